@@ -1,0 +1,67 @@
+"""Blend priors and labels into a belief per item.
+
+This is the kernel regression of the AdaICL paper's Equation 2, made Bayesian: a Gaussian process
+on centred one-hot labels. Its mean is one of the priors, scaled; its kernel mixes the views. All
+such settings are averaged by marginal likelihood, so nothing is tuned per project and a wrong
+prior fades as labels arrive.
+"""
+
+import numpy as np
+from scipy.special import softmax
+
+from adaicl_core.features import Features
+from adaicl_core.types import Floats, Indices
+
+_PRIOR_SCALES = np.array([0.0, 0.5, 1.0])
+_NOISES = np.array([0.1, 0.3, 1.0, 3.0])
+_VIEW_MIXES = {1: np.ones((1, 1)), 2: np.array([(1 - b, b) for b in np.linspace(0, 1, 5)])}
+_OFFSET = 0.1  # the kernel's constant, which learns how common each label is
+# The process's scale is integrated out under a weak inverse-gamma prior. Without it, a prior that
+# happens to fit the first label exactly would take all the weight.
+_SCALE_SHAPE, _SCALE_RATE = 1.0, 0.1
+
+
+class Blend:
+    """The posterior, given labelled items' features and their labels."""
+
+    def __init__(self, labelled: Features, labels: Indices) -> None:
+        self._views = labelled.views
+        _, items, classes = labelled.priors.shape
+        targets = np.eye(classes)[labels] - 1 / classes
+        priors = labelled.priors - 1 / classes
+        kernels = np.stack([_kernel(view, view) for view in self._views]).astype(np.float64)
+        mixes = _VIEW_MIXES[len(kernels)]
+
+        # Axes: m mix, n noise, s prior scale, p prior, i item, c class.
+        eigenvalues, bases = np.linalg.eigh(np.tensordot(mixes, kernels, axes=1) + _OFFSET)
+        precisions = 1 / (eigenvalues[:, None, :] + _NOISES[:, None])
+        residuals = targets - _PRIOR_SCALES[:, None, None, None] * priors
+        rotated = np.einsum("mji,spjc->mspic", bases, residuals, optimize=True)
+        misfit = np.einsum("mni,mspi->mnsp", precisions, (rotated**2).sum(axis=-1))
+        freedom = (classes - 1) / 2  # centred labels sum to zero
+        evidence = freedom * np.log(precisions).sum(axis=-1)[:, :, None, None]
+        evidence = evidence - (_SCALE_SHAPE + items * freedom) * np.log(_SCALE_RATE + misfit / 2)
+        weights = softmax(evidence)
+
+        # Each setting's posterior mean is linear, so their average is one set of coefficients.
+        shrink = np.einsum("mnsp,mni->mspi", weights, precisions)
+        per_mix = bases @ np.einsum("mspi,mspic->mic", shrink, rotated)
+        self._prior_weights = np.einsum("mnsp,s->p", weights, _PRIOR_SCALES)
+        self._coefficients = np.einsum("mv,mic->vic", mixes, per_mix)
+        self._offset = _OFFSET * per_mix.sum(axis=(0, 1))
+
+    def beliefs(self, features: Features) -> Floats:
+        """(items, labels). A row sums to one, but its entries can stray outside 0 to 1."""
+        uniform = 1 / features.priors.shape[2]
+        mean = np.tensordot(self._prior_weights, features.priors - uniform, axes=1) + self._offset
+        for view, labelled, weights in zip(
+            features.views, self._views, self._coefficients, strict=True
+        ):
+            mean += _kernel(view, labelled) @ weights
+        beliefs: Floats = mean + uniform
+        return beliefs
+
+
+def _kernel(rows: Floats, columns: Floats) -> Floats:
+    similarity: Floats = np.expm1(2 * (rows @ columns.T)) / np.expm1(2)
+    return similarity

@@ -1,0 +1,100 @@
+"""Place readings in a pool's frame of reference, and derive beliefs that need no label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from adaicl_core.types import Floats, Reading, Scores
+
+_NAME_SHARPNESS = 20.0  # turns a cosine to a label's name into a logit
+_CLUSTER_ROUNDS = 3
+_CLUSTER_SHARPNESS = 10.0
+
+
+@dataclass(frozen=True)
+class Features:
+    """What the blend sees of some items."""
+
+    views: tuple[Floats, ...]  # each (items, width), in unit rows: embeddings, then hidden states
+    priors: Floats  # (priors, items, labels); the last is the belief at zero labels
+
+    def joined(self) -> Floats:
+        """All views side by side, in unit rows."""
+        return unit_rows(np.hstack(self.views))
+
+
+class Frame:
+    """A pool's statistics, by which any reading, from the pool or not, becomes features.
+
+    It uses the language model only if the whole pool has been read by it.
+    """
+
+    def __init__(self, pool: Sequence[Reading], label_embeddings: Floats) -> None:
+        self.uses_model = all(reading.scores for reading in pool)
+        self._label_embeddings = label_embeddings
+        self._embedding_mean = _embeddings(pool).mean(axis=0)
+        if self.uses_model:
+            hidden = _hidden(pool)
+            self._hidden_mean, self._hidden_spread = hidden.mean(axis=0), hidden.std(axis=0) + 1e-6
+            self._bias = _log_probs(pool).mean(axis=0)
+
+        points, logits = unit_rows(np.hstack(self._views(pool))), self._logits(pool)[-1]
+        self._centres = np.zeros((logits.shape[1], points.shape[1]), dtype=np.float32)
+        for _ in range(_CLUSTER_ROUNDS):
+            self._centres = unit_rows(softmax(self._sharpened(logits, points), axis=1).T @ points)
+
+    def features(self, readings: Sequence[Reading]) -> Features:
+        views, logits = self._views(readings), self._logits(readings)
+        logits.append(self._sharpened(logits[-1], unit_rows(np.hstack(views))))
+        return Features(views, softmax(np.stack(logits), axis=2))
+
+    def with_k_shot(self, features: Features, log_probs: Floats) -> Features:
+        """Add the priors of k-shot readings, given as (items, labels)."""
+        priors = softmax(np.stack([log_probs, log_probs - self._bias]), axis=2)
+        return Features(features.views, np.concatenate([priors, features.priors]))
+
+    def _views(self, readings: Sequence[Reading]) -> tuple[Floats, ...]:
+        embeddings = unit_rows(_embeddings(readings) - self._embedding_mean)
+        if not self.uses_model:
+            return (embeddings,)
+        return embeddings, unit_rows((_hidden(readings) - self._hidden_mean) / self._hidden_spread)
+
+    def _logits(self, readings: Sequence[Reading]) -> list[Floats]:
+        centred = _embeddings(readings) - self._embedding_mean
+        by_name = _NAME_SHARPNESS * centred @ self._label_embeddings.T
+        if not self.uses_model:
+            return [by_name]
+        # Removing the model's bias decides most pools and harms skewed ones, so both stay.
+        raw = _log_probs(readings)
+        unbiased = raw - self._bias
+        return [raw, unbiased, by_name, unbiased + by_name / 2]
+
+    def _sharpened(self, logits: Floats, points: Floats) -> Floats:
+        """One step of soft k-means: lean towards the label whose items are nearest."""
+        sharpened: Floats = logits + _CLUSTER_SHARPNESS * points @ self._centres.T
+        return sharpened
+
+
+def unit_rows(rows: Floats) -> Floats:
+    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+    return scaled
+
+
+def _embeddings(readings: Sequence[Reading]) -> Floats:
+    return np.stack([reading.embedding for reading in readings])
+
+
+def _log_probs(readings: Sequence[Reading]) -> Floats:
+    return np.stack([scores_of(reading).log_probs for reading in readings])
+
+
+def _hidden(readings: Sequence[Reading]) -> Floats:
+    return np.stack([scores_of(reading).hidden for reading in readings])
+
+
+def scores_of(reading: Reading) -> Scores:
+    if reading.scores is None:
+        raise ValueError("this pool was read by the language model, and this item was not")
+    return reading.scores

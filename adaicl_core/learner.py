@@ -1,0 +1,116 @@
+"""The learner: readings and labels in, a ranking and suggestions out. It never runs a model."""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from adaicl_core.blend import Blend
+from adaicl_core.examples import ExampleStore
+from adaicl_core.features import Features, scores_of
+from adaicl_core.pool import Pool
+from adaicl_core.selection import Situation, Strategy
+from adaicl_core.types import Example, Floats, Item, Reading
+
+_LEAST_PROBABILITY = 1e-3
+
+
+class Learner:
+    def __init__(self, pool: Pool, strategy: Strategy) -> None:
+        self.pool = pool
+        self._strategy = strategy
+        self._examples = ExampleStore(width=pool.features.views[0].shape[1])
+        self._readings: dict[Item, Reading] = {}  # of the examples, in their order
+        self._blend: Blend | None = None
+
+    @property
+    def labels(self) -> dict[Item, int]:
+        """Every label taught, oldest first."""
+        return dict(self._examples)
+
+    def can_use(self, reading: Reading) -> bool:
+        """Whether the item has been read by all the models that read the pool."""
+        return reading.scores is not None or not self.pool.frame.uses_model
+
+    def teach(self, item: Item, reading: Reading, label: int) -> None:
+        """Add or change a label. The item need not be in the pool."""
+        classes = self.pool.features.priors.shape[2]
+        if not 0 <= label < classes:
+            raise ValueError(f"label {label} is not one of the task's {classes}")
+        embedding = self._embedding(reading)
+        self.forget(item)
+        self._examples.add(Example(item, label), embedding)
+        self._readings[item] = reading
+        self._blend = None
+
+    def forget(self, item: Item) -> None:
+        if self._readings.pop(item, None):
+            self._examples.remove(item)
+            self._blend = None
+
+    def copy(self) -> "Learner":
+        """An independent learner that knows the same, to ask what a label would change."""
+        twin = copy.copy(self)
+        twin._examples, twin._readings = self._examples.copy(), dict(self._readings)
+        return twin
+
+    def rank(
+        self, count: int, excluded: Iterable[Item] = (), in_hand: Iterable[Item] = ()
+    ) -> list[Item]:
+        """The `count` most useful unlabelled items, best first.
+
+        `in_hand` items are being labelled by someone, so their regions count as covered.
+        """
+        pool = self.pool
+        labelled, taken = pool.rows(self._readings), pool.rows(in_hand)
+        unavailable = np.concatenate([labelled, taken, pool.rows(excluded)])
+        candidates = np.setdiff1d(np.arange(len(pool)), unavailable)
+        situation = Situation(self._beliefs(pool.features), pool.graph, candidates, labelled, taken)
+        return [pool.items[row] for row in self._strategy(situation, count)]
+
+    def nearest_examples(self, item: Item, reading: Reading, count: int) -> list[Example]:
+        """The examples for an item's k-shot prompt, nearest first. Its own label is not one."""
+        return self._examples.nearest(item, self._embedding(reading), count)
+
+    def predict(self, readings: Sequence[Reading]) -> Floats:
+        """The probability of each label, as (items, labels)."""
+        return _probabilities(self._beliefs(self.pool.frame.features(readings)))
+
+    def predict_k_shot(
+        self, reading: Reading, k_shot: Floats, held_out: Mapping[Item, Floats]
+    ) -> Floats:
+        """The probability of each label for one item, with its k-shot reading as a further prior.
+
+        That prior is judged on `held_out`: labelled items' k-shot readings, made without their
+        own label. An item that has none stands in with its zero-shot reading.
+        """
+        if not self._readings:
+            return self.predict([reading]).ravel()
+        frame = self.pool.frame
+        judged = [
+            held_out.get(item, scores_of(own).log_probs) for item, own in self._readings.items()
+        ]
+        blend = self._fit(frame.with_k_shot(self._labelled_features(), np.stack(judged)))
+        features = frame.with_k_shot(frame.features([reading]), k_shot[None])
+        return _probabilities(blend.beliefs(features)).ravel()
+
+    def _beliefs(self, features: Features) -> Floats:
+        if not self._readings:
+            return np.asarray(features.priors[-1])
+        self._blend = self._blend or self._fit(self._labelled_features())
+        return self._blend.beliefs(features)
+
+    def _fit(self, labelled: Features) -> Blend:
+        return Blend(labelled, np.array([example.label for example in self._examples]))
+
+    def _labelled_features(self) -> Features:
+        return self.pool.frame.features(list(self._readings.values()))
+
+    def _embedding(self, reading: Reading) -> Floats:
+        return self.pool.frame.features([reading]).views[0].ravel()
+
+
+def _probabilities(beliefs: Floats) -> Floats:
+    positive = np.maximum(beliefs, _LEAST_PROBABILITY)
+    probabilities: Floats = positive / positive.sum(axis=1, keepdims=True)
+    return probabilities

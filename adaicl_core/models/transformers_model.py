@@ -1,0 +1,171 @@
+"""A language model from transformers, encoder-decoder or decoder-only."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+
+from adaicl_core.models.answer_tree import Tokens, shared_stems, telling_prefixes
+from adaicl_core.models.checkpoints import checkpoint
+from adaicl_core.models.device import Device, model_identity
+from adaicl_core.types import Scores
+
+_LONGEST_CONTEXT = 2048
+_ANSWER_ROOM = 32  # tokens that a decoder-only model's context keeps free for the answer
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 8192
+_PROMPT_MARK = "@@PROMPT@@"
+
+
+class TransformersModel:
+    """Reads a prompt once, however many answers there are.
+
+    An answer is scored up to the first token that tells it from the others. Answers that share
+    their first tokens continue from the prompt's cached keys and values.
+    """
+
+    budget: int
+
+    def __init__(self, name: str, device: Device) -> None:
+        self.name = name
+        self.identity = model_identity(name, device)
+        self._device = device
+
+    def load(self) -> None:
+        import transformers  # takes seconds to import
+
+        config = transformers.AutoConfig.from_pretrained(self.name)
+        self._has_encoder = bool(config.is_encoder_decoder)
+        if self._has_encoder:
+            loader = transformers.AutoModelForSeq2SeqLM
+        elif type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING:
+            raise ValueError("it is a masked model, not an encoder-decoder or decoder-only one")
+        else:
+            loader = transformers.AutoModelForCausalLM
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(self.name)
+        self._model = loader.from_pretrained(self.name, dtype=self._device.dtype)
+        self._model.to(self._device.kind).eval()
+        for layers in self._model.modules():
+            if isinstance(layers, torch.nn.ModuleList):
+                for layer in layers:
+                    layer.register_forward_pre_hook(lambda *_: checkpoint())
+
+        self._is_chat = bool(self._tokenizer.chat_template) and not self._has_encoder
+        self._before, self._after = self._frame()
+        positions = getattr(config, "max_position_embeddings", _LONGEST_CONTEXT)
+        context = min(self._tokenizer.model_max_length, positions, _LONGEST_CONTEXT)
+        answer_room = 0 if self._has_encoder else _ANSWER_ROOM
+        self.budget = context - len(self._before) - len(self._after) - answer_room
+
+    def length(self, prompt: str) -> int:
+        return len(self._encode(prompt))
+
+    @torch.inference_mode()
+    def score(self, prompts: Sequence[str], answers: Sequence[str]) -> list[Scores]:
+        prefixes = telling_prefixes([self._encode_answer(answer) for answer in answers])
+        rows = [self._before + self._encode(text)[-self.budget :] + self._after for text in prompts]
+        scores: dict[int, Scores] = {}
+        for batch in self._batches(rows):
+            scored = self._score_batch([rows[index] for index in batch], prefixes)
+            scores.update(zip(batch, scored, strict=True))
+        return [scores[index] for index in range(len(rows))]
+
+    def _frame(self) -> tuple[Tokens, Tokens]:
+        """The tokens that go before and after every prompt."""
+        if self._is_chat:
+            framed = self._tokenizer.apply_chat_template(
+                [{"role": "user", "content": _PROMPT_MARK}],
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
+            )
+            halves = self._tokenizer(framed.split(_PROMPT_MARK), add_special_tokens=False)
+            before, after = halves["input_ids"]
+            return tuple(before), tuple(after)
+        word, framed = self._encode("a"), tuple(self._tokenizer.encode("a"))
+        start = framed.index(word[0])
+        return framed[:start], framed[start + len(word) :] if self._has_encoder else ()
+
+    def _encode(self, text: str) -> Tokens:
+        # Splitting special tokens keeps a user's "<|im_end|>" from ending the turn.
+        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        return tuple(self._tokenizer.encode(text, **options))
+
+    def _encode_answer(self, answer: str) -> Tokens:
+        """An answer with its ending, which tells "spam" from "spam call"."""
+        if self._has_encoder or self._is_chat:
+            tokens = (*self._encode(answer), self._tokenizer.eos_token_id)
+        else:
+            tokens = self._encode(f"Answer: {answer}\n")[len(self._encode("Answer:")) :]
+        return tokens[:_ANSWER_ROOM]
+
+    def _batches(self, rows: Sequence[Tokens]) -> Iterator[list[int]]:
+        """Group rows of similar length, so that little of a batch is padding."""
+        limit = _CPU_BATCH_TOKENS if self._device.kind == "cpu" else _GPU_BATCH_TOKENS
+        waiting = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
+        while waiting:
+            size = max(1, limit // len(rows[waiting[0]]))
+            yield waiting[:size]
+            waiting = waiting[size:]
+
+    def _score_batch(self, rows: list[Tokens], prefixes: list[Tokens]) -> list[Scores]:
+        stems = shared_stems(prefixes)
+        tokens, mask = self._pad(rows)
+        if self._has_encoder:
+            encoded = self._model.get_encoder()(input_ids=tokens, attention_mask=mask)
+            start = torch.full_like(tokens[:, :1], self._model.config.decoder_start_token_id)
+            inputs = {"encoder_outputs": encoded, "decoder_input_ids": start}
+        else:
+            encoded = None
+            inputs = {"input_ids": tokens, "position_ids": _positions(mask), "logits_to_keep": 1}
+        first = self._model(
+            **inputs, attention_mask=mask, use_cache=bool(stems), output_hidden_states=True
+        )
+        states = first.decoder_hidden_states if self._has_encoder else first.hidden_states
+
+        wanted = {prefix[: end + 1] for prefix in prefixes for end in range(len(prefix))}
+        last_token: dict[Tokens, torch.Tensor] = {}  # its log-probability after those before it
+
+        def keep(context: Tokens, logits: torch.Tensor) -> None:
+            paths = [path for path in wanted if path[:-1] == context]
+            chosen = logits.float().log_softmax(-1)[:, [path[-1] for path in paths]]
+            last_token.update(zip(paths, chosen.T, strict=True))
+
+        keep((), first.logits[:, -1])
+        for stem in stems:
+            logits = self._continue(stem, mask, encoded, copy.deepcopy(first.past_key_values))
+            for position in range(len(stem)):
+                keep(stem[: position + 1], logits[:, position])
+
+        totals = [
+            torch.stack([last_token[prefix[: end + 1]] for end in range(len(prefix))]).sum(0)
+            for prefix in prefixes
+        ]
+        log_probs = torch.stack(totals, dim=1).cpu().numpy()
+        hidden = states[-1][:, -1].float().cpu().numpy().copy()
+        return [Scores(*pair) for pair in zip(log_probs, hidden, strict=True)]
+
+    def _continue(self, stem: Tokens, mask: torch.Tensor, encoded: Any, cache: Any) -> Any:
+        """The logits after each token of `stem`, which follows the prompts in `cache`."""
+        tokens = torch.tensor(stem, device=mask.device).repeat(len(mask), 1)
+        if self._has_encoder:
+            inputs = {"encoder_outputs": encoded, "decoder_input_ids": tokens}
+        else:
+            mask = torch.cat([mask, torch.ones_like(tokens)], dim=1)
+            inputs = {"input_ids": tokens, "position_ids": _positions(mask)[:, -len(stem) :]}
+        return self._model(**inputs, attention_mask=mask, past_key_values=cache).logits
+
+    def _pad(self, rows: list[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Pad a decoder's prompts on the left, so that all answers start in the last column."""
+
+        def padded(lines: list[torch.Tensor]) -> torch.Tensor:
+            side = "right" if self._has_encoder else "left"
+            table = torch.nn.utils.rnn.pad_sequence(lines, batch_first=True, padding_side=side)
+            return table.to(self._device.kind)
+
+        lines = [torch.tensor(row) for row in rows]
+        return padded(lines), padded([torch.ones_like(line) for line in lines])
+
+
+def _positions(mask: torch.Tensor) -> torch.Tensor:
+    return (mask.cumsum(dim=1) - 1).clamp(min=0)
