@@ -1,1 +1,1 @@
-"""The method: read texts with frozen models, blend the readings with a few labels, pick the next."""
+"""The method: read texts with frozen models, blend in a few labels, pick the next text."""

@@ -41,7 +41,7 @@ class Frame:
             self._bias = _log_probs(pool).mean(axis=0)
 
         points, logits = unit_rows(np.hstack(self._views(pool))), self._logits(pool)[-1]
-        self._centres = np.zeros((logits.shape[1], points.shape[1]), dtype=np.float32)
+        self._centres: Floats = np.zeros((logits.shape[1], points.shape[1]), dtype=np.float32)
         for _ in range(_CLUSTER_ROUNDS):
             self._centres = unit_rows(softmax(self._sharpened(logits, points), axis=1).T @ points)
 

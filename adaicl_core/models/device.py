@@ -14,6 +14,11 @@ class Device:
     def __str__(self) -> str:
         return f"{self.kind} in {str(self.dtype).removeprefix('torch.')}"
 
+    def check(self) -> None:
+        """Raise RuntimeError if it cannot multiply, as with a torch built for another GPU."""
+        square = torch.ones((8, 8), device=self.kind, dtype=self.dtype)
+        (square @ square).cpu()
+
 
 def best_device() -> Device:
     """CUDA, then MPS, then the CPU; in bfloat16 only where the hardware computes in it.

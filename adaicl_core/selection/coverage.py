@@ -12,7 +12,6 @@ from adaicl_core.types import Floats, Indices
 _DISCOUNT = 0.1  # what is left of an item's weight each time it is covered
 _FIRST_HARD_SHARE, _LEAST_HARD_SHARE = 0.5, 0.03
 _LABELS_BEFORE_SHRINKING = 8
-RECENT = 0
 
 
 def reweighted_cover(sets: csr_array, weights: Floats, count: int) -> Indices:
@@ -39,7 +38,7 @@ def shrinking_coverage(situation: Situation, count: int) -> Indices:
     hard_count = int(hard_share(len(situation.labelled)) * len(candidates))
     hard, easy = by_margin[:hard_count], by_margin[hard_count:]
 
-    taken = np.concatenate([situation.in_hand, situation.labelled[::-1][:RECENT]])
-    weights = _DISCOUNT ** graph[taken].sum(axis=0)[hard]
+    # Labelled items discount nothing: the beliefs already show what they taught.
+    weights = _DISCOUNT ** graph[situation.in_hand].sum(axis=0)[hard]
     picked = hard[reweighted_cover(graph[hard][:, hard], weights, count)]
     return np.concatenate([picked, easy])[:count]

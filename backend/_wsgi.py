@@ -1,0 +1,29 @@
+"""Entry point for `label-studio-ml start backend`, and for WSGI servers as `_wsgi:app`."""
+
+import argparse
+import os
+import sys
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.server import serve, started_app
+from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, load_settings
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="AdaICL for Label Studio")
+    parser.add_argument("-p", "--port", type=int, default=DEFAULT_PORT)
+    parser.add_argument("--host", default=DEFAULT_HOST)
+    parser.add_argument("--log-level", help="overrides LOG_LEVEL")
+    options = parser.parse_args()
+    if options.log_level:
+        os.environ["LOG_LEVEL"] = options.log_level
+    try:
+        serve(load_settings(), options.host, options.port)
+    except AdaICLError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
+else:
+    app = started_app(load_settings())

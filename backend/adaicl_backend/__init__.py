@@ -1,0 +1,1 @@
+"""The Label Studio side: routes, the client, the queue, the store and the command line."""

@@ -1,0 +1,80 @@
+"""The running backend: its models, its background threads and the projects it follows."""
+
+import logging
+import threading
+import time
+
+from adaicl_backend.errors import Faults
+from adaicl_backend.project.follower import Follower
+from adaicl_backend.project.status import Status
+from adaicl_backend.services import Services
+
+log = logging.getLogger(__name__)
+
+_CONNECTING_SECONDS = 10  # how long after a call a project may take to show our connection
+_RETRY_SECONDS = 5
+
+
+class Backend:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self._followers: dict[int, Follower] = {}
+        self._refusals: dict[int, str] = {}
+        self._lock = threading.Lock()
+        self._faults = Faults("Start-up")
+
+    def start(self) -> None:
+        """Return at once; the routes answer while the models load."""
+        scheduler = self.services.scheduler
+        for project_id in self.services.store.connected_projects():
+            self.follow(project_id)
+        for name, work in {
+            "load": lambda: self.services.models.load(scheduler.wake),
+            "read": lambda: scheduler.run(lambda: list(self._followers.copy().values())),
+            "find": self._find_projects,
+        }.items():
+            threading.Thread(target=work, name=name, daemon=True).start()
+
+    def follow(self, project_id: int) -> Follower:
+        """A follower touches a project only once Label Studio confirms that it is connected."""
+        with self._lock:
+            self._refusals.pop(project_id, None)
+            if project_id not in self._followers:
+                follower = self._followers[project_id] = Follower(project_id, self.services)
+                follower.start(may_leave=lambda: self._leave(follower))
+            self._followers[project_id].last_called_at = time.monotonic()
+            return self._followers[project_id]
+
+    def refuse(self, project_id: int, reason: str) -> None:
+        if self._refusals.get(project_id) != reason:
+            log.error("Project %d: refused: %s", project_id, reason)
+        self._refusals[project_id] = reason
+
+    def status(self, project_id: int) -> Status | None:
+        if follower := self._followers.get(project_id):
+            return follower.status()
+        reasons = [self._refusals.get(project_id), *self._faults.messages()]
+        reason = next(filter(None, reasons), None)
+        return Status("error", reason) if reason else None
+
+    def _leave(self, follower: Follower) -> bool:
+        with self._lock:
+            if time.monotonic() - follower.last_called_at < _CONNECTING_SECONDS:
+                return False
+            del self._followers[follower.id]
+            return True
+
+    def _find_projects(self) -> None:
+        """Find our projects even with an empty store: listing a project's backends calls them."""
+        studio = self.services.studio
+        while True:
+            try:
+                for project in studio.projects():
+                    if project.id not in self._followers:
+                        studio.connections(project.id)
+            except Exception as error:
+                self._faults.report("reaching Label Studio", error)
+                time.sleep(_RETRY_SECONDS)
+            else:
+                self._faults.clear("reaching Label Studio")
+                return

@@ -1,0 +1,100 @@
+"""The `adaicl` command. Commands import their work late, so that --help is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, load_settings
+
+app = typer.Typer(
+    help="AdaICL for Label Studio. Set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY first.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+_DEFAULT_URL = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
+_PROJECT_HELP = "The number after /projects/ in Label Studio's address bar."
+Project = Annotated[int, typer.Argument(min=1, max=2**63 - 1, help=_PROJECT_HELP)]
+
+
+@app.command()
+def serve(
+    host: str = DEFAULT_HOST,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = DEFAULT_PORT,
+) -> None:
+    """Run the backend."""
+    from adaicl_backend import server
+
+    server.serve(load_settings(), host, port)
+
+
+@app.command()
+def connect(
+    project: Project,
+    url: Annotated[
+        str, typer.Option(help="Where Label Studio reaches the backend.")
+    ] = _DEFAULT_URL,
+    title: Annotated[str, typer.Option(help="The name under Settings > Model.")] = "AdaICL",
+) -> None:
+    """Connect a project to the running backend, as Settings > Model does."""
+    from adaicl_backend.commands.connect import connect
+    from adaicl_backend.studio import Studio
+
+    print(connect(Studio(load_settings()), project, url, title))
+
+
+@app.command()
+def disconnect(
+    project: Project,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also remove suggestions that someone may have open.")
+    ] = False,
+) -> None:
+    """Restore a project's settings and remove our connection, queue rows and suggestions."""
+    from adaicl_backend.commands.disconnect import disconnect
+    from adaicl_backend.store import Store
+    from adaicl_backend.studio import Studio
+
+    settings = load_settings()
+    for line in disconnect(Studio(settings), Store(settings.data_dir), project, force):
+        print(line)
+
+
+@app.command()
+def doctor(
+    project: Annotated[int | None, typer.Argument(help="Default: all connected projects.")] = None,
+    url: Annotated[
+        str | None, typer.Option(help="Where this shell reaches the backend, if not as connected.")
+    ] = None,
+) -> None:
+    """Check the set-up, and name the fix for each failure."""
+    from adaicl_backend.commands.doctor import examine
+
+    healthy = True
+    for finding in examine(load_settings(), project, url, _DEFAULT_URL):
+        mark, colour = ("ok  ", "green") if finding.passed else ("FAIL", "red")
+        typer.echo(f"{typer.style(mark, fg=colour)} {finding.subject}: {finding.message}")
+        healthy &= finding.passed
+    raise typer.Exit(0 if healthy else 1)
+
+
+@app.command()
+def demo() -> None:
+    """Start Label Studio and the backend, with a project that is ready to label."""
+    from adaicl_backend.commands.demo import run_demo
+
+    run_demo(load_settings())
+
+
+def main() -> None:
+    try:
+        app()
+    except AdaICLError as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the `adaicl` commands do, one file each."""

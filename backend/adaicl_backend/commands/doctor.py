@@ -1,0 +1,142 @@
+"""`adaicl doctor`: check each thing that the queue depends on."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import httpx
+
+from adaicl_backend.commands.connect import REACH_FIX
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.labeling import parse_config
+from adaicl_backend.records import SCORE_ORDERED, Connection, ProjectInfo
+from adaicl_backend.settings import Settings
+from adaicl_backend.studio import Studio, StudioError, UnreachableError
+from adaicl_core.models.device import best_device
+
+_CONNECTED = "CO"
+_MANAGE_FIX = (
+    "The backend sets this itself once it has a queue: start it, and leave manage_project on. "
+)
+
+
+class Finding(NamedTuple):
+    passed: bool
+    subject: str
+    message: str
+
+
+def examine(
+    settings: Settings, project_id: int | None, url: str | None, default_url: str
+) -> Iterator[Finding]:
+    yield _device()
+    studio = Studio(settings)
+    try:
+        projects = studio.projects()
+    except StudioError as error:
+        yield Finding(
+            False, "Label Studio" if isinstance(error, UnreachableError) else "token", str(error)
+        )
+        return
+    yield Finding(True, "Label Studio", f"reached at {studio.url}")
+    yield Finding(True, "token", "accepted")
+
+    chosen = projects if project_id is None else [studio.project(project_id)]
+    connections = [(project, studio.our_connection(project.id)) for project in chosen]
+    for project, connection in connections:
+        if connection or project_id is not None:
+            for finding in _project(studio, project, connection, url):
+                yield finding._replace(subject=f"project {project.id}, {finding.subject}")
+    if not any(connection for _, connection in connections):
+        yield _backend(url or default_url, "/health")
+        fix = "Add the backend under Settings > Model, or run `adaicl connect PROJECT`."
+        yield Finding(False, "connection", f"there is none. {fix}")
+
+
+def _project(
+    studio: Studio, project: ProjectInfo, connection: Connection | None, url: str | None
+) -> Iterator[Finding]:
+    yield _config(project)
+    if not connection:
+        return
+    yield _verdict(
+        connection.state == _CONNECTED,
+        "Label Studio to backend",
+        f"reached at {connection.url}",
+        f"{connection.error_message or 'no answer from ' + connection.url}. {REACH_FIX}",
+    )
+    yield _backend(url or connection.url, f"/api/projects/{project.id}/status")
+    yield _webhook(studio, project, connection)
+    yield _verdict(
+        project.sampling == SCORE_ORDERED,
+        "sampling",
+        "ordered by score",
+        f"is '{project.sampling}', which ignores the queue. {_MANAGE_FIX}"
+        f'Or PATCH /api/projects/{project.id} with {{"sampling": "{SCORE_ORDERED}"}}.',
+    )
+    yield _verdict(
+        project.model_version == connection.title,
+        "model version",
+        f"'{connection.title}'",
+        f"is '{project.model_version or ''}', not '{connection.title}'. {_MANAGE_FIX}"
+        f"Or choose '{connection.title}' under Settings > Annotation.",
+    )
+    yield _verdict(
+        project.show_collab_predictions,
+        "pre-filling",
+        "on",
+        "is off. Turn on 'Use predictions to prelabel tasks' under Settings > Annotation.",
+    )
+
+
+def _device() -> Finding:
+    device = best_device()
+    try:
+        device.check()
+    except RuntimeError as error:
+        fix = (
+            "Install the torch build for this driver, or set CUDA_VISIBLE_DEVICES= to use the CPU."
+        )
+        return Finding(False, "device", f"{device} does not work ({error}). {fix}")
+    return Finding(True, "device", str(device))
+
+
+def _config(project: ProjectInfo) -> Finding:
+    try:
+        task = parse_config(project.label_config or "").task
+    except AdaICLError as error:
+        return Finding(False, "config", f"{error}.")
+    return Finding(True, "config", f"{len(task.labels)} choices over {', '.join(task.fields)}")
+
+
+def _backend(url: str, route: str) -> Finding:
+    try:
+        reply = httpx.get(url.rstrip("/") + route, timeout=10).json()
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        fix = "Run `adaicl serve`, or give its address with --url."
+        return Finding(False, "backend", f"no answer from {url} ({error}). {fix}")
+    state = reply.get("state", "running")
+    return _verdict(not reply.get("error"), "backend", f"{state} at {url}", str(reply.get("error")))
+
+
+def _webhook(studio: Studio, project: ProjectInfo, connection: Connection) -> Finding:
+    webhooks = studio.webhooks(project.id, connection)
+    if not webhooks:
+        problem = (
+            f"is missing, so the queue lags behind the labels. Add {connection.webhook_url} under "
+            "Settings > Webhooks. Label Studio refuses a host without a dot, such as "
+            "http://backend:9090: connect by an IP address or a dotted name."
+        )
+        return Finding(False, "webhook", problem)
+    return _verdict(
+        any(
+            hook.is_active and hook.send_payload and hook.send_for_all_actions for hook in webhooks
+        ),
+        "webhook",
+        connection.webhook_url,
+        "is off or sends too little. Under Settings > Webhooks, turn on Is Active, Send payload "
+        "and Send for all actions.",
+    )
+
+
+def _verdict(passed: bool, subject: str, good: str, bad: str) -> Finding:
+    return Finding(passed, subject, good if passed else bad)

@@ -1,0 +1,113 @@
+"""Start a local Label Studio and a backend as child processes."""
+
+import os
+import socket
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from shutil import which
+
+import httpx
+
+from adaicl_backend.errors import AdaICLError
+
+_START_SECONDS, _STOP_SECONDS = 600, 10
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def check_alive(self) -> None:
+        if self.process.poll() is not None:
+            raise AdaICLError(f"The server at {self.url} has stopped. Its log is {self.log}")
+
+
+def free_port(preferred: int = 0) -> int:
+    with suppress(OSError), socket.create_server(("127.0.0.1", preferred)) as probe:
+        return int(probe.getsockname()[1])
+    return free_port()
+
+
+def label_studio(
+    folder: Path, port: int, email: str, password: str
+) -> AbstractContextManager[Server]:
+    """A stock Label Studio on loopback, which may call a backend there."""
+    program = which("label-studio", path=sysconfig.get_path("scripts"))
+    if not program:
+        raise AdaICLError('Label Studio is not installed. Run: pip install ".[demo]"')
+    command = [program, "start", "--no-browser", "--internal-host", "127.0.0.1", "-p", str(port)]
+    environment = {
+        "LABEL_STUDIO_USERNAME": email,
+        "LABEL_STUDIO_PASSWORD": password,
+        "LABEL_STUDIO_BASE_DATA_DIR": str(folder),
+        "ML_BLOCK_LOCAL_IP": "false",
+        "SSRF_PROTECTION_ENABLED": "false",
+        "COLLECT_ANALYTICS": "false",
+        "LATEST_VERSION_CHECK": "false",
+        "SENTRY_DSN": "",
+        "FRONTEND_SENTRY_DSN": "",
+    }
+    return _running(command, environment, port, folder / "label-studio.log")
+
+
+def backend(log: Path, port: int, environment: Mapping[str, str]) -> AbstractContextManager[Server]:
+    command = [sys.executable, "-m", "adaicl_backend.cli", "serve", "--port", str(port)]
+    return _running(command, environment, port, log)
+
+
+@contextmanager
+def signed_in(url: str, email: str, password: str) -> Iterator[httpx.Client]:
+    """A browser's session on Label Studio."""
+    with httpx.Client(base_url=url, follow_redirects=True, timeout=120) as session:
+        session.get("/user/login/")
+        form = {"email": email, "password": password}
+        session.post(
+            "/user/login/", data=form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]}
+        )
+        yield session
+
+
+def new_token(session: httpx.Client) -> str:
+    """A personal access token. A user has one at a time, so any earlier one is revoked."""
+    for earlier in session.get("/api/token/").raise_for_status().json():
+        session.post("/api/token/blacklist/", json={"refresh": earlier["token"]})
+    return str(session.post("/api/token/").raise_for_status().json()["token"])
+
+
+@contextmanager
+def _running(
+    command: Sequence[str], environment: Mapping[str, str], port: int, log: Path
+) -> Iterator[Server]:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab") as output:
+        process = subprocess.Popen(
+            command, env={**os.environ, **environment}, stdout=output, stderr=output
+        )
+    try:
+        server = Server(f"http://127.0.0.1:{port}", process, log)
+        _wait_until_healthy(server)
+        yield server
+    finally:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_STOP_SECONDS)
+        process.kill()
+
+
+def _wait_until_healthy(server: Server) -> None:
+    give_up_at = time.monotonic() + _START_SECONDS
+    while time.monotonic() < give_up_at:
+        server.check_alive()
+        with suppress(httpx.HTTPError):
+            if httpx.get(f"{server.url}/health", follow_redirects=True).is_success:
+                return
+        time.sleep(0.25)
+    raise AdaICLError(f"The server at {server.url} did not start. Its log is {server.log}")

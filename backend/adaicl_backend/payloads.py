@@ -1,0 +1,59 @@
+"""The requests that Label Studio sends, cut down to the parts we use."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from adaicl_backend.project.mirror import Change
+from adaicl_backend.records import Annotation
+
+LARGEST_ID = 2**63 - 1
+# Sent as "7.1798225929": the id, a dot, and the time of creation.
+ProjectId = Annotated[
+    int, Field(ge=0, le=LARGEST_ID), BeforeValidator(lambda value: str(value).partition(".")[0])
+]
+
+
+class Setup(BaseModel):
+    project: ProjectId
+    config: str | None = Field(alias="schema")
+    extra_params: Any = None
+
+
+class AskedTask(BaseModel):
+    id: int = 0
+    data: Any = None
+
+
+class Predict(BaseModel):
+    project: ProjectId
+    tasks: list[AskedTask]
+    label_config: str | None = None
+
+
+class _Reference(BaseModel):
+    id: ProjectId
+
+
+class _Deleted(BaseModel):
+    annotations: list[_Reference]
+
+
+class _Saved(BaseModel):
+    annotation: Annotation
+
+
+class Event(BaseModel):
+    action: str = ""
+    project: _Reference | None = None
+
+
+def change_in(event: Event, payload: Any) -> Change | None:
+    """The change that an event spells out. After any other, the project is read back."""
+    if event.action in ("ANNOTATION_CREATED", "ANNOTATION_UPDATED"):
+        return Change(saved=(_Saved.model_validate(payload).annotation,))
+    if event.action == "ANNOTATIONS_DELETED":
+        return Change(
+            deleted=tuple(gone.id for gone in _Deleted.model_validate(payload).annotations)
+        )
+    return None

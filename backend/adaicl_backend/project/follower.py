@@ -1,0 +1,95 @@
+"""One project as the routes see it."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from adaicl_backend.errors import Faults
+from adaicl_backend.labeling import Labeling
+from adaicl_backend.ownership import suggestion_version
+from adaicl_backend.project.mirror import Change
+from adaicl_backend.project.reconciler import Reconciler
+from adaicl_backend.project.status import Status, describe
+from adaicl_backend.project.suggestions import Suggestion
+from adaicl_backend.records import Task
+from adaicl_backend.scheduler import Urgency
+from adaicl_backend.services import Services
+
+_WEBHOOK_SECONDS = 0.7  # Label Studio gives up on a webhook after 1 s
+_READING_RETRY_SECONDS = 5
+
+
+class Follower:
+    def __init__(self, project_id: int, services: Services) -> None:
+        self.id, self._services = project_id, services
+        self.last_called_at = time.monotonic()
+        self._faults = Faults(f"Project {project_id}")
+        self._reconciler = Reconciler(project_id, services, self._faults)
+        self._publisher = self._reconciler.publisher
+        self._setup: object = None
+        self._read_again_at = 0.0
+
+    def start(self, may_leave: Callable[[], bool]) -> None:
+        def follow() -> None:
+            self._reconciler.run(may_leave)
+            self._publisher.stop()
+
+        threading.Thread(target=follow, name=f"sync-{self.id}", daemon=True).start()
+        threading.Thread(target=self._publisher.run, name=f"queue-{self.id}", daemon=True).start()
+
+    def set_up(self, setup: object) -> None:
+        """/setup comes before every task; only a change in what it carries is news."""
+        record = self._services.store.project(self.id)
+        if self._setup and (setup != self._setup or (record and not record.connected)):
+            self._reconciler.request(connection_changed=True)
+        self._setup = setup
+
+    def version(self) -> str:
+        pipeline = self._reconciler.pipeline
+        return pipeline.study.version() if pipeline else suggestion_version(0, None)
+
+    def resync(self) -> None:
+        self._reconciler.request()
+
+    def learn(self, change: Change, received_at: float) -> None:
+        """Return when the next task reflects the change, or when Label Studio must have a reply."""
+        self._reconciler.apply(change)
+        published = self._publisher.request()
+        pipeline = self._reconciler.pipeline
+        if pipeline and any(new.task not in pipeline.study.texts.item_of for new in change.saved):
+            self.resync()
+        self._services.scheduler.wake()
+        published.wait(received_at + _WEBHOOK_SECONDS - time.monotonic())
+
+    def suggest(self, tasks: Sequence[Task], labeling: Labeling | None) -> list[Suggestion]:
+        pipeline = self._reconciler.pipeline
+        # An answer under another config would make Label Studio fail to serve the task.
+        if not pipeline or (labeling and labeling.control != pipeline.study.labeling.control):
+            return [Suggestion()] * len(tasks)
+        suggestions = pipeline.suggest(tasks)
+        # The Data Manager asks about single tasks too, but only those with no prediction at all.
+        if len(tasks) == 1 and tasks[0].id in self._publisher.published.queue:
+            pipeline.study.mark_served(tasks[0].id)
+            self._services.scheduler.wake()
+        if count := sum(suggestion.used_examples for suggestion in suggestions):
+            self._services.store.count_suggestions_with_examples(self.id, count)
+        return suggestions
+
+    def step(self, urgency: Urgency) -> bool:
+        pipeline = self._reconciler.pipeline
+        if not pipeline or time.monotonic() < self._read_again_at:
+            return False
+        try:
+            worked = pipeline.step(urgency)
+        except Exception as error:  # the reading thread serves the other projects too
+            self._faults.report("reading", error)
+            self._read_again_at = time.monotonic() + _READING_RETRY_SECONDS
+            return False
+        if worked or urgency is Urgency.IDLE:
+            self._faults.clear("reading")
+        return worked
+
+    def status(self) -> Status:
+        errors = self._faults.messages() + self._services.models.faults.messages()
+        record = self._services.store.project(self.id)
+        return describe(self._reconciler.pipeline, self._publisher, record, errors)

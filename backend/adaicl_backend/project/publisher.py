@@ -1,0 +1,110 @@
+"""Keep Label Studio's queue equal to the learner's ranking, on a thread of its own."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from adaicl_backend.errors import Faults
+from adaicl_backend.project.queue_rows import Listing, QueueRows, in_order, plan_writes
+from adaicl_backend.project.study import Ranking, Study
+from adaicl_backend.project.takeover import take_over
+from adaicl_backend.records import ProjectInfo
+from adaicl_backend.services import Services
+from adaicl_core.pool import Pool
+
+
+@dataclass(frozen=True)
+class Published:
+    queue: list[int] = field(default_factory=list)
+    labelled: int = 0
+
+
+class Publisher:
+    def __init__(
+        self, project_id: int, services: Services, faults: Faults, resync: Callable[[], None]
+    ) -> None:
+        self._project_id, self._services = project_id, services
+        self._faults, self._resync = faults, resync
+        self._rows = QueueRows(services.studio)
+        self._lock = threading.Lock()
+        self._requested = threading.Event()
+        self._waiting: list[threading.Event] = []
+        self._study: Study | None = None
+        self._synced: tuple[ProjectInfo, Listing] | None = None
+        self._stopped = False
+        self.published = Published()
+        self.complete_for: Pool | None = None  # the last pool whose queue was written in full
+
+    def request(self) -> threading.Event:
+        """Ask for a new ranking. The event is set once the head of the queue reflects it."""
+        done = threading.Event()
+        with self._lock:
+            self._waiting.append(done)
+            self._requested.set()
+        return done
+
+    def follow(self, study: Study, project: ProjectInfo, listing: Listing) -> None:
+        with self._lock:
+            self._study, self._synced = study, (project, listing)
+        self.request()
+
+    def pause(self) -> None:
+        self._study = None
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.request()
+
+    def run(self) -> None:
+        while self._requested.wait() and not self._stopped:
+            with self._lock:
+                self._requested.clear()
+                waiting, self._waiting, study = self._waiting, [], self._study
+            try:
+                if study:
+                    self._publish(study, waiting)
+                self._faults.clear("writing the queue")
+            except Exception as error:
+                self._faults.report("writing the queue", error)
+                self._resync()  # a task may be gone, or a row written without our knowing
+            finally:
+                _release(waiting)
+
+    def _publish(self, study: Study, waiting: list[threading.Event]) -> None:
+        ranking = study.ranking()
+        if not ranking.pool and ranking.best:
+            return  # not embedded yet
+        with self._lock:
+            synced, self._synced = self._synced, None
+        if synced:
+            self._rows.adopt(synced[1])
+        plan = plan_writes(self._rows.scores(), ranking, study.settings.reserve)
+        for write in plan.urgent:
+            if not self._may_write():
+                return
+            self._rows.write(*write)
+        if synced and study.settings.manage_project and self._may_write():
+            take_over(self._services.studio, self._services.store, synced[0], synced[1].title)
+        self._show(ranking)
+        _release(waiting)
+
+        for write in plan.later:
+            self._services.right_of_way.give_way(unless=self._requested)
+            if self._requested.is_set() or not self._may_write():
+                return
+            self._rows.write(*write)
+            self._show(ranking)
+        self.complete_for = ranking.pool
+
+    def _may_write(self) -> bool:
+        """`adaicl disconnect` runs in another process, and tells us through the store."""
+        record = self._services.store.project(self._project_id)
+        return bool(self._study and record and record.connected)
+
+    def _show(self, ranking: Ranking) -> None:
+        self.published = Published(in_order(self._rows.scores(), ranking.closed), ranking.labelled)
+
+
+def _release(waiting: list[threading.Event]) -> None:
+    for event in waiting:
+        event.set()

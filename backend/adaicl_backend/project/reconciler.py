@@ -1,0 +1,141 @@
+"""Read a project back from Label Studio, at start, on a hint and on a timer.
+
+Events can be lost, and imported annotations send none, so only this gives the truth.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from adaicl_backend.errors import Faults
+from adaicl_backend.labeling import parse_config
+from adaicl_backend.project.mirror import Change, Texts
+from adaicl_backend.project.pipeline import Pipeline
+from adaicl_backend.project.publisher import Publisher
+from adaicl_backend.project.queue_rows import Listing
+from adaicl_backend.records import Connection, ProjectInfo
+from adaicl_backend.services import Services
+from adaicl_backend.studio import NotFoundError
+
+log = logging.getLogger(__name__)
+
+_LOOK_AGAIN_SECONDS = 0.3  # the first /setup comes before Label Studio has saved the connection
+_RETRY_SECONDS = 3
+_REST_PER_SECOND_OF_SYNC = 20  # so a large project takes a twentieth of Label Studio's time
+_NOTES_LOGGED = 20
+
+
+class Reconciler:
+    def __init__(self, project_id: int, services: Services, faults: Faults) -> None:
+        self._project_id, self._services, self._faults = project_id, services, faults
+        self.publisher = Publisher(project_id, services, faults, self._sync_soon)
+        self.pipeline: Pipeline | None = None
+        self._connection: Connection | None = None
+        self._look_up_connection = True
+        self._requested = threading.Event()
+        self._lock = threading.Lock()
+        self._changes: list[Change] = []  # since the listing under way began
+
+    def request(self, connection_changed: bool = False) -> None:
+        self._look_up_connection |= connection_changed
+        self._requested.set()
+
+    def apply(self, change: Change) -> None:
+        with self._lock:
+            self._changes.append(change)
+            if self.pipeline:
+                self.pipeline.study.apply(change)
+
+    def run(self, may_leave: Callable[[], bool]) -> None:
+        """Return when the project is not connected to us and `may_leave` agrees."""
+        rest = _LOOK_AGAIN_SECONDS
+        while True:
+            self._requested.wait(rest)
+            self._requested.clear()
+            start = time.monotonic()
+            try:
+                connected = self._sync()
+            except Exception as error:
+                self._faults.report("reading the project", error)
+                rest = _RETRY_SECONDS
+                continue
+            self._faults.clear("reading the project")
+            if connected:
+                earned = _REST_PER_SECOND_OF_SYNC * (time.monotonic() - start)
+                rest = max(self._services.settings.sync_seconds, earned)
+            elif may_leave():
+                return
+            else:
+                rest = _LOOK_AGAIN_SECONDS
+
+    def _sync_soon(self) -> None:
+        timer = threading.Timer(1, self.request)
+        timer.daemon = True
+        timer.start()
+
+    def _sync(self) -> bool:
+        services = self._services
+        try:
+            project = services.studio.project(self._project_id)
+            connection = self._connection_of(project)
+        except NotFoundError:
+            connection = None
+        if not connection:
+            self._drop_pipeline()
+            services.store.mark_disconnected(self._project_id)
+            return False
+        pipeline = self._pipeline_for(project, connection)
+        record = services.store.project(project.id)
+
+        with self._lock:
+            self._changes.clear()
+        started_at, tasks = time.monotonic(), list(services.studio.tasks(project.id))
+        texts = Texts(pipeline.study.labeling, tasks)
+        self._log_notes(texts.notes, known=pipeline.study.texts.notes)
+        with self._lock:
+            pipeline.study.replace_tasks(texts, tasks, self._changes)
+            self.pipeline = pipeline
+        listing = Listing(tasks, started_at, connection.title, record.titles if record else [])
+        self.publisher.follow(pipeline.study, project, listing)
+        services.scheduler.wake()
+        return True
+
+    def _connection_of(self, project: ProjectInfo) -> Connection | None:
+        """Looking it up makes Label Studio call us and save it, so we do so only on a sign."""
+        store, known = self._services.store, self._connection
+        # Renaming or deleting the connection changes the project's model version.
+        if self._look_up_connection or not known or project.model_version != known.title:
+            self._look_up_connection, self._connection = False, None
+            if found := self._services.studio.our_connection(project.id):
+                store.mark_connected(project.id, project.created_at.isoformat(), found.title)
+                self._connection = found
+                if not known:
+                    log.info("Project %d: connected as '%s'", project.id, found.title)
+            elif known:
+                log.info("Project %d: no longer connected", project.id)
+        return self._connection
+
+    def _pipeline_for(self, project: ProjectInfo, connection: Connection) -> Pipeline:
+        try:
+            labeling = parse_config(project.label_config or "")
+            settings = self._services.settings.for_project(connection.extra_params)
+        except Exception:
+            self._drop_pipeline()
+            raise
+        current = self.pipeline
+        if current and (current.study.labeling, current.study.settings) == (labeling, settings):
+            return current
+        return Pipeline(labeling, settings, self._services, self.publisher.request)
+
+    def _drop_pipeline(self) -> None:
+        self.publisher.pause()
+        with self._lock:
+            self.pipeline = None
+
+    def _log_notes(self, notes: dict[int, str], known: dict[int, str]) -> None:
+        new = [(task, note) for task, note in notes.items() if known.get(task) != note]
+        for task, note in new[:_NOTES_LOGGED]:
+            log.warning("Project %d, task %d: %s", self._project_id, task, note)
+        if more := len(new[_NOTES_LOGGED:]):
+            log.warning("Project %d: %d more tasks have such problems", self._project_id, more)

@@ -1,0 +1,164 @@
+"""A project's learner, kept in step with its tasks and labels."""
+
+import threading
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from adaicl_backend.labeling import Labeling
+from adaicl_backend.ownership import suggestion_version
+from adaicl_backend.project.mirror import Answers, Change, Texts
+from adaicl_backend.records import Task
+from adaicl_backend.settings import ProjectSettings
+from adaicl_core.learner import Learner
+from adaicl_core.pool import Pool
+from adaicl_core.reader import Reader
+from adaicl_core.selection import STRATEGIES
+from adaicl_core.types import Item, Reading
+
+_LOCK_SECONDS = 24 * 3600  # how long Label Studio keeps a served task for its annotator
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Where each task that still needs an answer belongs. Tasks in hand are left out."""
+
+    best: list[int]  # the most useful first
+    spare: list[int]  # nothing to learn from: copies, and tasks with no text
+    skipped: set[int]
+    closed: set[int]  # answered or skipped
+    in_hand: set[int]
+    labelled: int  # how many labelled tasks it reflects
+    pool: Pool | None
+
+
+class Study:
+    """Hold `lock` to use more than one part of it. No model runs under the lock."""
+
+    def __init__(self, labeling: Labeling, settings: ProjectSettings, reader: Reader) -> None:
+        self.labeling, self.settings, self.reader = labeling, settings, reader
+        self.lock = threading.RLock()
+        self.texts, self.answers = Texts(labeling, ()), Answers(labeling, ())
+        self.readings: dict[Item, Reading] = {}
+        self.unreadable: dict[Item, str] = {}  # with the model's complaint
+        self.learner: Learner | None = None
+        self.revision = 0  # grows when the labels, the pool or the tasks in hand change
+        self._served_at: dict[int, float] = {}
+
+    def replace_tasks(self, texts: Texts, tasks: Iterable[Task], since: Iterable[Change]) -> None:
+        """Take in a listing of the project, and the changes that came while it was fetched."""
+        answers = Answers(self.labeling, (entry for task in tasks for entry in task.annotations))
+        with self.lock:
+            for change in since:
+                answers = answers.after(change)
+            self.texts, self.answers = texts, answers
+            self._teach()
+
+    def apply(self, change: Change) -> None:
+        with self.lock:
+            self.answers = self.answers.after(change)
+            self._teach()
+
+    def add_readings(self, readings: dict[Item, Reading]) -> None:
+        with self.lock:
+            self.readings |= readings
+            self._teach()
+
+    def use_pool(self, pool: Pool | None) -> None:
+        with self.lock:
+            self.learner = Learner(pool, STRATEGIES[self.settings.strategy]) if pool else None
+            self.revision += 1
+            self._teach()
+
+    def mark_served(self, task_id: int) -> None:
+        with self.lock:
+            self._served_at.pop(task_id, None)
+            self._served_at[task_id] = time.monotonic()
+            self.revision += 1
+
+    def in_hand(self) -> dict[int, Item]:
+        """The tasks that someone was served and has not answered, oldest first."""
+        with self.lock:
+            expired = time.monotonic() - _LOCK_SECONDS
+            items = ((task, self.texts.item_of.get(task)) for task in self._served_at)
+            return {task: item for task, item in items if item and self._served_at[task] > expired}
+
+    def labels(self) -> dict[Item, int]:
+        """Each labelled item's latest label, oldest first."""
+        with self.lock:
+            found = ((self.texts.item_of.get(t), label) for t, label in self.answers.labels.items())
+            return {item: label for item, label in found if item}
+
+    def version(self) -> str:
+        with self.lock:
+            if not self.learner:
+                return suggestion_version(0, None)
+            pool, labels = self.learner.pool, self.answers.labels
+            knowledge = self.labeling, len(pool), pool.frame.uses_model, sorted(labels.items())
+            return suggestion_version(len(labels), knowledge)
+
+    def best_items(self, learner: Learner, count: int) -> list[Item]:
+        """What `learner` values most among the items that can still be served."""
+        with self.lock:
+            item_of, tasks_of = self.texts.item_of, self.texts.tasks_of
+            gone = [item for item in learner.pool.items if item not in tasks_of]
+            skipped = [item for task in self.answers.skipped if (item := item_of.get(task))]
+            closed = [
+                item
+                for task in self.answers.submitted
+                if (item := item_of.get(task)) and self.answers.answered.issuperset(tasks_of[item])
+            ]
+            taught = learner.labels
+            in_hand = [item for item in self.in_hand().values() if item not in taught]
+            return learner.rank(count, gone + skipped + closed, in_hand)
+
+    def ranking(self) -> Ranking:
+        with self.lock:
+            learner, answers, texts = self.learner, self.answers, self.texts
+            in_hand, labels = self.in_hand(), self.labels()
+            passed = {*labels, *self.unreadable, *map(texts.item_of.get, answers.skipped)}
+            first_open = {
+                item: task
+                for item, tasks in texts.tasks_of.items()
+                if item not in passed
+                for task in reversed(tasks)
+                if task not in answers.answered
+            }
+            ranked = self.best_items(learner, self.settings.reserve) if learner else []
+            waiting = set(in_hand.values())
+            # Items that the learner did not rank follow, so that the reserve can always be filled.
+            order = dict.fromkeys([*ranked, *first_open])
+            best = [
+                first_open[item] for item in order if item in first_open and item not in waiting
+            ]
+            placed = {*best, *in_hand, *answers.answered}
+            untaught = labels.keys() - (learner.labels if learner else ()) - self.unreadable.keys()
+            return Ranking(
+                best=best,
+                spare=[task for task in texts.item_of if task not in placed],
+                skipped=answers.skipped & texts.item_of.keys(),
+                closed=answers.answered,
+                in_hand=set(in_hand),
+                labelled=sum(
+                    task in texts.item_of and texts.item_of[task] not in untaught
+                    for task in answers.labels
+                ),
+                pool=learner.pool if learner else None,
+            )
+
+    def _teach(self) -> None:
+        """Bring the learner's labels up to date. One that is not read yet waits until it is."""
+        for task in self._served_at.keys() & self.answers.answered:
+            del self._served_at[task]
+            self.revision += 1
+        if not (learner := self.learner):
+            return
+        taught, labels = learner.labels, self.labels()
+        for item in taught.keys() - labels.keys():
+            learner.forget(item)
+            self.revision += 1
+        for item, label in labels.items():
+            reading = self.readings.get(item)
+            if taught.get(item) != label and reading and learner.can_use(reading):
+                learner.teach(item, reading, label)
+                self.revision += 1

@@ -1,0 +1,36 @@
+"""Change the two project settings that the queue needs, and put them back."""
+
+import logging
+
+from adaicl_backend.records import SCORE_ORDERED, ProjectInfo
+from adaicl_backend.store import Store
+from adaicl_backend.studio import Studio
+
+log = logging.getLogger(__name__)
+
+
+def take_over(studio: Studio, store: Store, project: ProjectInfo, title: str) -> None:
+    found = {"sampling": project.sampling or "", "model_version": project.model_version or ""}
+    needed = {"sampling": SCORE_ORDERED, "model_version": title}
+    changes = {name: value for name, value in needed.items() if found[name] != value}
+    record = store.project(project.id)
+    if not changes or not record:
+        return
+    # Remembered first, so that a crash in between cannot lose them. The earliest value stays.
+    before = {name: found[name] for name in changes} | record.settings_before
+    store.remember_settings(project.id, before)
+    studio.update_project(project.id, changes)
+    for name, value in changes.items():
+        log.info(
+            "Project %d: changed %s from '%s' to '%s'; `adaicl disconnect %d` restores it",
+            *(project.id, name, found[name], value, project.id),
+        )
+
+
+def settings_to_restore(project: ProjectInfo, before: dict[str, str]) -> dict[str, str]:
+    """Of the remembered settings, those that nobody has changed since we were disconnected."""
+    untouched = {
+        "sampling": project.sampling == SCORE_ORDERED,
+        "model_version": not project.model_version,  # Label Studio clears it with the connection
+    }
+    return {name: value for name, value in before.items() if value and untouched[name]}

@@ -1,0 +1,76 @@
+"""Put the parts together and serve them with waitress."""
+
+import logging
+import os
+import signal
+import sys
+from typing import Any, NoReturn
+
+import threadpoolctl
+import waitress
+from flask import Flask
+
+from adaicl_backend.backend import Backend
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.models import Models
+from adaicl_backend.routes import create_app
+from adaicl_backend.services import Services
+from adaicl_backend.settings import Settings
+from adaicl_backend.store import Store
+from adaicl_backend.studio import Studio
+from adaicl_core.models.device import best_device
+from adaicl_core.models.sentence_embedder import SentenceEmbedder
+from adaicl_core.models.transformers_model import TransformersModel
+
+log = logging.getLogger(__name__)
+
+_THREADS = 16  # a webhook holds one while it waits for the queue
+
+
+def configure_logging(level: str) -> None:
+    """Other libraries stay at warnings: their debug lines can quote tokens."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("adaicl_backend").setLevel(level)
+
+
+def build_backend(settings: Settings) -> Backend:
+    # The learner's matrices are small, and idle BLAS threads spin on the annotator's cores.
+    threadpoolctl.ThreadpoolController().select(internal_api="openblas").limit(limits=1)
+    device = best_device()
+    log.info("The models run on %s", device)
+    models = Models(
+        SentenceEmbedder(settings.embedder, device), TransformersModel(settings.model, device)
+    )
+    return Backend(Services(settings, Studio(settings), Store(settings.data_dir), models))
+
+
+def started_app(settings: Settings) -> Flask:
+    """The app for another WSGI server. It must run in one process, with several threads."""
+    configure_logging(settings.log_level)
+    backend = build_backend(settings)
+    backend.start()
+    return create_app(backend)
+
+
+def serve(settings: Settings, host: str, port: int) -> NoReturn:
+    configure_logging(settings.log_level)
+    backend = build_backend(settings)
+    server = _listen(create_app(backend), host, port)
+    log.info(
+        "Listening on http://%s:%d for Label Studio at %s", host, port, settings.label_studio_url
+    )
+    backend.start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    server.run()
+    # Every write is already committed, and tearing Python down under a running model aborts it.
+    logging.shutdown()
+    os._exit(0)
+
+
+def _listen(app: Flask, host: str, port: int) -> Any:
+    try:
+        return waitress.create_server(app, host=host, port=port, threads=_THREADS)
+    except (OSError, ValueError) as error:
+        raise AdaICLError(
+            f"Cannot listen on {host}:{port} ({error}). Choose another --host or --port."
+        ) from error

@@ -1,0 +1,22 @@
+"""What every project in the process shares."""
+
+from dataclasses import dataclass, field
+
+from adaicl_backend.models import Models
+from adaicl_backend.right_of_way import RightOfWay
+from adaicl_backend.scheduler import Scheduler
+from adaicl_backend.settings import Settings
+from adaicl_backend.store import Store
+from adaicl_backend.studio import Studio
+
+
+@dataclass
+class Services:
+    settings: Settings
+    studio: Studio
+    store: Store
+    models: Models
+    right_of_way: RightOfWay = field(default_factory=RightOfWay)
+
+    def __post_init__(self) -> None:
+        self.scheduler = Scheduler(self.right_of_way)

@@ -1,0 +1,93 @@
+"""Settings: the environment for the process, and the extra params for one project."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+
+DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 9090
+LogLevel = Annotated[
+    Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(str.upper)
+]
+
+
+class ProjectSettings(BaseModel):
+    """What a project's extra params may set."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    strategy: str = DEFAULT_STRATEGY
+    manage_project: bool = True
+    examples: int = Field(default=5, ge=0, le=50)
+    deadline_seconds: float = Field(default=0.3, ge=0, le=30)
+    reserve: int = Field(default=50, ge=10, le=10_000)
+
+    @field_validator("strategy")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in STRATEGIES:
+            raise ValueError(f"choose one of: {', '.join(STRATEGIES)}")
+        return name
+
+
+class Settings(BaseSettings, ProjectSettings):
+    """The process's settings, with the defaults for every project."""
+
+    model_config = SettingsConfigDict(env_prefix="ADAICL_", env_ignore_empty=True)
+
+    label_studio_url: HttpUrl = Field(
+        default=HttpUrl("http://localhost:8080"), validation_alias="LABEL_STUDIO_URL"
+    )
+    label_studio_api_key: SecretStr = Field(
+        default=SecretStr(""), validation_alias="LABEL_STUDIO_API_KEY"
+    )
+    log_level: LogLevel = Field(default="INFO", validation_alias="LOG_LEVEL")
+    data_dir: Path = platformdirs.user_data_path("adaicl")
+    model: str = "google/flan-t5-base"
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    sync_seconds: float = Field(default=30, gt=0)
+
+    def for_project(self, extra_params: object) -> ProjectSettings:
+        """Label Studio's dialog sends the params as text, and its API as they were given."""
+        try:
+            params = extra_params
+            if isinstance(params, str):
+                params = json.loads(params.strip() or "{}")
+        except ValueError as error:
+            raise AdaICLError(f"The extra params are not valid JSON: {error}") from None
+        if not isinstance(params, dict | None):
+            raise AdaICLError('The extra params must be a JSON object, such as {"examples": 3}')
+        defaults = self.model_dump(include=set(ProjectSettings.model_fields))
+        try:
+            return ProjectSettings.model_validate(defaults | (params or {}))
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise AdaICLError(
+                f"Extra param {first['loc'][0]}: {first['msg']}. "
+                f"The params are: {', '.join(ProjectSettings.model_fields)}"
+            ) from None
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        variable = name if name.isupper() else f"ADAICL_{name.upper()}"
+        raise AdaICLError(f"{variable}: {first['msg']}") from None

@@ -1,0 +1,163 @@
+"""The one Label Studio that we talk to, through its SDK."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from http import HTTPStatus
+from json import JSONDecodeError
+from typing import Any, TypeVar
+
+import httpx
+from label_studio_sdk import LabelStudio
+from label_studio_sdk.core.api_error import ApiError
+from pydantic import BaseModel
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.ownership import is_ours
+from adaicl_backend.records import Connection, Json, ProjectInfo, Task, Webhook
+from adaicl_backend.settings import Settings
+
+_PAGE_SIZE = 250
+_TIMEOUT = httpx.Timeout(60, connect=5)
+_TOKEN_FIX = (
+    "Create a token in Label Studio under Account & Settings > Personal Access Token, "
+    "put it in LABEL_STUDIO_API_KEY, and restart."
+)
+Record = TypeVar("Record", bound=BaseModel)
+
+
+class StudioError(AdaICLError):
+    """A call to Label Studio failed."""
+
+
+class UnreachableError(StudioError):
+    """No Label Studio answers."""
+
+
+class NotFoundError(StudioError):
+    """The project, task or row does not exist."""
+
+
+class Studio:
+    def __init__(self, settings: Settings) -> None:
+        self.url = str(settings.label_studio_url).rstrip("/")
+        self._token = settings.label_studio_api_key
+
+    def projects(self) -> list[ProjectInfo]:
+        with self._calling("list the projects") as sdk:
+            return [_record(ProjectInfo, project) for project in sdk.projects.list()]
+
+    def project(self, project_id: int) -> ProjectInfo:
+        with self._calling(f"read project {project_id}") as sdk:
+            return _record(ProjectInfo, sdk.projects.get(project_id))
+
+    def create_project(self, title: str, config: str, tasks: Sequence[Json]) -> int:
+        with self._calling("create a project") as sdk:
+            project_id = int(sdk.projects.create(title=title, label_config=config).id)
+            sdk.projects.import_tasks(project_id, request=tasks)
+            return project_id
+
+    def update_project(self, project_id: int, settings: Mapping[str, str]) -> None:
+        with self._calling(f"change the settings of project {project_id}") as sdk:
+            sdk.projects.update(project_id, **settings)
+
+    def tasks(self, project_id: int) -> Iterator[Task]:
+        with self._calling(f"list the tasks of project {project_id}") as sdk:
+            for task in sdk.tasks.list(
+                project=project_id,
+                include=",".join(Task.model_fields),
+                page_size=_PAGE_SIZE,
+                resolve_uri=False,
+                review=True,  # else a project can be set to ask us for a prediction of each task
+            ):
+                yield _record(Task, task)
+
+    def connections(self, project_id: int) -> list[Connection]:
+        """Before it answers, Label Studio calls each backend's /health and /setup."""
+        with self._calling(f"list the models of project {project_id}") as sdk:
+            return [_record(Connection, entry) for entry in sdk.ml.list(project=project_id)]
+
+    def our_connection(self, project_id: int) -> Connection | None:
+        return next(filter(is_ours, self.connections(project_id)), None)
+
+    def connect(self, project_id: int, title: str, url: str) -> None:
+        with self._calling(f"connect {url}") as sdk:
+            sdk.ml.create(project=project_id, title=title, url=url)
+
+    def move_connection(self, project_id: int, connection: Connection, url: str) -> None:
+        """Point the connection, and the webhook that Label Studio leaves behind, at `url`."""
+        moved = connection.model_copy(update={"url": url})
+        with self._calling(f"connect {url}") as sdk:
+            sdk.ml.update(connection.id, project=project_id, url=url)
+            for webhook in self.webhooks(project_id, connection):
+                sdk.webhooks.update(webhook.id, url=moved.webhook_url)
+
+    def delete_connection(self, connection: Connection) -> None:
+        with self._calling("remove the model connection") as sdk:
+            sdk.ml.delete(connection.id)
+
+    def webhooks(self, project_id: int, connection: Connection) -> list[Webhook]:
+        with self._calling(f"list the webhooks of project {project_id}") as sdk:
+            found = (_record(Webhook, hook) for hook in sdk.webhooks.list(project=project_id))
+            return [webhook for webhook in found if webhook.url == connection.webhook_url]
+
+    def delete_webhook(self, webhook: Webhook) -> None:
+        with self._calling("remove the webhook") as sdk:
+            sdk.webhooks.delete(webhook.id)
+
+    def create_queue_row(self, task_id: int, title: str, score: float) -> int:
+        with self._calling(f"queue task {task_id}") as sdk:
+            row = sdk.predictions.create(task=task_id, model_version=title, score=score, result=[])
+            return int(row.id)
+
+    def update_queue_row(self, row_id: int, title: str, score: float) -> None:
+        with self._calling(f"move queue row {row_id}") as sdk:
+            sdk.predictions.update(row_id, model_version=title, score=score)
+
+    def delete_prediction(self, prediction_id: int) -> None:
+        with self._calling(f"remove prediction {prediction_id}") as sdk:
+            sdk.predictions.delete(prediction_id)
+
+    @cached_property
+    def _sdk(self) -> Any:
+        token = self._token.get_secret_value().strip()
+        # Checked here because the HTTP library's complaint about a bad header would quote it.
+        if not re.fullmatch(r"[!-~]+", token):
+            raise StudioError(f"LABEL_STUDIO_API_KEY does not hold a token. {_TOKEN_FIX}")
+        # No retries: repeating a write whose reply was lost would double a queue row.
+        client = httpx.Client(timeout=_TIMEOUT, follow_redirects=True)
+        return LabelStudio(
+            base_url=self.url + "/", api_key=token, httpx_client=client, max_retries=0
+        )
+
+    @contextmanager
+    def _calling(self, purpose: str) -> Iterator[Any]:
+        try:
+            yield self._sdk
+        except (httpx.HTTPError, JSONDecodeError) as error:
+            cause = "the reply is not JSON" if isinstance(error, JSONDecodeError) else error
+            raise UnreachableError(
+                f"Label Studio cannot be reached at {self.url} ({cause}). "
+                "Start it, or correct LABEL_STUDIO_URL."
+            ) from error
+        except ApiError as error:
+            detail = _detail(error.body)
+            if error.status_code == HTTPStatus.UNAUTHORIZED:
+                message = f"Label Studio refused the token ({detail}). {_TOKEN_FIX}"
+                raise StudioError(message) from None
+            kind = NotFoundError if error.status_code == HTTPStatus.NOT_FOUND else StudioError
+            message = f"Label Studio would not {purpose}: {error.status_code}, {detail}"
+            raise kind(message) from None
+
+
+def _record(kind: type[Record], value: Any) -> Record:
+    return kind.model_validate(value, from_attributes=True)
+
+
+def _detail(body: Any) -> str:
+    if not isinstance(body, dict):
+        return "with no reason given"
+    invalid = body.get("validation_errors") or {}
+    reasons = [str(reason) for field in invalid.values() for reason in field]
+    return " ".join(" ".join(reasons or [str(body.get("detail", "with no reason given"))]).split())
