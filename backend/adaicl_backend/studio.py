@@ -1,7 +1,7 @@
 """The one Label Studio that we talk to, through its SDK."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from http import HTTPStatus
@@ -15,10 +15,20 @@ from pydantic import BaseModel
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.ownership import is_ours
-from adaicl_backend.records import Connection, Json, ProjectInfo, Task, Webhook
+from adaicl_backend.records import (
+    Annotation,
+    Connection,
+    Json,
+    Prediction,
+    ProjectInfo,
+    Task,
+    Webhook,
+)
 from adaicl_backend.settings import Settings
 
 _PAGE_SIZE = 250
+# The list filters the fields of a task's annotations and predictions too.
+_TASK_FIELDS = ",".join(Task.model_fields | Annotation.model_fields | Prediction.model_fields)
 _TIMEOUT = httpx.Timeout(60, connect=5)
 _TOKEN_FIX = (
     "Create a token in Label Studio under Account & Settings > Personal Access Token, "
@@ -62,16 +72,22 @@ class Studio:
         with self._calling(f"change the settings of project {project_id}") as sdk:
             sdk.projects.update(project_id, **settings)
 
-    def tasks(self, project_id: int) -> Iterator[Task]:
+    def tasks(
+        self, project_id: int, before_page: Callable[[], None] = lambda: None
+    ) -> Iterator[Task]:
         with self._calling(f"list the tasks of project {project_id}") as sdk:
-            for task in sdk.tasks.list(
+            before_page()
+            listed = sdk.tasks.list(
                 project=project_id,
-                include=",".join(Task.model_fields),
+                include=_TASK_FIELDS,
                 page_size=_PAGE_SIZE,
                 resolve_uri=False,
                 review=True,  # else a project can be set to ask us for a prediction of each task
-            ):
+            )
+            for count, task in enumerate(listed, 1):
                 yield _record(Task, task)
+                if count % _PAGE_SIZE == 0:
+                    before_page()
 
     def connections(self, project_id: int) -> list[Connection]:
         """Before it answers, Label Studio calls each backend's /health and /setup."""
@@ -125,8 +141,10 @@ class Studio:
         # Checked here because the HTTP library's complaint about a bad header would quote it.
         if not re.fullmatch(r"[!-~]+", token):
             raise StudioError(f"LABEL_STUDIO_API_KEY does not hold a token. {_TOKEN_FIX}")
+        # Label Studio's own server stalls 40 ms on a reused connection, which doubles a write.
+        limits = httpx.Limits(max_keepalive_connections=0)
+        client = httpx.Client(timeout=_TIMEOUT, limits=limits, follow_redirects=True)
         # No retries: repeating a write whose reply was lost would double a queue row.
-        client = httpx.Client(timeout=_TIMEOUT, follow_redirects=True)
         return LabelStudio(
             base_url=self.url + "/", api_key=token, httpx_client=client, max_retries=0
         )

@@ -90,7 +90,8 @@ class Reconciler:
 
         with self._lock:
             self._changes.clear()
-        started_at, tasks = time.monotonic(), list(services.studio.tasks(project.id))
+        started_at = time.monotonic()
+        tasks = list(services.studio.tasks(project.id, services.right_of_way.give_way))
         texts = Texts(pipeline.study.labeling, tasks)
         self._log_notes(texts.notes, known=pipeline.study.texts.notes)
         with self._lock:

@@ -1,0 +1,158 @@
+"""Label sets through a real Label Studio, and measure the waits, the queue and the accuracy.
+
+    python benchmarks/labelling.py FOLDER...
+
+A folder holds config.xml, pool.jsonl and test.jsonl; a row is a task's data and its `label`.
+Each set gets a new backend with an empty store, and prints one JSON object. Linux only.
+"""
+
+import argparse
+import json
+import re
+import secrets
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+import httpx
+
+from adaicl_backend.commands import processes
+from adaicl_backend.labeling import parse_config
+from adaicl_backend.records import Json
+
+EMAIL = "benchmark@example.com"
+
+
+def read_rows(path: Path, count: int) -> list[tuple[Json, str]]:
+    rows = [json.loads(line) for line in path.read_bytes().splitlines()[:count]]
+    return [(row, row.pop("label")) for row in rows]
+
+
+class Project:
+    def __init__(self, session: httpx.Client, folder: Path, tasks: int) -> None:
+        self._session = session
+        self._config = (folder / "config.xml").read_text(encoding="utf-8")
+        self._control = parse_config(self._config).control
+        rows = read_rows(folder / "pool.jsonl", tasks)
+        settings = {"title": f"Set {folder.name}", "label_config": self._config}
+        self.id = self._post("/api/projects/", settings)["id"]
+        route = f"/api/projects/{self.id}/import?return_task_ids=true"
+        task_ids = self._post(route, [data for data, _ in rows])["task_ids"]
+        self._truth = {task: label for task, (_, label) in zip(task_ids, rows, strict=True)}
+        self._backend = ""
+
+    def connect(self, backend: str) -> Json:
+        self._backend, start = backend, time.monotonic()
+        self._post("/api/ml/", {"project": self.id, "title": "AdaICL", "url": backend})
+
+        def seconds_until(holds: Callable[[Json], bool]) -> float:
+            while not holds(status := self._status()):
+                if status["error"]:
+                    raise SystemExit(status["error"])
+                time.sleep(0.25)
+            return round(time.monotonic() - start, 1)
+
+        return {
+            "embedded_s": seconds_until(lambda now: 0 < now["tasks"] == now["embedded"]),
+            "first_queue_s": seconds_until(lambda now: bool(now["queue"])),
+            "ready_s": seconds_until(lambda now: now["state"] == "ready"),
+        }
+
+    def answer_next(self, pause: float) -> tuple[Json, float]:
+        """The task that was served, and the seconds spent waiting for it and for the submit."""
+        start = time.monotonic()
+        task = self._session.get(f"/api/projects/{self.id}/next/").raise_for_status().json()
+        time.sleep(pause)
+        result = self._control.result(self._control.values.index(self._truth[task["id"]]))
+        self._post(f"/api/tasks/{task['id']}/annotations/", {"result": result})
+        return task, time.monotonic() - start - pause
+
+    def label(self, count: int, pause: float) -> Json:
+        turns = []
+        for earlier in range(count):
+            status = self._status()
+            task, wait = self.answer_next(pause)
+            prefilled = any(prediction["result"] for prediction in task["predictions"] or ())
+            at_head = task["id"] == status["queue"][0]
+            turns.append((at_head, prefilled, status["labelled"] == earlier, wait))
+        heads, prefills, fresh, waits = zip(*turns, strict=True)
+        return {
+            "from_head": mean(heads),
+            "prefilled": mean(prefills),
+            "ranked_on_every_label": mean(fresh),
+            "with_examples": self._status()["suggested_with_examples"] / count,
+            "median_wait_s": round(median(waits), 3),
+            "longest_wait_s": round(max(waits), 3),
+        }
+
+    def accuracy(self, rows: list[tuple[Json, str]]) -> float:
+        right = 0
+        for data, label in rows:
+            body = {"project": self.id, "tasks": [{"data": data}]}
+            (answer,) = httpx.post(f"{self._backend}/predict", json=body, timeout=100).json()[
+                "results"
+            ]
+            right += self._control.label(answer["result"]) == self._control.values.index(label)
+        return round(100 * right / len(rows), 1)
+
+    def _status(self) -> Any:
+        return self._session.get(f"{self._backend}/api/projects/{self.id}/status").json()
+
+    def _post(self, route: str, body: object) -> Any:
+        return self._session.post(route, json=body).raise_for_status().json()
+
+
+def peak_memory_gb(server: processes.Server) -> float:
+    report = Path(f"/proc/{server.process.pid}/status").read_text()
+    return round(int(re.findall(r"VmHWM:\s*(\d+)", report)[0]) * 1024 / 1e9, 2)
+
+
+def measure(
+    session: httpx.Client, backend: processes.Server, folder: Path, options: argparse.Namespace
+) -> Json:
+    plain, hurried, pausing = (Project(session, folder, options.tasks) for _ in range(3))
+    baseline = median(plain.answer_next(0)[1] for _ in range(options.labels))
+    figures = {"set": folder.name, "no_backend_wait_s": round(baseline, 3)}
+    figures |= hurried.connect(backend.url)
+    figures["no_pause"] = hurried.label(options.labels, 0)
+    figures["accuracy"] = hurried.accuracy(read_rows(folder / "test.jsonl", options.test))
+    pausing.connect(backend.url)
+    figures["with_pause"] = pausing.label(options.labels, options.pause)
+    for project in (plain, hurried, pausing):
+        session.delete(f"/api/projects/{project.id}/").raise_for_status()
+    return figures | {"peak_memory_gb": peak_memory_gb(backend)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--tasks", type=int, default=500)
+    parser.add_argument("--labels", type=int, default=30)
+    parser.add_argument("--test", type=int, default=300)
+    parser.add_argument("--pause", type=float, default=3)
+    options = parser.parse_args()
+
+    password = secrets.token_hex()
+    with (
+        tempfile.TemporaryDirectory() as work,
+        processes.label_studio(Path(work), processes.free_port(), EMAIL, password) as studio,
+        processes.signed_in(studio.url, EMAIL, password) as session,
+    ):
+        access = {
+            "LABEL_STUDIO_URL": studio.url,
+            "LABEL_STUDIO_API_KEY": processes.new_token(session),
+        }
+        for folder in options.folders:
+            store, logged = Path(tempfile.mkdtemp(dir=work)), studio.log.stat().st_size
+            environment = access | {"ADAICL_DATA_DIR": str(store)}
+            with processes.backend(store / "log", processes.free_port(), environment) as backend:
+                figures = measure(session, backend, folder, options)
+            late = re.findall(rb"\[ERROR\].*Read timed out", studio.log.read_bytes()[logged:])
+            print(json.dumps(figures | {"webhook_timeouts": len(late)}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
