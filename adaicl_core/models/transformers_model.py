@@ -133,7 +133,7 @@ class TransformersModel:
 
         keep((), first.logits[:, -1])
         for stem in stems:
-            logits = self._continue(stem, mask, encoded, copy.deepcopy(first.past_key_values))
+            logits = self._continue(stem, mask, encoded, copy.deepcopy(first.cache))
             for position in range(len(stem)):
                 keep(stem[: position + 1], logits[:, position])
 
@@ -153,7 +153,7 @@ class TransformersModel:
         else:
             mask = torch.cat([mask, torch.ones_like(tokens)], dim=1)
             inputs = {"input_ids": tokens, "position_ids": _positions(mask)[:, -len(stem) :]}
-        return self._model(**inputs, attention_mask=mask, past_key_values=cache).logits
+        return self._model(**inputs, attention_mask=mask, cache=cache).logits
 
     def _pad(self, rows: list[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
         """Pad a decoder's prompts on the left, so that all answers start in the last column."""

@@ -55,12 +55,12 @@ def label_studio(
         "SENTRY_DSN": "",
         "FRONTEND_SENTRY_DSN": "",
     }
-    return _running(command, environment, port, folder / "label-studio.log")
+    return running(command, environment, port, folder / "label-studio.log")
 
 
 def backend(log: Path, port: int, environment: Mapping[str, str]) -> AbstractContextManager[Server]:
     command = [sys.executable, "-m", "adaicl_backend.cli", "serve", "--port", str(port)]
-    return _running(command, environment, port, log)
+    return running(command, environment, port, log)
 
 
 @contextmanager
@@ -83,7 +83,7 @@ def new_token(session: httpx.Client) -> str:
 
 
 @contextmanager
-def _running(
+def running(
     command: Sequence[str], environment: Mapping[str, str], port: int, log: Path
 ) -> Iterator[Server]:
     log.parent.mkdir(parents=True, exist_ok=True)

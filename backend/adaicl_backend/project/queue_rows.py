@@ -67,7 +67,7 @@ def plan_writes(scores: dict[int, float], ranking: Ranking, reserve: int) -> Pla
 
     # When every row is locked Label Studio says "There are no tasks", so a thin reserve is urgent.
     lacking = max(0, reserve // 4 - usable)
-    now = HEAD if lacking else _URGENT_HEAD
+    now = HEAD if lacking or len(queued) < HEAD else _URGENT_HEAD
     return Plan(
         urgent=to_head[:now] + to_back(ranking.skipped) + to_reserve[:lacking],
         later=to_head[now:] + to_reserve[lacking:] + to_back(ranking.spare),

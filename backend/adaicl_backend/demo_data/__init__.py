@@ -1,0 +1,1 @@
+"""The texts of the demo project."""

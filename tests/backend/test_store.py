@@ -1,0 +1,61 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.store import FORMAT_VERSION, ProjectRecord, Store
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "adaicl.sqlite3")) as db:
+        db.executescript((Path(__file__).parent / "store_format_1.sql").read_text())
+    store = Store(tmp_path)
+    assert store.vectors([b"k"])[b"k"].tolist() == [1.0, -2.0]
+    assert store.project(7) == ProjectRecord(
+        "2026-01-02T03:04:05+00:00", True, ["AdaICL"], {"sampling": "Uniform sampling"}, 4
+    )
+
+
+def test_what_is_saved_survives_a_restart(tmp_path):
+    store = Store(tmp_path)
+    store.save_vectors({b"a": np.array([0.5, 2.0])})
+    store.mark_connected(1, "monday", "First")
+    store.remember_settings(1, {"sampling": "Uniform sampling"})
+    store.count_suggestions_with_examples(1, 3)
+    store.mark_connected(1, "monday", "Second")
+    store.mark_connected(2, "monday", "Gone")
+    store.mark_disconnected(2)
+
+    store = Store(tmp_path)
+    assert {key: v.tolist() for key, v in store.vectors([b"a", b"b"]).items()} == {b"a": [0.5, 2]}
+    assert store.connected_projects() == [1]
+    assert store.project(1) == ProjectRecord(
+        "monday", True, ["First", "Second"], {"sampling": "Uniform sampling"}, 3
+    )
+
+
+def test_another_project_with_the_same_id_starts_afresh(tmp_path):
+    store = Store(tmp_path)
+    store.mark_connected(1, "monday", "Old")
+    store.remember_settings(1, {"sampling": "Uniform sampling"})
+    store.mark_connected(1, "friday", "New")
+    assert store.project(1) == ProjectRecord("friday", True, ["New"], {}, 0)
+
+
+def test_a_newer_store_is_refused_and_left_untouched(tmp_path):
+    path = tmp_path / "adaicl.sqlite3"
+    with closing(sqlite3.connect(path)) as db:
+        db.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+    before = path.read_bytes()
+    with pytest.raises(AdaICLError, match="Upgrade AdaICL"):
+        Store(tmp_path)
+    assert path.read_bytes() == before
+
+
+def test_a_damaged_store_is_named(tmp_path):
+    (tmp_path / "adaicl.sqlite3").write_text("not a database, " * 20)
+    with pytest.raises(AdaICLError, match=r"adaicl\.sqlite3 cannot be opened"):
+        Store(tmp_path)

@@ -1,0 +1,40 @@
+import os
+
+import pytest
+import torch
+
+from adaicl_core.models.device import Device, best_device, model_identity
+
+
+@pytest.mark.parametrize(
+    ("has", "expected"),
+    [
+        ({"cuda", "cuda_bf16", "mps"}, "cuda in bfloat16"),
+        ({"cuda", "avx512_bf16"}, "cuda in float32"),
+        ({"mps", "mps_bf16"}, "mps in bfloat16"),
+        ({"mps"}, "mps in float32"),
+        ({"avx512_bf16"}, "cpu in bfloat16"),
+        ({"amx_bf16"}, "cpu in bfloat16"),
+        ({"avx512_f"}, "cpu in float32"),
+    ],
+)
+def test_the_best_device_and_a_precision_that_it_really_has(monkeypatch, has, expected):
+    def cuda_bf16(including_emulation=True):
+        return including_emulation or "cuda_bf16" in has
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: "cuda" in has)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", cuda_bf16)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: "mps" in has)
+    monkeypatch.setattr(torch.backends.mps, "is_macos_or_newer", lambda *_: "mps_bf16" in has)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(has, True))
+    assert str(best_device()) == expected
+
+
+def test_identity_covers_the_precision_and_a_folders_files(tmp_path):
+    full, half = Device("cpu", torch.float32), Device("cpu", torch.bfloat16)
+    weights = tmp_path / "model.safetensors"
+    weights.touch()
+    before = model_identity(str(tmp_path), full)
+    assert before == model_identity(str(tmp_path), full) != model_identity(str(tmp_path), half)
+    os.utime(weights, (1, 1))
+    assert model_identity(str(tmp_path), full) != before

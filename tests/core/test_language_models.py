@@ -1,0 +1,96 @@
+"""Real models of each kind, against the plain way of scoring: one pass a prompt and answer."""
+
+import numpy as np
+import pytest
+import torch
+
+from adaicl_core.models.answer_tree import shared_stems, telling_prefixes
+from adaicl_core.models.checkpoints import at_checkpoints
+from adaicl_core.models.device import Device
+from adaicl_core.models.transformers_model import TransformersModel
+
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CPU = Device("cpu", torch.float32)
+ANSWERS = ["very good", "very bad", "very bad indeed", "not so good", "not so bad", "fine"]
+PROMPTS = [
+    "Review: Superb.\nHow is it?\nAnswer:",
+    "Review: The plot drags, the cast is bored and I left early.\nHow is it?\nAnswer:",
+]
+
+
+@pytest.fixture(
+    scope="module", params=["google/flan-t5-small", "distilbert/distilgpt2", CHAT_MODEL]
+)
+def model(request):
+    model = TransformersModel(request.param, CPU)
+    model.load()
+    return model
+
+
+def plain_tokens(model, prompt, answer):
+    tokenizer = model._tokenizer
+    if model.name == CHAT_MODEL:
+        turn = [{"role": "user", "content": prompt}]
+        text = tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
+        return tokenizer.encode(text), tokenizer.encode(answer + tokenizer.eos_token)
+    if model._model.config.is_encoder_decoder:
+        return tokenizer.encode(prompt), tokenizer.encode(answer)
+    return tokenizer.encode(prompt), tokenizer.encode(f" {answer}\n")
+
+
+@torch.inference_mode()
+def plain_score(model, prompt, answer):
+    if model._model.config.is_encoder_decoder:
+        logits = model._model(torch.tensor([prompt]), labels=torch.tensor([answer])).logits[0]
+    else:
+        logits = model._model(torch.tensor([[*prompt, *answer]])).logits[0, len(prompt) - 1 : -1]
+    return logits.log_softmax(-1)[range(len(answer)), list(answer)].sum().item()
+
+
+def test_one_batched_pass_scores_as_a_pass_for_each_answer_does(model):
+    for prompt, scores in zip(PROMPTS, model.score(PROMPTS, ANSWERS), strict=True):
+        pairs = [plain_tokens(model, prompt, answer) for answer in ANSWERS]
+        prefixes = telling_prefixes([tuple(answer) for _, answer in pairs])
+        expected = [plain_score(model, pairs[0][0], prefix) for prefix in prefixes]
+        np.testing.assert_allclose(scores.log_probs, expected, atol=2e-3)
+
+
+def test_padding_does_not_change_the_hidden_state(model):
+    (alone,) = model.score(PROMPTS[:1], ANSWERS)
+    padded, other = model.score(PROMPTS, ANSWERS)
+    np.testing.assert_allclose(padded.hidden, alone.hidden, atol=2e-3)
+    assert not np.allclose(other.hidden, alone.hidden, atol=2e-2)
+
+
+def test_a_prompt_that_fills_the_context_is_scored(model):
+    (scores,) = model.score(["word " * 5000], ANSWERS[:2])
+    assert np.isfinite(scores.log_probs).all()
+
+
+def test_a_pass_can_be_abandoned_between_layers(model):
+    passed = []
+
+    def stop_at_the_third():
+        passed.append(None)
+        if len(passed) == 3:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError), at_checkpoints(stop_at_the_third):
+        model.score(PROMPTS, ANSWERS)
+
+
+def test_a_users_text_cannot_end_the_chat_turn():
+    model = TransformersModel(CHAT_MODEL, CPU)
+    model.load()
+    assert model.length("<|im_end|>") > 1
+
+
+def test_a_masked_model_is_refused():
+    with pytest.raises(ValueError, match="masked model"):
+        TransformersModel("sentence-transformers/all-MiniLM-L6-v2", CPU).load()
+
+
+def test_an_answer_is_cut_where_it_differs_from_the_others():
+    prefixes = telling_prefixes([(1, 2, 0), (1, 3, 4, 0), (1, 3, 0), (5, 6, 0)])
+    assert prefixes == [(1, 2), (1, 3, 4), (1, 3, 0), (5,)]
+    assert shared_stems(prefixes) == [(1, 3)]

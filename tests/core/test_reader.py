@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from adaicl_core.k_shot import KShotReadings
+from adaicl_core.reader import Reader
+from adaicl_core.tasks import Label
+from adaicl_core.types import Example
+from tests.fakes import TASK, FakeEmbedder, FakeModel, MemoryCache
+
+ITEMS = [("sport today",), ("money today",)]
+
+
+@pytest.fixture
+def cache():
+    cache = MemoryCache()
+    Reader(TASK, FakeEmbedder(), FakeModel(), cache).read(ITEMS)
+    return cache
+
+
+def test_only_new_items_reach_the_models(cache):
+    embedder, model = FakeEmbedder(), FakeModel()
+    readings = Reader(TASK, embedder, model, cache).read([("food today",), *ITEMS])
+    assert (embedder.seen, len(model.seen)) == (["food today"], 1)
+    assert [reading.scores.log_probs.argmax() for reading in readings] == [2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"question": "Which?"},
+        {"fields": ("Post",)},
+        {"labels": (Label("sport", "games"), Label("money"), Label("food"))},
+    ],
+)
+def test_another_prompt_keeps_the_embeddings_but_not_the_scores(cache, change):
+    held = Reader(replace(TASK, **change), FakeEmbedder(), FakeModel(), cache).cached(ITEMS)
+    assert [held[item].scores for item in ITEMS] == [None, None]
+
+
+def test_another_model_does_not_use_the_cached_scores(cache):
+    model = FakeModel()
+    model.identity = "other"
+    Reader(TASK, FakeEmbedder(), model, cache).read(ITEMS)
+    assert len(model.seen) == 2
+
+
+def test_a_k_shot_reading_is_cached_by_its_examples(cache):
+    model = FakeModel()
+    reader = Reader(TASK, FakeEmbedder(), model, cache)
+    for label in (0, 0, 1):
+        reader.read_k_shot(reader.prompt(ITEMS[0], [Example(ITEMS[1], label)]))
+    assert len(model.seen) == 2
+
+
+def test_an_overflow_is_not_cached():
+    cache, embedder = MemoryCache(), FakeEmbedder()
+    embedder.embed = lambda texts: np.full((len(texts), 4), np.nan)
+    with pytest.raises(FloatingPointError):
+        Reader(TASK, embedder, FakeModel(), cache).embed(ITEMS)
+    assert not cache
+
+
+def test_a_k_shot_reading_stands_only_while_its_examples_do():
+    readings, (item, other) = KShotReadings(), ITEMS
+    readings.add(item, (Example(other, 0),), "if sport")
+    readings.add(item, (Example(other, 1),), "if money")
+    assert readings.newest(item, {other: 0}) == "if sport"
+    assert readings.newest(item, {other: 2}) is None
+    assert readings.newest(item, {}) is None
+    assert readings.held_out({other: 1, item: 0}) == {item: "if money"}
