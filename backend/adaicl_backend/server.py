@@ -1,7 +1,9 @@
 """Put the parts together and serve them with waitress."""
 
+import ctypes
 import logging
 import os
+import platform
 import signal
 import sys
 from typing import Any, NoReturn
@@ -25,17 +27,23 @@ from adaicl_core.models.transformers_model import TransformersModel
 log = logging.getLogger(__name__)
 
 _THREADS = 16  # a webhook holds one while it waits for the queue
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def configure_logging(level: str) -> None:
     """Other libraries stay at warnings: their debug lines can quote tokens."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("adaicl_backend").setLevel(level)
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 
 
 def build_backend(settings: Settings) -> Backend:
     # The learner's matrices are small, and idle BLAS threads spin on the annotator's cores.
     threadpoolctl.ThreadpoolController().select(internal_api="openblas").limit(limits=1)
+    if platform.libc_ver()[0] == "glibc":
+        # Else each thread that runs a model keeps a heap of its own: half a gigabyte in all.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     device = best_device()
     log.info("The models run on %s", device)
     models = Models(

@@ -97,6 +97,18 @@ class Studio:
     def our_connection(self, project_id: int) -> Connection | None:
         return next(filter(is_ours, self.connections(project_id)), None)
 
+    def saved_connection(self, project_id: int) -> Connection | None:
+        """Ours, without the health check, whose write can upset a submit on SQLite."""
+        route = f"api/projects/{project_id}/model-versions/"
+        with self._calling(f"list the models of project {project_id}") as sdk:
+            # The SDK has no method for this route.
+            reply = sdk._client_wrapper.httpx_client.request(
+                route, method="GET", params={"extended": True, "include_live_models": True}
+            )
+            if not reply.is_success:
+                raise ApiError(status_code=reply.status_code, body=reply.json())
+            return next(filter(is_ours, map(Connection.model_validate, reply.json()["live"])), None)
+
     def connect(self, project_id: int, title: str, url: str) -> None:
         with self._calling(f"connect {url}") as sdk:
             sdk.ml.create(project=project_id, title=title, url=url)

@@ -1,5 +1,6 @@
 """A project's reading, ranking and suggestions, with stand-in models and no Label Studio."""
 
+import time
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -185,6 +186,21 @@ def test_past_the_deadline_the_suggestion_goes_without_examples(tmp_path):
     project.answer(0)
     suggestion = project.suggest(5)
     assert (suggestion.result, suggestion.used_examples) == (LABELING.control.result(2), False)
+
+
+def test_after_a_missed_deadline_the_annotator_is_not_kept_waiting_again(tmp_path):
+    project = Project(tmp_path, texts(30), deadline_seconds=0.05).work()
+    project.answer(0)
+    begun, score = [], project.model.score
+
+    def slow(prompts, answers):
+        begun.extend(prompts)
+        time.sleep(0.06)
+        return score(prompts, answers)
+
+    project.model.score = slow
+    assert not any(project.suggest(task).used_examples for task in (5, 6, 7))
+    assert len(begun) == 1
 
 
 def test_a_task_in_hand_is_not_offered_to_the_next_annotator(project):

@@ -32,10 +32,12 @@ def disconnect(studio: Studio, store: Store, project_id: int, force: bool) -> It
         return
 
     project = studio.project(project_id)
-    restored = settings_to_restore(project, record.settings_before)
+    restored = settings_to_restore(project, record)
+    version = restored.get("model_version")
+    if version and not _has_version(studio, project_id, version):
+        restored["model_version"] = ""  # Label Studio refuses a version whose predictions are gone
     for name, value in restored.items():
-        # Label Studio refuses a version whose predictions are gone.
-        if name == "sampling" or _has_version(studio, project_id, value):
+        if value != (getattr(project, name) or ""):
             studio.update_project(project_id, {name: value})
             yield f"Restored {name} to '{value}'."
     store.remember_settings(project_id, {})

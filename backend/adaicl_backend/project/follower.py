@@ -41,7 +41,7 @@ class Follower:
         """/setup comes before every task; only a change in what it carries is news."""
         record = self._services.store.project(self.id)
         if self._setup and (setup != self._setup or (record and not record.connected)):
-            self._reconciler.request(connection_changed=True)
+            self._reconciler.request()
         self._setup = setup
 
     def version(self) -> str:

@@ -18,6 +18,7 @@ _ANSWERS_AHEAD = 6  # the likeliest answers to a task in hand whose next task is
 _ANNOTATORS_AHEAD = 5
 _QUEUE_AHEAD = 5
 _HELD_OUT = 100  # the newest labels, whose readings show how far k-shot readings can be trusted
+_MISS = 1.5  # an abandoned reading is taken to need this many times as long as it was given
 
 Plan = Iterator[tuple[Item, KShotPrompt] | None]  # None where planning found nothing to read
 
@@ -42,10 +43,7 @@ class KShotReader:
         with self._study.lock:
             log_probs = self._readings.newest(item, labels)
         if log_probs is None and (prompt := self._prompt(learner, item, reading)):
-            # The fastest recent reading is the one that was not made to wait.
-            expected = prompt.tokens * min(self._seconds_per_token.copy(), default=0)
-            if self._study.reader.has_read(prompt) or time.monotonic() + expected < deadline:
-                log_probs = self._read(item, prompt, lambda: time.monotonic() > deadline)
+            log_probs = self._read_by(deadline, item, prompt)
         if log_probs is None or not learner.pool.frame.uses_model:
             return None
         with self._study.lock:
@@ -108,6 +106,20 @@ class KShotReader:
         examples = learner.nearest_examples(item, reading, self._study.settings.examples)
         prompt = self._study.reader.prompt(item, examples)
         return prompt if prompt.examples else None
+
+    def _read_by(self, deadline: float, item: Item, prompt: KShotPrompt) -> Floats | None:
+        """A reading that would miss the deadline is not begun: the annotator would wait in vain."""
+        if self._study.reader.has_read(prompt):
+            return self._read(item, prompt, lambda: False)
+        start = time.monotonic()
+        # The fastest recent reading is the one that was not made to wait.
+        if start + prompt.tokens * min(self._seconds_per_token.copy(), default=0) >= deadline:
+            return None
+        log_probs = self._read(item, prompt, lambda: time.monotonic() > deadline)
+        if log_probs is None:
+            self._seconds_per_token.clear()
+            self._seconds_per_token.append(_MISS * (time.monotonic() - start) / prompt.tokens)
+        return log_probs
 
     def _read(self, item: Item, prompt: KShotPrompt, too_late: Callable[[], bool]) -> Floats | None:
         def check() -> None:

@@ -31,14 +31,12 @@ class Reconciler:
         self._project_id, self._services, self._faults = project_id, services, faults
         self.publisher = Publisher(project_id, services, faults, self._sync_soon)
         self.pipeline: Pipeline | None = None
-        self._connection: Connection | None = None
-        self._look_up_connection = True
+        self._was_connected = False
         self._requested = threading.Event()
         self._lock = threading.Lock()
         self._changes: list[Change] = []  # since the listing under way began
 
-    def request(self, connection_changed: bool = False) -> None:
-        self._look_up_connection |= connection_changed
+    def request(self) -> None:
         self._requested.set()
 
     def apply(self, change: Change) -> None:
@@ -103,19 +101,16 @@ class Reconciler:
         return True
 
     def _connection_of(self, project: ProjectInfo) -> Connection | None:
-        """Looking it up makes Label Studio call us and save it, so we do so only on a sign."""
-        store, known = self._services.store, self._connection
-        # Renaming or deleting the connection changes the project's model version.
-        if self._look_up_connection or not known or project.model_version != known.title:
-            self._look_up_connection, self._connection = False, None
-            if found := self._services.studio.our_connection(project.id):
-                store.mark_connected(project.id, project.created_at.isoformat(), found.title)
-                self._connection = found
-                if not known:
-                    log.info("Project %d: connected as '%s'", project.id, found.title)
-            elif known:
-                log.info("Project %d: no longer connected", project.id)
-        return self._connection
+        """Asked each time: no event, and no sure change in the project, shows its removal."""
+        services = self._services
+        found = services.studio.saved_connection(project.id)
+        if found:
+            services.store.mark_connected(project.id, project.created_at.isoformat(), found.title)
+        if bool(found) != self._was_connected:
+            news = f"connected as '{found.title}'" if found else "no longer connected"
+            log.info("Project %d: %s", project.id, news)
+        self._was_connected = bool(found)
+        return found
 
     def _pipeline_for(self, project: ProjectInfo, connection: Connection) -> Pipeline:
         try:

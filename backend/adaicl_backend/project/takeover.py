@@ -3,7 +3,7 @@
 import logging
 
 from adaicl_backend.records import SCORE_ORDERED, ProjectInfo
-from adaicl_backend.store import Store
+from adaicl_backend.store import ProjectRecord, Store
 from adaicl_backend.studio import Studio
 
 log = logging.getLogger(__name__)
@@ -27,10 +27,12 @@ def take_over(studio: Studio, store: Store, project: ProjectInfo, title: str) ->
         )
 
 
-def settings_to_restore(project: ProjectInfo, before: dict[str, str]) -> dict[str, str]:
-    """Of the remembered settings, those that nobody has changed since we were disconnected."""
-    untouched = {
-        "sampling": project.sampling == SCORE_ORDERED,
-        "model_version": not project.model_version,  # Label Studio clears it with the connection
-    }
-    return {name: value for name, value in before.items() if value and untouched[name]}
+def settings_to_restore(project: ProjectInfo, record: ProjectRecord) -> dict[str, str]:
+    """The values from before us, for the settings that nobody else has changed since."""
+    before, restored = record.settings_before, {}
+    if project.sampling == SCORE_ORDERED and "sampling" in before:
+        restored["sampling"] = before["sampling"]
+    # Label Studio usually clears the version with the connection, but not always.
+    if not project.model_version or project.model_version in record.titles:
+        restored["model_version"] = before.get("model_version", "")
+    return restored

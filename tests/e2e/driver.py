@@ -1,0 +1,138 @@
+"""Use a real Label Studio as its users do, and watch a real backend."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from importlib.resources import files
+
+import httpx
+
+from adaicl_backend.commands import processes
+
+EMAIL, PASSWORD = "owner@example.com", "test-password"
+SMALL_MODEL = "google/flan-t5-small"
+CONFIG = files("adaicl_backend.label_config").joinpath("customer_messages.xml").read_text()
+_LINES = files("adaicl_backend.demo_data").joinpath("messages.jsonl").read_bytes().splitlines()
+TRUTH = {row["text"]: row["label"] for row in map(json.loads, _LINES)}
+TEXTS = list(TRUTH)
+
+
+def eventually(check, seconds=180):
+    give_up_at = time.monotonic() + seconds
+    while not (found := check()):
+        assert time.monotonic() < give_up_at, "it never happened"
+        time.sleep(0.2)
+    return found
+
+
+def result(label):
+    value = {"choices": [label]}
+    return [{"from_name": "topic", "to_name": "message", "type": "choices", "value": value}]
+
+
+def suggested(task):
+    shown = [row["result"] for row in task["predictions"] or () if row["result"]]
+    return shown[0][0]["value"]["choices"][0] if shown else None
+
+
+def adaicl(environment, *arguments):
+    command = [sys.executable, "-m", "adaicl_backend.cli", *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+class Backend:
+    """A backend process that can be stopped and started again at the same address."""
+
+    def __init__(self, folder, environment):
+        self.folder, self.port = folder, processes.free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = {
+            "ADAICL_DATA_DIR": str(folder),
+            "ADAICL_MODEL": SMALL_MODEL,
+        } | environment
+        self._running = ExitStack()
+
+    def start(self, **environment):
+        server = processes.backend(self.folder / "log", self.port, self.environment | environment)
+        self.process = self._running.enter_context(server).process
+        return self
+
+    def stop(self):
+        self._running.close()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+
+class User:
+    def __init__(self, session):
+        self.session = session
+
+    def call(self, method, route, body=None):
+        reply = self.session.request(method, route, json=body)
+        assert reply.is_success, f"{method} {route}: {reply.status_code} {reply.text[:500]}"
+        return reply.json() if reply.content else None
+
+    def next_task(self, project):
+        return self.call("GET", f"/api/projects/{project.id}/next/")
+
+    def submit(self, task, label=None, **fields):
+        shown = task.get("predictions") or [{}]
+        answer = {
+            "result": result(label or TRUTH[task["data"]["text"]]),
+            "parent_prediction": shown[0].get("id"),
+        }
+        return self.call("POST", f"/api/tasks/{task['id']}/annotations/", answer | fields)
+
+
+class Project:
+    def __init__(self, owner, tasks, config=CONFIG, **settings):
+        self.owner = owner
+        settings |= {"title": "Messages", "label_config": config}
+        self.id = owner.call("POST", "/api/projects/", settings)["id"]
+        self.route = f"/api/projects/{self.id}/"
+        self.task_ids = self.add([{"text": text} for text in TEXTS[:tasks]]) if tasks else []
+
+    def add(self, tasks):
+        return self.owner.call("POST", f"{self.route}import?return_task_ids=true", tasks)[
+            "task_ids"
+        ]
+
+    def connect(self, backend, **fields):
+        self.backend = backend
+        entry = {"project": self.id, "title": "AdaICL", "url": backend.url} | fields
+        self.connection_id = self.owner.call("POST", "/api/ml/", entry)["id"]
+        return self
+
+    def status(self):
+        return httpx.get(f"{self.backend.url}/api/projects/{self.id}/status", timeout=60).json()
+
+    def wait_for(self, state="ready", **expected):
+        status, expected = {}, {"state": state} | expected
+
+        def holds():
+            status.update(self.status())
+            return expected.items() <= status.items()
+
+        try:
+            eventually(holds)
+        except AssertionError:
+            raise AssertionError(f"{status} never had {expected}\n{self.backend.log}") from None
+        return status
+
+    def settings(self):
+        return self.owner.call("GET", self.route)
+
+    def predictions(self):
+        return self.owner.call("GET", f"/api/predictions/?project={self.id}")
+
+    def queue_rows(self, title="AdaICL"):
+        return [row for row in self.predictions() if row["model_version"] == title]
+
+    def webhook(self):
+        (webhook,) = self.owner.call("GET", f"/api/webhooks/?project={self.id}")
+        return webhook

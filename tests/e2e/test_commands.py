@@ -1,0 +1,123 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from adaicl_backend.commands import processes
+from tests.e2e.driver import CONFIG, SMALL_MODEL, User, adaicl, eventually, result, suggested
+
+
+def test_disconnect_undoes_connect_and_nothing_else(new_project, backend, owner):
+    project = new_project(sampling="Uniform sampling")
+    for version in ("theirs", "AdaICL"):
+        row = {"task": project.task_ids[0], "model_version": version, "result": result("account")}
+        owner.call("POST", "/api/predictions/", row | {"score": 1})
+    owner.call("PATCH", project.route, {"model_version": "theirs"})
+    theirs = {row["id"] for row in project.predictions()}
+
+    connected = adaicl(backend.environment, "connect", project.id, "--url", backend.url)
+    assert connected.returncode == 0, connected.stderr
+    project.backend = backend
+    project.wait_for()
+    assert project.settings()["model_version"] == "AdaICL"
+    annotation = owner.submit(owner.next_task(project))
+    project.wait_for(labelled=1)
+    still_open = owner.next_task(project)
+
+    assert "Kept 1 suggestion" in adaicl(backend.environment, "disconnect", project.id).stdout
+    assert owner.submit(still_open)["id"]
+    assert adaicl(backend.environment, "disconnect", project.id).returncode == 0
+    eventually(lambda: "is not connected" in (project.status()["error"] or ""))
+    settings = project.settings()
+    assert (settings["sampling"], settings["model_version"]) == ("Uniform sampling", "theirs")
+    assert {row["id"] for row in project.predictions()} == theirs
+    assert (
+        owner.call("GET", f"/api/annotations/{annotation['id']}/")["result"] == annotation["result"]
+    )
+    for listing in ("ml", "webhooks"):
+        assert owner.call("GET", f"/api/{listing}/?project={project.id}") == []
+
+
+def test_connect_names_an_unsupported_config_and_a_missing_backend(new_project, access):
+    project = new_project(1, config=CONFIG.replace('"single"', '"multiple"'))
+    assert "choice='single'" in adaicl(access, "connect", project.id).stderr
+    nowhere = f"http://127.0.0.1:{processes.free_port()}"
+    failed = adaicl(access, "connect", new_project(1).id, "--url", nowhere)
+    assert failed.returncode == 1
+    assert "Run `adaicl serve`" in failed.stderr
+    assert "Traceback" not in failed.stderr
+
+
+def failures(report):
+    return dict(re.findall(r"^FAIL (?:project \d+, )?([^:]+): (.*)", report.stdout, re.MULTILINE))
+
+
+def test_doctor_passes_a_working_project_and_names_each_fix(new_project, own_backend, owner):
+    project = new_project(12).connect(own_backend.start())
+    project.wait_for()
+    healthy = adaicl(own_backend.environment, "doctor")
+    assert (healthy.returncode, failures(healthy)) == (0, {})
+    assert f"project {project.id}, webhook" in healthy.stdout
+
+    own_backend.stop()
+    owner.call("DELETE", f"/api/webhooks/{project.webhook()['id']}/")
+    config = CONFIG.replace('"single"', '"multiple"')
+    broken = {"sampling": "Uniform sampling", "model_version": "", "label_config": config}
+    owner.call("PATCH", project.route, broken)
+    report = adaicl(own_backend.environment, "doctor", project.id)
+    fixes = {
+        "config": "Set choice='single'",
+        "Label Studio to backend": "ML_BLOCK_LOCAL_IP=false",
+        "backend": "adaicl serve",
+        "webhook": "Settings > Webhooks",
+        "sampling": "Uncertainty sampling",
+        "model version": "Settings > Annotation",
+    }
+    assert report.returncode == 1
+    assert failures(report).keys() == fixes.keys()
+    assert all(fix in failures(report)[subject] for subject, fix in fixes.items())
+
+
+@pytest.mark.parametrize(
+    ("variable", "subject"),
+    [("LABEL_STUDIO_API_KEY", "token"), ("LABEL_STUDIO_URL", "Label Studio")],
+)
+def test_doctor_tells_a_bad_token_from_a_bad_address(access, variable, subject):
+    report = adaicl(access | {variable: f"http://127.0.0.1:{processes.free_port()}"}, "doctor")
+    assert variable in failures(report)[subject]
+
+
+def test_the_wsgi_file_starts_the_backend(access, tmp_path):
+    port, script = processes.free_port(), Path(__file__).parents[2] / "backend" / "_wsgi.py"
+    command = [sys.executable, script, "-p", str(port), "--log-level", "warning"]
+    environment = access | {"ADAICL_DATA_DIR": str(tmp_path), "ADAICL_MODEL": SMALL_MODEL}
+    with processes.running(command, environment, port, tmp_path / "log") as server:
+        assert httpx.get(f"{server.url}/health").json()["status"] == "UP"
+
+
+def test_the_demo_gives_a_prefilled_task_and_ctrl_c_stops_it_all(tmp_path):
+    output = tmp_path / "output"
+    environment = os.environ | {"ADAICL_DATA_DIR": str(tmp_path), "ADAICL_MODEL": SMALL_MODEL}
+    with output.open("w") as file:
+        command = [sys.executable, "-m", "adaicl_backend.cli", "demo"]
+        demo = psutil.Popen(command, env=environment, stdout=file, stderr=subprocess.STDOUT)
+    try:
+        eventually(lambda: "Ready." in output.read_text() or demo.poll() is not None, seconds=600)
+        sign_in = r"Open (\S+)/projects/(\d+)/data.*Email: +(\S+).*Password: (\S+)"
+        found = re.search(sign_in, output.read_text(), re.DOTALL)
+        assert found, output.read_text()
+        url, project, email, password = found.groups()
+        with processes.signed_in(url, email, password) as session:
+            assert suggested(User(session).call("GET", f"/api/projects/{project}/next/"))
+        servers = demo.children()
+    finally:
+        demo.send_signal(signal.SIGINT)
+        assert demo.wait(60) == 0
+    assert len(servers) == 2
+    assert not any(server.is_running() for server in servers)

@@ -1,0 +1,118 @@
+import sqlite3
+from contextlib import closing
+
+from tests.e2e.driver import CONFIG, TEXTS, TRUTH, eventually, result, suggested
+
+
+def test_imported_annotations_count(new_project, backend):
+    def annotated(texts):
+        return [
+            {"data": {"text": text}, "annotations": [{"result": result(TRUTH[text])}]}
+            for text in texts
+        ]
+
+    project = new_project(20)
+    project.add(annotated(TEXTS[20:23]))
+    project.connect(backend).wait_for(labelled=3)
+    later = project.add(annotated(TEXTS[23:25]))
+    assert not set(later) & set(project.wait_for(tasks=25, labelled=5)["queue"])
+
+
+def test_a_changed_config_is_followed(new_project, backend, owner):
+    project = new_project(12).connect(backend)
+    project.wait_for()
+    owner.call("PATCH", project.route, {"label_config": CONFIG.replace('"single"', '"multiple"')})
+    assert "choice='single'" in project.wait_for("error")["error"]
+    assert owner.next_task(project)
+    aliased = CONFIG.replace('<Choice value="', '<Choice alias="x-" value="')
+    for number in range(5):
+        aliased = aliased.replace('"x-"', f'"x{number}"', 1)
+    owner.call("PATCH", project.route, {"label_config": aliased})
+    project.wait_for()
+    assert suggested(owner.next_task(project)).startswith("x")
+
+
+def test_doubled_renamed_and_deleted_rows_are_put_right(new_project, backend, owner):
+    project = new_project(12).connect(backend)
+    head = project.wait_for()["queue"][0]
+    double = {"task": head, "model_version": "AdaICL", "score": 0.9, "result": []}
+    owner.call("POST", "/api/predictions/", double)
+    owner.call(
+        "PATCH",
+        f"/api/ml/{project.connection_id}",
+        {"title": "Ours", "url": backend.url, "project": project.id},
+    )
+    owner.call("POST", f"/api/ml/{project.connection_id}/train")
+    eventually(lambda: len(project.queue_rows("Ours")) == 12)
+    assert len(project.predictions()) == 12
+
+    owner.call("DELETE", f"{project.route}model-versions/", {"model_version": "Ours"})
+    owner.call("POST", f"/api/ml/{project.connection_id}/train")
+    eventually(lambda: len(project.queue_rows("Ours")) == 12)
+    assert project.settings()["model_version"] == "Ours"
+
+
+def test_a_project_is_left_alone_once_its_connection_is_removed(new_project, backend, owner):
+    project = new_project(12).connect(backend)
+    project.wait_for()
+    owner.call("DELETE", f"/api/ml/{project.connection_id}")
+    owner.call("PATCH", project.route, {"sampling": "Uniform sampling"})
+    eventually(lambda: "is not connected" in (project.status()["error"] or ""))
+    assert project.settings()["sampling"] == "Uniform sampling"
+
+
+def test_the_timer_writes_nothing_to_an_idle_project(new_project, own_backend, label_studio):
+    project = new_project(12).connect(own_backend.start(ADAICL_SYNC_SECONDS="0.1"))
+    project.wait_for()
+    (path,) = label_studio.log.parent.glob("*.sqlite3")
+
+    def stamps():
+        queries = (
+            f"SELECT updated_at FROM {table} WHERE project_id = {project.id}"
+            for table in ("ml_mlbackend", "prediction")
+        )
+        with closing(sqlite3.connect(path)) as database:
+            return [database.execute(query).fetchall() for query in queries]
+
+    def listings():
+        return label_studio.log.read_text().count(f"projects/{project.id}/model-versions/")
+
+    before, listed = stamps(), listings()
+    eventually(lambda: listings() > listed + 1)
+    assert stamps() == before
+
+
+def test_work_goes_on_while_we_are_down_and_counts_afterwards(
+    new_project, own_backend, owner, team
+):
+    def readings():
+        with closing(sqlite3.connect(own_backend.folder / "adaicl.sqlite3")) as store:
+            return set(store.execute("SELECT rowid, key FROM vectors"))
+
+    project = new_project(80).connect(own_backend.start())
+    queue = project.wait_for()["queue"]
+    own_backend.process.kill()
+    own_backend.stop()
+    before = readings()
+
+    tasks = [user.next_task(project) for user in team]
+    assert [task["id"] for task in tasks] == queue[:5]
+    for user, task in zip(team, tasks, strict=True):
+        user.submit(task)
+
+    own_backend.start(ADAICL_SYNC_SECONDS="1")
+    project.wait_for(labelled=5, read=80)
+    assert before <= readings()  # a reading made again would replace its row
+
+    # With the webhook off, only the timer can find a label.
+    owner.call("PATCH", f"/api/webhooks/{project.webhook()['id']}/", {"is_active": False})
+    project.wait_for()
+    owner.submit(owner.next_task(project))
+    project.wait_for(labelled=6)
+
+    own_backend.stop()
+    assert own_backend.process.returncode == 0
+    own_backend.start(ADAICL_DATA_DIR=str(own_backend.folder / "empty"))
+    project.wait_for(labelled=6, read=80)
+    rows = [row["task"] for row in project.queue_rows()]
+    assert len(rows) == len(set(rows))
