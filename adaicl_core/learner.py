@@ -1,7 +1,7 @@
 """The learner: readings and labels in, a ranking and suggestions out. It never runs a model."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -9,16 +9,24 @@ from adaicl_core.blend import Blend
 from adaicl_core.examples import ExampleStore
 from adaicl_core.features import Features, scores_of
 from adaicl_core.pool import Pool
-from adaicl_core.selection import Situation, Strategy
+from adaicl_core.selection import SelectionOptions, Situation, Strategy
 from adaicl_core.types import Example, Floats, Item, Reading
 
 _LEAST_PROBABILITY = 1e-3
 
 
 class Learner:
-    def __init__(self, pool: Pool, strategy: Strategy) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        strategy: Strategy,
+        options: SelectionOptions | None = None,
+        pool_beliefs: Callable[["Learner"], Floats] | None = None,
+    ) -> None:
+        """The strategy sees the blend's beliefs, unless `pool_beliefs` gives others."""
         self.pool = pool
-        self._strategy = strategy
+        self._strategy, self._options = strategy, options or SelectionOptions()
+        self._pool_beliefs = pool_beliefs or Learner.predict_pool
         self._examples = ExampleStore(width=pool.features.views[0].shape[1])
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
         self._blend: Blend | None = None
@@ -65,7 +73,16 @@ class Learner:
         labelled, taken = pool.rows(self._readings), pool.rows(in_hand)
         unavailable = np.concatenate([labelled, taken, pool.rows(excluded)])
         candidates = np.setdiff1d(np.arange(len(pool)), unavailable)
-        situation = Situation(self._beliefs(pool.features), pool.graph, candidates, labelled, taken)
+
+        def beliefs_after(labels: int) -> Floats:
+            earlier = self.copy() if labels < len(labelled) else self
+            for row in labelled[labels:]:
+                earlier.forget(pool.items[row])
+            return self._pool_beliefs(earlier)
+
+        situation = Situation(
+            beliefs_after, pool.embeddings, pool.joined, candidates, labelled, taken, self._options
+        )
         return [pool.items[row] for row in self._strategy(situation, count)]
 
     def nearest_examples(self, item: Item, reading: Reading, count: int) -> list[Example]:
@@ -76,23 +93,25 @@ class Learner:
         """The probability of each label, as (items, labels)."""
         return _probabilities(self._beliefs(self.pool.frame.features(readings)))
 
+    def predict_pool(self) -> Floats:
+        return _probabilities(self._beliefs(self.pool.features))
+
     def predict_k_shot(
-        self, reading: Reading, k_shot: Floats, held_out: Mapping[Item, Floats]
+        self, readings: Sequence[Reading], k_shot: Floats, held_out: Mapping[Item, Floats]
     ) -> Floats:
-        """The probability of each label for one item, with its k-shot reading as a further prior.
+        """The same, with the items' k-shot readings, as (items, labels), for a further prior.
 
         That prior is judged on `held_out`: labelled items' k-shot readings, made without their
         own label. An item that has none stands in with its zero-shot reading.
         """
         if not self._readings:
-            return self.predict([reading]).ravel()
+            return self.predict(readings)
         frame = self.pool.frame
         judged = [
             held_out.get(item, scores_of(own).log_probs) for item, own in self._readings.items()
         ]
         blend = self._fit(frame.with_k_shot(self._labelled_features(), np.stack(judged)))
-        features = frame.with_k_shot(frame.features([reading]), k_shot[None])
-        return _probabilities(blend.beliefs(features)).ravel()
+        return _probabilities(blend.beliefs(frame.with_k_shot(frame.features(readings), k_shot)))
 
     def _beliefs(self, features: Features) -> Floats:
         if not self._readings:

@@ -5,10 +5,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from adaicl_core.features import Frame
-from adaicl_core.selection.graph import neighbour_graph
+from adaicl_core.selection.graph import Space
 from adaicl_core.types import Floats, Indices, Item, Reading
-
-_NEIGHBOURS = 15
 
 
 class Pool:
@@ -20,7 +18,7 @@ class Pool:
         self.items = list(readings)
         self.frame = Frame(list(readings.values()), label_embeddings)
         self.features = self.frame.features(list(readings.values()))
-        self.graph = neighbour_graph(self.features.joined(), _NEIGHBOURS)
+        self.embeddings, self.joined = Space(self.features.views[0]), Space(self.features.joined())
         self._rows = {item: row for row, item in enumerate(self.items)}
 
     def __len__(self) -> int:

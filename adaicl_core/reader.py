@@ -20,6 +20,14 @@ class VectorCache(Protocol):
     def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None: ...
 
 
+class MemoryCache(dict[bytes, Floats]):
+    def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Floats]:
+        return {key: self[key] for key in keys if key in self}
+
+    def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None:
+        self.update(vectors)
+
+
 @dataclass(frozen=True)
 class KShotPrompt:
     text: str
@@ -36,7 +44,7 @@ class Reader:
         self.task = task
         self._embedder, self._model, self._cache = embedder, model, cache
         # The prompt for a stand-in item holds all of the wording, and needs no tokenizer.
-        wording, _ = task.prompt(("",) * len(task.fields), [], lambda _: 0, 1)
+        wording, _ = task.prompt(("text",) * len(task.fields), [], lambda _: 0, 1)
         self._scoring = _key(model.identity, task.fields, task.answers, wording).hex()
 
     def cached(self, items: Sequence[Item]) -> dict[Item, Reading]:
@@ -76,13 +84,14 @@ class Reader:
     def has_read(self, prompt: KShotPrompt) -> bool:
         return bool(self._cache.vectors([self._prompt_key(prompt)]))
 
-    def read_k_shot(self, prompt: KShotPrompt) -> Floats:
-        """The log-probability of each label after a prompt with examples."""
+    def read_k_shot(self, prompts: Sequence[KShotPrompt]) -> list[Floats]:
+        """The log-probability of each label after each prompt."""
 
-        def score(_: list[int]) -> list[Floats]:
-            return [self._model.score([prompt.text], self.task.answers)[0].log_probs]
+        def score(missing: list[int]) -> list[Floats]:
+            texts = [prompts[index].text for index in missing]
+            return [scores.log_probs for scores in self._model.score(texts, self.task.answers)]
 
-        return self._once([self._prompt_key(prompt)], score)[0]
+        return self._once([self._prompt_key(prompt) for prompt in prompts], score)
 
     def _embed(self, texts: Sequence[str]) -> list[Floats]:
         keys = [self._embedding_key(text) for text in texts]

@@ -12,6 +12,7 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 # One thing to label, as the text of each of its fields. Equal texts are one item, which is how
 # exact duplicates count once.
 Item: TypeAlias = tuple[str, ...]
+MAX_CHARACTERS = 10_000  # of a field; well past what the models read
 
 
 class Example(NamedTuple):
@@ -26,7 +27,7 @@ class Scores:
     """What a language model makes of one prompt."""
 
     log_probs: Floats  # (labels,)
-    hidden: Floats  # (width,): the last hidden state at the answer position
+    hidden: Floats  # (width,): a late hidden state at the answer position
 
 
 @dataclass(frozen=True)

@@ -58,14 +58,6 @@ class FakeModel:
         if any("poison" in prompt for prompt in prompts):
             raise ValueError("cannot tokenize")
         self.seen += prompts
-        queries = [prompt.rpartition("Text: ")[2].partition("\n")[0] for prompt in prompts]
+        queries = [prompt.rpartition("\n\n")[2].partition("\n")[0] for prompt in prompts]
         states = [vector(query, "hidden") for query in queries]
         return [Scores(3 * state[: len(answers)] - 4, state) for state in states]
-
-
-class MemoryCache(dict):
-    def vectors(self, keys):
-        return {key: self[key] for key in keys if key in self}
-
-    def save_vectors(self, vectors):
-        self.update(vectors)

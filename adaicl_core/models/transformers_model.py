@@ -15,6 +15,10 @@ _LONGEST_CONTEXT = 2048
 _ANSWER_ROOM = 32  # tokens that a decoder-only model's context keeps free for the answer
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 8192
 _PROMPT_MARK = "@@PROMPT@@"
+_CUE = "Answer:"  # without it, a plain decoder would go on with the list of options
+# The last layers narrow the state down to the model's own answer. Earlier it still holds what a
+# few labels need to correct that answer.
+_HIDDEN_DEPTH = 5 / 6
 
 
 class TransformersModel:
@@ -84,7 +88,9 @@ class TransformersModel:
             return tuple(before), tuple(after)
         word, framed = self._encode("a"), tuple(self._tokenizer.encode("a"))
         start = framed.index(word[0])
-        return framed[:start], framed[start + len(word) :] if self._has_encoder else ()
+        return framed[:start], framed[start + len(word) :] if self._has_encoder else self._encode(
+            _CUE
+        )
 
     def _encode(self, text: str) -> Tokens:
         # Splitting special tokens keeps a user's "<|im_end|>" from ending the turn.
@@ -96,7 +102,7 @@ class TransformersModel:
         if self._has_encoder or self._is_chat:
             tokens = (*self._encode(answer), self._tokenizer.eos_token_id)
         else:
-            tokens = self._encode(f"Answer: {answer}\n")[len(self._encode("Answer:")) :]
+            tokens = self._encode(f"{_CUE} {answer}\n")[len(self._encode(_CUE)) :]
         return tokens[:_ANSWER_ROOM]
 
     def _batches(self, rows: Sequence[Tokens]) -> Iterator[list[int]]:
@@ -142,7 +148,8 @@ class TransformersModel:
             for prefix in prefixes
         ]
         log_probs = torch.stack(totals, dim=1).cpu().numpy()
-        hidden = states[-1][:, -1].float().cpu().numpy().copy()
+        layer = round(_HIDDEN_DEPTH * (len(states) - 1))
+        hidden = states[layer][:, -1].float().cpu().numpy().copy()
         return [Scores(*pair) for pair in zip(log_probs, hidden, strict=True)]
 
     def _continue(self, stem: Tokens, mask: torch.Tensor, encoded: Any, cache: Any) -> Any:

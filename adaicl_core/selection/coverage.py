@@ -1,44 +1,103 @@
-"""AdaICL+: re-weighted maximum coverage of the hard items.
+"""Selection by maximum coverage of the hard items.
 
-Mavromatis et al. 2023, "Which Examples to Annotate for In-Context Learning?", section 4.3.
+Mavromatis et al. 2023, "Which Examples to Annotate for In-Context Learning?", sections 4.2 and 4.3.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from adaicl_core.selection.situation import Situation
+from adaicl_core.selection.graph import egonets
+from adaicl_core.selection.situation import HARD_SHARE, Situation
 from adaicl_core.types import Floats, Indices
 
-_DISCOUNT = 0.1  # what is left of an item's weight each time it is covered
-_FIRST_HARD_SHARE, _LEAST_HARD_SHARE = 0.5, 0.03
+DISCOUNT = 0.1  # what is left of an item's weight each time it is covered
+_NEIGHBOURS_FOR_HOPS = {1: 15, 2: 5}
+_LEAST_HARD_SHARE = 0.03
 _LABELS_BEFORE_SHRINKING = 8
 
 
-def reweighted_cover(sets: csr_array, weights: Floats, count: int) -> Indices:
-    """Greedily pick the `count` rows of `sets` that cover the most weight; ties go to the first."""
-    weights, picked = weights.copy(), list[int]()
-    for _ in range(min(count, sets.shape[0])):
-        gains = (sets @ weights).astype(np.float32)  # rounding must not decide a tie
-        gains[picked] = -1
+def greedy_cover(sets: csr_array, count: int) -> Indices:
+    """Algorithm 1: up to `count` rows of `sets`, stopping once no row covers anything new."""
+    uncovered, picked = np.ones(sets.shape[1]), list[int]()
+    while len(picked) < count and (gains := sets @ uncovered).any():
         picked.append(best := int(gains.argmax()))
-        weights[sets.indices[sets.indptr[best] : sets.indptr[best + 1]]] *= _DISCOUNT
+        uncovered[members(sets, best)] = 0
     return np.array(picked, dtype=np.intp)
 
 
-def hard_share(labels: int) -> float:
+def reweighted_cover(sets: csr_array, weights: Floats, count: int) -> Indices:
+    """Greedily pick the `count` rows of `sets` that cover the most weight."""
+    weights, picked = weights.copy(), list[int]()
+    for _ in range(min(count, sets.shape[0])):
+        gains = sets @ weights
+        gains[picked] = -1
+        picked.append(best := first_best(gains))
+        weights[members(sets, best)] *= DISCOUNT
+    return np.array(picked, dtype=np.intp)
+
+
+def members(sets: csr_array, row: int) -> Indices:
+    return np.asarray(sets.indices[sets.indptr[row] : sets.indptr[row + 1]])
+
+
+def first_best(gains: Floats) -> int:
+    """Ties go to the first, and rounding does not decide them."""
+    return int(np.isclose(gains, gains.max(), rtol=1e-9, atol=0).argmax())
+
+
+def adaicl(situation: Situation, budget: int) -> Indices:
+    """A round of Algorithm 3: cover the hard items with 2-hop egonets."""
+    hard, _ = _split(situation)
+    return _cover_once(situation, hard, hard, budget)
+
+
+def adaicl_easy(situation: Situation, budget: int) -> Indices:
+    """Section 6.3: the same, with the egonets built around easy items."""
+    hard, easy = _split(situation)
+    return _cover_once(situation, easy[::-1] if len(easy) else hard, hard, budget)
+
+
+def adaicl_plus(situation: Situation, budget: int) -> Indices:
+    """A round of Algorithm 4: B/T picks by re-weighted coverage with 1-hop egonets."""
+    options, (hard, _) = situation.options, _split(situation)
+    size = max(1, options.strategy_budget // options.rounds)
+    sets = _sets(situation, hard, hard, options.hops or 1)
+    # The last round also takes what the division leaves over.
+    return hard[reweighted_cover(sets, np.ones(len(hard)), size if budget >= 2 * size else budget)]
+
+
+def hard_share(labels: int, first: float = HARD_SHARE) -> float:
     """Coverage wins early and plain uncertainty later, so the paper's share shrinks."""
-    shrunk = _FIRST_HARD_SHARE * _LABELS_BEFORE_SHRINKING / max(labels, _LABELS_BEFORE_SHRINKING)
-    return max(shrunk, _LEAST_HARD_SHARE)
+    shrunk = first * _LABELS_BEFORE_SHRINKING / max(labels, _LABELS_BEFORE_SHRINKING)
+    return max(shrunk, min(first, _LEAST_HARD_SHARE))
 
 
 def shrinking_coverage(situation: Situation, count: int) -> Indices:
-    """AdaICL+ on 1-hop egonets among the hard items, then the rest by margin."""
-    candidates, graph = situation.candidates, situation.graph
-    by_margin = candidates[np.argsort(situation.margins()[candidates], kind="stable")]
-    hard_count = int(hard_share(len(situation.labelled)) * len(candidates))
-    hard, easy = by_margin[:hard_count], by_margin[hard_count:]
+    """AdaICL+ after every label, among the items of smallest margin; then the rest by margin."""
+    options, ordered = situation.options, situation.by_margin()
+    share = hard_share(len(situation.labelled), options.hard_share or HARD_SHARE)
+    hard, easy = np.split(ordered, [int(share * len(ordered))])
+    hops = options.hops or 1
+    graph = situation.graph(situation.joined, _NEIGHBOURS_FOR_HOPS[hops], hops)
 
     # Labelled items discount nothing: the beliefs already show what they taught.
-    weights = _DISCOUNT ** graph[situation.in_hand].sum(axis=0)[hard]
-    picked = hard[reweighted_cover(graph[hard][:, hard], weights, count)]
+    weights = DISCOUNT ** egonets(graph, situation.in_hand, hard, hops).sum(axis=0)
+    picked = hard[reweighted_cover(egonets(graph, hard, hard, hops), weights, count)]
     return np.concatenate([picked, easy])[:count]
+
+
+def _split(situation: Situation) -> tuple[Indices, Indices]:
+    """The hard candidates and the easy ones, the least confident first."""
+    ordered = situation.by_confidence()
+    size = max(1, int((situation.options.hard_share or HARD_SHARE) * len(ordered)))
+    return ordered[:size], ordered[size:]
+
+
+def _sets(situation: Situation, centres: Indices, hard: Indices, hops: int) -> csr_array:
+    graph = situation.graph(situation.embeddings, _NEIGHBOURS_FOR_HOPS[hops], hops)
+    return egonets(graph, centres, hard, hops)
+
+
+def _cover_once(situation: Situation, centres: Indices, hard: Indices, budget: int) -> Indices:
+    picked = greedy_cover(_sets(situation, centres, hard, situation.options.hops or 2), budget)
+    return centres[picked] if len(picked) else centres[:1]  # with no edges, a round must still end

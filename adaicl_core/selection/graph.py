@@ -1,14 +1,34 @@
-"""The sparse nearest-neighbour graph."""
+"""Sparse similarity graphs, and the egonets that they give."""
+
+from typing import Literal, TypeAlias
 
 import faiss
 import numpy as np
 from scipy.sparse import csr_array
 
-from adaicl_core.types import Floats
+from adaicl_core.types import Floats, Indices
+
+GraphKind: TypeAlias = Literal["nearest", "threshold"]
+
+_BLOCK_SIMILARITIES = 2**22  # held at once while looking for a threshold
+
+
+class Space:
+    """Points in unit rows. Each of their graphs is built once, when first asked for."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points = points
+        self._graphs: dict[tuple[GraphKind, int], csr_array] = {}
+
+    def graph(self, kind: GraphKind, neighbours: int) -> csr_array:
+        if (kind, neighbours) not in self._graphs:
+            build = neighbour_graph if kind == "nearest" else threshold_graph
+            self._graphs[kind, neighbours] = build(self.points, neighbours)
+        return self._graphs[kind, neighbours]
 
 
 def neighbour_graph(points: Floats, neighbours: int) -> csr_array:
-    """Row v marks v's egonet: the points that have v among their `neighbours` nearest."""
+    """Row v marks the points that have v among their `neighbours` nearest."""
     size = len(points)
     index = faiss.IndexFlatIP(points.shape[1])
     index.add(points)
@@ -17,3 +37,45 @@ def neighbour_graph(points: Floats, neighbours: int) -> csr_array:
     others &= others.cumsum(axis=1) <= neighbours  # among equal points, one may not find itself
     sources, _ = np.nonzero(others)
     return csr_array((np.ones(len(sources)), (nearest[others], sources)), shape=(size, size))
+
+
+def threshold_graph(points: Floats, neighbours: int) -> csr_array:
+    """The paper's delta-graph: the most similar pairs, `neighbours` to a point on average."""
+    size = len(points)
+    wanted, step = max(1, size * neighbours // 2), max(1, _BLOCK_SIMILARITIES // size)
+    similarities, pairs = np.empty(0), np.empty((2, 0), dtype=np.intp)
+    for start in range(0, size, step):
+        block = points[start : start + step] @ points.T
+        threshold = similarities.min() if len(similarities) == wanted else -np.inf
+        rows, columns = np.nonzero(np.triu(block > threshold, start + 1))
+        similarities = np.concatenate([similarities, block[rows, columns]])
+        pairs = np.hstack([pairs, [rows + start, columns]])
+        best = np.argsort(-similarities, kind="stable")[:wanted]
+        similarities, pairs = similarities[best], pairs[:, best]
+    one_way = csr_array((np.ones(len(similarities)), tuple(pairs)), shape=(size, size))
+    return one_way + one_way.T
+
+
+def egonets(graph: csr_array, centres: Indices, hard: Indices, hops: int) -> csr_array:
+    """(centres, hard): the hard items that reach each centre in `hops` steps among hard items.
+
+    A centre is not in its own set (Appendix A.3).
+    """
+    sets = graph[centres][:, hard]
+    if hops == 2:
+        sets = sets + sets @ graph[hard][:, hard]
+    rows, columns = sets.nonzero()
+    others = centres[rows] != hard[columns]
+    return csr_array((np.ones(others.sum()), (rows[others], columns[others])), shape=sets.shape)
+
+
+def neighbour_bounds(
+    items: int, budget: int, hard_share: float, hops: int, rounds: int, covered_share: float = 0.5
+) -> tuple[float, float]:
+    """Equation 7: the m at which a round covers `covered_share` of the hard items, and all."""
+    hard = int(hard_share * items)
+
+    def covering(count: int) -> float:
+        return float((rounds * count / (hard_share**hops * budget)) ** (1 / hops))
+
+    return covering(int(covered_share * hard)), covering(hard)

@@ -1,29 +1,61 @@
 """What a strategy is given, and what it returns."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from adaicl_core.selection.graph import Space, neighbour_bounds
+from adaicl_core.selection.options import SelectionOptions
 from adaicl_core.types import Floats, Indices
+
+HARD_SHARE = 0.5  # the paper's
+_MOST_NEIGHBOURS = 150  # Equation 7 grows with the pool, and the graph would with its square
+NO_ROWS: Indices = np.empty(0, dtype=np.intp)
 
 
 @dataclass(frozen=True)
 class Situation:
-    """The pool as it stands. Indices are rows of `beliefs` and of `graph`."""
+    """The pool as it stands. Indices are its rows."""
 
-    beliefs: Floats  # (items, labels)
-    graph: csr_array  # row v marks the items that have v among their nearest neighbours
+    # The (items, labels) probabilities after so many of `labelled`. They can cost a k-shot reading
+    # of the whole pool, so they are only worked out when asked for.
+    beliefs_after: Callable[[int], Floats]
+    embeddings: Space  # the paper's similarity space
+    joined: Space  # with the language model's hidden states, where there are any
     candidates: Indices  # the items that may be picked
-    labelled: Indices  # oldest first
-    in_hand: Indices  # being labelled right now
+    labelled: Indices = field(default_factory=NO_ROWS.copy)  # oldest first
+    in_hand: Indices = field(default_factory=NO_ROWS.copy)  # being labelled right now
+    options: SelectionOptions = field(default_factory=SelectionOptions)
 
-    def margins(self) -> Floats:
-        """Each item's lead of its likeliest label over the next. Small is hard."""
-        ordered = np.sort(self.beliefs, axis=1)
-        margins: Floats = ordered[:, -1] - ordered[:, -2]
-        return margins
+    def rewound(self, labels: int) -> "Situation":
+        """As it stood after the first `labels` labels."""
+        open_then = np.sort(np.concatenate([self.candidates, self.in_hand, self.labelled[labels:]]))
+        return replace(self, candidates=open_then, labelled=self.labelled[:labels], in_hand=NO_ROWS)
+
+    def by_confidence(self) -> Indices:
+        """The candidates, from the one whose likeliest label is least likely."""
+        return self._rising(self.beliefs_after(len(self.labelled)).max(axis=1))
+
+    def by_margin(self) -> Indices:
+        """The candidates, from the one whose likeliest label leads the next by least."""
+        ordered = np.sort(self.beliefs_after(len(self.labelled)), axis=1)
+        return self._rising(ordered[:, -1] - ordered[:, -2])
+
+    def graph(self, space: Space, neighbours: int, hops: int = 1) -> csr_array:
+        """The graph that the options ask for. `neighbours` is the strategy's own m."""
+        options = self.options
+        if options.neighbours == "auto":
+            items = max(0, len(space.points) - options.start)
+            share = options.hard_share or HARD_SHARE
+            least, _ = neighbour_bounds(items, options.strategy_budget, share, hops, options.rounds)
+            return space.graph(options.graph, min(max(1, round(least)), _MOST_NEIGHBOURS))
+        return space.graph(options.graph, options.neighbours or neighbours)
+
+    def _rising(self, scores: Floats) -> Indices:
+        return self.candidates[np.argsort(scores[self.candidates], kind="stable")]
 
 
 class Strategy(Protocol):

@@ -56,6 +56,8 @@ class SingleChoice:
         return prompt, used
 
     def _show(self, item: Item) -> str:
+        if len(self.fields) == 1:
+            return f"{item[0]}\n"
         pairs = zip(self.fields, item, strict=True)
         return "".join(f"{field}: {text}\n" for field, text in pairs if text)
 
@@ -63,7 +65,7 @@ class SingleChoice:
         """The question with the options, described or bare, or without them if they do not fit."""
         for options in (self.labels, self.answers):
             listed = "".join(f"- {option}\n" for option in options)
-            ending = f"{self.question}\nOptions:\n{listed}Answer:"
+            ending = f"{self.question}\nOPTIONS:\n{listed}"
             if length(ending) <= budget:
                 return ending
-        return f"{self.question}\nAnswer:"
+        return f"{self.question}\n"

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
+from adaicl_backend.cli_simulate import simulate
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, load_settings
 
 app = typer.Typer(
-    help="AdaICL for Label Studio. Set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY first.",
+    help="AdaICL for Label Studio. To reach it, set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -87,6 +88,9 @@ def demo() -> None:
     from adaicl_backend.commands.demo import run_demo
 
     run_demo(load_settings())
+
+
+app.command()(simulate)
 
 
 def main() -> None:

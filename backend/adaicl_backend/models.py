@@ -13,6 +13,17 @@ log = logging.getLogger(__name__)
 _RETRY_SECONDS = 60  # a download may work later
 
 
+def load(model: Model, role: str, variable: str) -> None:
+    try:
+        model.load()
+    except Exception as error:  # the libraries raise a dozen kinds
+        cause = str(error).strip().partition("\n")[0]
+        raise AdaICLError(
+            f"The {role} '{model.name}' cannot be loaded ({cause}). "
+            f"Set {variable} to a model on the Hugging Face Hub or to a folder, and restart."
+        ) from error
+
+
 class Models:
     def __init__(self, embedder: Embedder, language_model: LanguageModel) -> None:
         self.embedder, self.language_model = embedder, language_model
@@ -36,12 +47,9 @@ class Models:
     def _try(self, model: Model, role: str, variable: str) -> bool:
         log.info("Loading the %s %s", role, model.name)
         try:
-            model.load()
-        except Exception as error:  # the libraries raise a dozen kinds
-            cause = str(error).strip().partition("\n")[0]
-            fix = f"Set {variable} to a model on the Hugging Face Hub or to a folder, and restart."
-            message = f"The {role} '{model.name}' cannot be loaded ({cause}). {fix}"
-            self.faults.report(role, AdaICLError(message))
+            load(model, role, variable)
+        except AdaICLError as error:
+            self.faults.report(role, error)
             return False
         self.faults.clear(role)
         log.info("The %s is loaded", role)

@@ -6,9 +6,7 @@ from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     HttpUrl,
     SecretStr,
@@ -18,7 +16,8 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL
+from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 9090
 LogLevel = Annotated[
@@ -26,10 +25,8 @@ LogLevel = Annotated[
 ]
 
 
-class ProjectSettings(BaseModel):
+class ProjectSettings(SelectionOptions):
     """What a project's extra params may set."""
-
-    model_config = ConfigDict(extra="forbid")
 
     strategy: str = DEFAULT_STRATEGY
     manage_project: bool = True
@@ -58,8 +55,8 @@ class Settings(BaseSettings, ProjectSettings):
     )
     log_level: LogLevel = Field(default="INFO", validation_alias="LOG_LEVEL")
     data_dir: Path = platformdirs.user_data_path("adaicl")
-    model: str = "google/flan-t5-base"
-    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    model: str = DEFAULT_MODEL
+    embedder: str = DEFAULT_EMBEDDER
     sync_seconds: float = Field(default=30, gt=0)
 
     def for_project(self, extra_params: object) -> ProjectSettings:

@@ -13,8 +13,8 @@ CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CPU = Device("cpu", torch.float32)
 ANSWERS = ["very good", "very bad", "very bad indeed", "not so good", "not so bad", "fine"]
 PROMPTS = [
-    "Review: Superb.\nHow is it?\nAnswer:",
-    "Review: The plot drags, the cast is bored and I left early.\nHow is it?\nAnswer:",
+    "Review: Superb.\nHow is it?\n",
+    "Review: The plot drags, the cast is bored and I left early.\nHow is it?\n",
 ]
 
 
@@ -35,7 +35,7 @@ def plain_tokens(model, prompt, answer):
         return tokenizer.encode(text), tokenizer.encode(answer + tokenizer.eos_token)
     if model._model.config.is_encoder_decoder:
         return tokenizer.encode(prompt), tokenizer.encode(answer)
-    return tokenizer.encode(prompt), tokenizer.encode(f" {answer}\n")
+    return tokenizer.encode(f"{prompt}Answer:"), tokenizer.encode(f" {answer}\n")
 
 
 @torch.inference_mode()

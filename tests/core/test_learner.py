@@ -3,9 +3,9 @@ import pytest
 
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
-from adaicl_core.reader import Reader
+from adaicl_core.reader import MemoryCache, Reader
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from tests.fakes import TASK, FakeEmbedder, FakeModel, MemoryCache, texts, topic_of
+from tests.fakes import TASK, FakeEmbedder, FakeModel, texts, topic_of
 
 READER = Reader(TASK, FakeEmbedder(), FakeModel(), MemoryCache())
 ITEMS = [(text,) for text in texts(60)]
@@ -86,7 +86,7 @@ def test_a_k_shot_reading_counts_as_far_as_it_was_right_on_the_labels():
     def belief_in_food(shift):
         sure = np.log(np.eye(3) * 0.97 + 0.01)
         held_out = {item: sure[(label + shift) % 3] for item, label in learner.labels.items()}
-        return learner.predict_k_shot(READINGS[ITEMS[30]], sure[2], held_out)[2]
+        return learner.predict_k_shot([READINGS[ITEMS[30]]], sure[[2]], held_out)[0, 2]
 
     assert belief_in_food(shift=0) > 0.9
     assert belief_in_food(shift=1) < 0.6

@@ -10,9 +10,14 @@ NEAR, FAR = Example(("near", "one"), 0), Example(("far", "two"), 1)
 
 def test_a_prompt_holds_the_fields_the_question_and_the_described_options():
     assert TASK.prompt(("A", "B"), [], len, 500) == (
-        "Premise: A\nClaim: B\nIs it so?\nOptions:\n- yes: it follows\n- no\nAnswer:",
+        "Premise: A\nClaim: B\nIs it so?\nOPTIONS:\n- yes: it follows\n- no\n",
         0,
     )
+
+
+def test_a_lone_field_needs_no_caption():
+    task = SingleChoice(TASK.labels, ("Review",), "Is it so?")
+    assert task.prompt(("A",), [], len, 500)[0].startswith("A\nIs it so?\n")
 
 
 def test_the_nearest_example_comes_last():
@@ -36,11 +41,11 @@ def test_a_long_field_is_cut_and_a_short_one_kept():
 
 def test_descriptions_and_then_options_give_way_to_the_text():
     assert "- yes\n" in TASK.prompt(("A", "B"), [], len, 80)[0]
-    assert "Options" not in TASK.prompt(("A", "B"), [], len, 60)[0]
+    assert "OPTIONS" not in TASK.prompt(("A", "B"), [], len, 50)[0]
 
 
 @given(st.tuples(st.text(min_size=1, max_size=400), st.text(max_size=400)), st.integers(50, 400))
-def test_any_prompt_fits_and_ends_at_the_answer(item, budget):
+def test_any_prompt_fits_and_keeps_the_question(item, budget):
     prompt, _ = TASK.prompt(item, [NEAR, FAR], len, budget)
     assert len(prompt) <= budget
-    assert prompt.endswith("Answer:")
+    assert "Is it so?" in prompt.rpartition("Answer: ")[2]

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from adaicl_core.k_shot import KShotReadings
-from adaicl_core.reader import Reader
+from adaicl_core.reader import MemoryCache, Reader
 from adaicl_core.tasks import Label
 from adaicl_core.types import Example
-from tests.fakes import TASK, FakeEmbedder, FakeModel, MemoryCache
+from tests.fakes import TASK, FakeEmbedder, FakeModel
 
 ITEMS = [("sport today",), ("money today",)]
 
@@ -50,7 +50,7 @@ def test_a_k_shot_reading_is_cached_by_its_examples(cache):
     model = FakeModel()
     reader = Reader(TASK, FakeEmbedder(), model, cache)
     for label in (0, 0, 1):
-        reader.read_k_shot(reader.prompt(ITEMS[0], [Example(ITEMS[1], label)]))
+        reader.read_k_shot([reader.prompt(ITEMS[0], [Example(ITEMS[1], label)])])
     assert len(model.seen) == 2
 
 

@@ -27,8 +27,7 @@ class ChoicesControl:
             values=tuple(choice.value for choice in choices),
             stored=tuple(choice.get("alias") or choice.value for choice in choices),
             labels=tuple(
-                Label(choice.value.replace("_", " ").strip(), choice.get("hint").strip())
-                for choice in choices
+                Label(label_words(choice.value), choice.get("hint").strip()) for choice in choices
             ),
         )
 
@@ -48,6 +47,10 @@ class ChoicesControl:
                         if choice in spelling:
                             return spelling.index(choice)
         return None
+
+
+def label_words(value: str) -> str:
+    return value.replace("_", " ").strip()
 
 
 def _problem(tag: Tag, choices: list[Tag]) -> str | None:

@@ -93,6 +93,9 @@ def _wording(tags: list[Tag], shown: list[Tag]) -> tuple[tuple[str, ...], str]:
 
 
 def _field_name(tag: Tag) -> str:
+    return field_words(tag.get("name") or VARIABLE.findall(tag.value)[0])
+
+
+def field_words(name: str) -> str:
     """Turn `reviewText`, `review_text` and `text2` into words."""
-    name = tag.get("name") or VARIABLE.findall(tag.value)[0]
     return re.sub(r"[_\-]+|(?<=[a-z])(?=[A-Z\d])", " ", name).strip().capitalize()

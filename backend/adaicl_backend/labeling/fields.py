@@ -7,7 +7,8 @@ from typing import Any
 
 import lxml.html
 
-MAX_CHARACTERS = 10_000  # well past what the models read
+from adaicl_core.types import MAX_CHARACTERS
+
 _MAX_MARKUP_CHARACTERS = 1_000_000
 VARIABLE = re.compile(r"\$(\w+(?:\.\w+|\[\d+\])*)")
 _UNNAMED = "$undefined$"  # the key of a text imported from a plain file before the config was set

@@ -48,7 +48,7 @@ class KShotReader:
             return None
         with self._study.lock:
             held_out = self._readings.held_out(labels)
-        return learner.predict_k_shot(reading, log_probs, held_out)
+        return learner.predict_k_shot([reading], log_probs[None], held_out).ravel()
 
     def step(self, urgent: bool) -> bool:
         """Make the next planned reading, and say whether there was one."""
@@ -129,7 +129,7 @@ class KShotReader:
         reader, start = self._study.reader, time.monotonic()
         cached = reader.has_read(prompt)
         with suppress(_TooLateError), at_checkpoints(check):
-            log_probs = reader.read_k_shot(prompt)
+            (log_probs,) = reader.read_k_shot([prompt])
             if not cached:
                 self._seconds_per_token.append((time.monotonic() - start) / prompt.tokens)
             with self._study.lock:

@@ -65,8 +65,11 @@ class Study:
             self._teach()
 
     def use_pool(self, pool: Pool | None) -> None:
+        learner = Learner(pool, STRATEGIES[self.settings.strategy], self.settings) if pool else None
+        if learner:
+            learner.rank(1)  # builds the strategy's graph, which is too slow to do under the lock
         with self.lock:
-            self.learner = Learner(pool, STRATEGIES[self.settings.strategy]) if pool else None
+            self.learner = learner
             self.revision += 1
             self._teach()
 

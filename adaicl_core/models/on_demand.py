@@ -1,0 +1,24 @@
+"""Put off loading a model, which cached readings may make needless."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from adaicl_core.models.protocols import Model
+
+Kind = TypeVar("Kind", bound=Model)
+
+
+class _OnDemand:
+    def __init__(self, model: Model, load: Callable[[], None]) -> None:
+        self.name, self.identity = model.name, model.identity
+        self._model, self.load = model, cache(load)
+
+    def __getattr__(self, name: str) -> Any:
+        self.load()
+        return getattr(self._model, name)
+
+
+def on_demand(model: Kind, load: Callable[[], None]) -> Kind:
+    """`model`, which `load` makes ready when it is first used."""
+    return cast(Kind, _OnDemand(model, load))

@@ -1,0 +1,82 @@
+"""What a simulation found: accuracy, its spread over seeds, and calibration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaicl_core.types import Floats
+
+BINS = 10
+
+
+class Bin(NamedTuple):
+    confidence: float
+    accuracy: float
+    share: float  # of all suggestions
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Suggestions for some rows: how sure each was, and whether it was right."""
+
+    confidence: Floats
+    right: NDArray[np.bool_]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scored"]) -> "Scored":
+        confidence = np.concatenate([part.confidence for part in parts])
+        return cls(confidence, np.concatenate([part.right for part in parts]))
+
+    def reliability(self) -> list[Bin]:
+        """Confidence cut into ten equal ranges; those that hold a suggestion."""
+        bins = np.minimum((self.confidence * BINS).astype(int), BINS - 1)
+        return [
+            Bin(*(float(np.mean(part)) for part in (self.confidence[at], self.right[at], at)))
+            for at in (bins == number for number in np.unique(bins))
+        ]
+
+    def calibration_error(self) -> float:
+        """The expected calibration error (Guo et al. 2017)."""
+        return sum(part.share * abs(part.confidence - part.accuracy) for part in self.reliability())
+
+
+@dataclass(frozen=True)
+class Run:
+    picked: list[int]  # row numbers, in the order chosen
+    scored: dict[int, Scored]  # by the number of labels
+
+
+@dataclass(frozen=True)
+class Outcome:
+    strategy: str
+    runs: list[Run]  # one a seed
+
+    def report(self) -> dict[str, Any]:
+        """Plain values, as `adaicl simulate --json` prints them."""
+        counts = list(self.runs[0].scored)
+        curve = [self._point(labels) for labels in counts]
+        at_budget = Scored.joined([run.scored[counts[-1]] for run in self.runs])
+        return {
+            "strategy": self.strategy,
+            "metric": "accuracy",
+            "score": curve[-1]["mean"],
+            "std": curve[-1]["std"],
+            "calibration_error": curve[-1]["calibration_error"],
+            "curve": curve,
+            "reliability": [part._asdict() for part in at_budget.reliability()],
+            "picked": [run.picked for run in self.runs],
+        }
+
+    def _point(self, labels: int) -> dict[str, float]:
+        seeds = [run.scored[labels] for run in self.runs]
+        scores = [100 * seed.right.mean() for seed in seeds]
+        error = np.mean([seed.calibration_error() for seed in seeds])
+        return {
+            "labels": labels,
+            "mean": round(float(np.mean(scores)), 2),
+            "std": round(float(np.std(scores)), 2),
+            "calibration_error": round(float(error), 4),
+        }

@@ -1,0 +1,69 @@
+"""What to simulate, and on which rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
+from adaicl_core.types import Item
+
+PSEUDO_LABEL = "pseudo-label"
+# Pseudo-labelling adds model-labelled examples, which have no place in a real project.
+SIMULATED_STRATEGIES = STRATEGIES | {PSEUDO_LABEL: STRATEGIES["random"]}
+_CURVE_STEP = 10
+
+
+class PlanError(ValueError):
+    """The plan cannot be carried out on these rows."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A labelled set, by row number."""
+
+    items: dict[int, Item]
+    labels: dict[int, int]
+
+    def only(self, numbers: Sequence[int]) -> "Rows":
+        return Rows({n: self.items[n] for n in numbers}, {n: self.labels[n] for n in numbers})
+
+    def drawn(self, seed: int) -> "Rows":
+        """Four fifths of the rows, so that seeds differ even where a strategy leaves no choice."""
+        shuffled = np.random.default_rng(seed).permutation(list(self.items))
+        return self.only(sorted(shuffled[: len(shuffled) * 4 // 5].tolist()))
+
+
+@dataclass(frozen=True)
+class Plan:
+    budget: int  # all labels, a k-means start too
+    strategy: str = DEFAULT_STRATEGY
+    options: SelectionOptions = field(default_factory=SelectionOptions)
+    predictor: Literal["blend", "icl"] = "blend"
+    examples: int = 0
+    audit_share: float = 0.0
+    whole_curve: bool = True  # else it is scored at the budget alone
+
+    @property
+    def checkpoints(self) -> list[int]:
+        earlier = range(0, self.budget, _CURVE_STEP) if self.whole_curve else ()
+        return [*earlier, self.budget]
+
+    def check(self, pool: Rows, has_test: bool) -> None:
+        if self.strategy not in SIMULATED_STRATEGIES:
+            names = ", ".join(SIMULATED_STRATEGIES)
+            raise PlanError(f"There is no strategy '{self.strategy}'. Choose one of: {names}")
+        size = len(set(pool.items.values()))
+        if not size:
+            raise PlanError("The pool is too small: it needs at least two rows")
+        if self.budget > size:
+            raise PlanError(
+                f"The budget of {self.budget} is larger than the pool: a seed draws {size} "
+                "distinct texts, from four fifths of its rows"
+            )
+        if self.budget == len(pool.items) and not has_test:
+            raise PlanError(
+                f"The budget of {self.budget} leaves none of a seed's pool to score. "
+                "Lower it, or give test rows"
+            )

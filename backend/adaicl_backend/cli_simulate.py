@@ -1,0 +1,110 @@
+"""The flags of `adaicl simulate`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from pydantic import ValidationError
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.settings import Settings, load_settings
+from adaicl_core.selection import SelectionOptions
+from adaicl_core.selection.graph import GraphKind
+from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan
+
+
+def _file(text: str, **limits: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel="Files", **limits)
+
+
+def _selection(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel="Strategy settings", show_default=False)
+
+
+def simulate(
+    pool: Annotated[Path, typer.Argument(help="JSON Lines, JSON, CSV or a Label Studio export.")],
+    test: Annotated[Path | None, _file("Rows to score. Default: the rest of the pool.")] = None,
+    config: Annotated[Path | None, _file("A labeling config. Default: inferred.")] = None,
+    pool_size: Annotated[int | None, _file("Take the pool's first rows.", min=1)] = None,
+    test_size: Annotated[int | None, _file("Take the first test rows.", min=1)] = None,
+    label_column: Annotated[str | None, _file("The answer's column. Default: label.")] = None,
+    field: Annotated[list[str] | None, _file("A text column, if there is no config.")] = None,
+    budget: Annotated[int, typer.Option(min=0, help="Labels in all.")] = 30,
+    seeds: Annotated[int, typer.Option(min=1, max=1000, help="Runs to average.")] = 3,
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(help=f"Repeat it to compare. One of: {', '.join(SIMULATED_STRATEGIES)}."),
+    ] = None,
+    predictor: Annotated[
+        Literal["blend", "icl"], typer.Option(help="icl is the paper's: k-shot prompting alone.")
+    ] = "blend",
+    examples: Annotated[
+        int | None, typer.Option(min=0, max=50, help="Shots. Default: 0 for blend, 5 for icl.")
+    ] = None,
+    audit_share: Annotated[
+        float, typer.Option(min=0, max=1, help="The share drawn at random after 30 labels.")
+    ] = 0,
+    plot: Annotated[Path | None, typer.Option(help="Save the learning curves.")] = None,
+    reliability_plot: Annotated[
+        Path | None, typer.Option(help="Save accuracy against confidence, at the budget.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    strategy_budget: Annotated[int | None, _selection("B, after which it starts over.")] = None,
+    rounds: Annotated[int | None, _selection("T, the rounds of adaicl-plus.")] = None,
+    start: Annotated[int | None, _selection("First labels to choose by k-means.")] = None,
+    hard_share: Annotated[float | None, _selection("The share that counts as hard.")] = None,
+    neighbours: Annotated[str | None, _selection("m, or auto for the paper's rule.")] = None,
+    hops: Annotated[int | None, _selection("1-hop or 2-hop sets.")] = None,
+    graph: Annotated[GraphKind | None, _selection("The kind of graph.")] = None,
+    seed: Annotated[int | None, _selection("The first seed.")] = None,
+) -> None:
+    """Replay labelling on a labelled file, to see what each label would bring."""
+    flags = locals()
+    from adaicl_backend.commands import simulate as command
+    from adaicl_backend.datasets import load_dataset
+
+    settings = load_settings()
+    options = _options(settings, {name: flags[name] for name in SelectionOptions.model_fields})
+    names = [name.strip() for given in strategy or [settings.strategy] for name in given.split(",")]
+    if examples is None:
+        examples = settings.examples if predictor == "icl" else 0
+    plans = [
+        Plan(budget, name, options, predictor, examples, audit_share)
+        for name in dict.fromkeys(names)
+    ]
+    if config and field:
+        raise AdaICLError("The config names the text's columns: leave out --field or --config.")
+    for path in filter(None, (plot, reliability_plot)):
+        command.check_plot_path(path)
+    dataset = load_dataset(
+        *(pool, test, config),
+        pool_size=pool_size,
+        test_size=test_size,
+        label_column=label_column,
+        fields=field or (),
+    )
+
+    reports = command.run_plans(settings, dataset, plans, seeds)
+    if as_json:
+        command.print_json(reports)
+    else:
+        command.print_table(reports, has_test=test is not None)
+    if plot or reliability_plot:
+        from adaicl_backend import plots
+
+        if plot:
+            plots.plot_curves(reports, plot)
+        if reliability_plot:
+            plots.plot_reliability(reports, reliability_plot)
+
+
+def _options(settings: Settings, flags: dict[str, Any]) -> SelectionOptions:
+    """The flags that were given, over the environment's settings."""
+    values = {
+        name: getattr(settings, name) if flag is None else flag for name, flag in flags.items()
+    }
+    try:
+        return SelectionOptions.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise AdaICLError(f"--{str(first['loc'][0]).replace('_', '-')}: {first['msg']}") from None

@@ -1,0 +1,106 @@
+"""`adaicl simulate`: replay labelling on a labelled file, and report what it gave."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import rich.progress
+from rich.console import Console
+from rich.table import Table
+
+from adaicl_backend.datasets import Dataset
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.models import load
+from adaicl_backend.records import Json
+from adaicl_backend.settings import Settings
+from adaicl_backend.store import Store
+from adaicl_core.bulk import BulkReader, Progress
+from adaicl_core.models.on_demand import on_demand
+from adaicl_core.reader import Reader
+from adaicl_core.simulation import Plan, PlanError, simulate
+from adaicl_core.tasks import SingleChoice
+
+Step = TypeVar("Step")
+
+
+class Simulator:
+    """Shares the server's store of readings. A model loads only if a reading is missing."""
+
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        # Importing torch takes seconds, and a bad file should be refused at once.
+        from adaicl_core.models.device import best_device
+        from adaicl_core.models.sentence_embedder import SentenceEmbedder
+        from adaicl_core.models.transformers_model import TransformersModel
+
+        embedder = SentenceEmbedder(settings.embedder, best_device())
+        model = TransformersModel(settings.model, best_device())
+        self._embedder = on_demand(embedder, partial(load, embedder, "embedder", "ADAICL_EMBEDDER"))
+        self._model = on_demand(model, partial(load, model, "language model", "ADAICL_MODEL"))
+        self._store, self._progress = Store(settings.data_dir), progress
+
+    def reader(self, task: SingleChoice) -> BulkReader:
+        return BulkReader(Reader(task, self._embedder, self._model, self._store), self._progress)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Bars on the terminal, which go when their work is done."""
+    console = Console(stderr=True)
+    with rich.progress.Progress(
+        console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+    ) as bars:
+
+        def track(steps: Sequence[Step], description: str, /) -> Iterator[Step]:
+            bar = bars.add_task(description, total=len(steps))
+            for step in steps:
+                yield step
+                bars.advance(bar)
+            bars.remove_task(bar)
+
+        yield track
+
+
+def run_plans(
+    settings: Settings, dataset: Dataset, plans: Sequence[Plan], seeds: int
+) -> list[Json]:
+    pools = [dataset.pool.drawn(plans[0].options.seed + seed) for seed in range(seeds)]
+    try:
+        for plan in plans:
+            for pool in pools:
+                plan.check(pool, has_test=dataset.test is not None)
+    except PlanError as error:
+        raise AdaICLError(f"{error}.") from None
+    for note in dataset.notes:
+        Console(stderr=True).out(note, highlight=False)
+    with progress_bars() as progress:
+        bulk = Simulator(settings, progress).reader(dataset.task)
+        return [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]
+
+
+def check_plot_path(path: Path) -> None:
+    """Before the run, which can take long."""
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise AdaICLError(f"The plot {path} must end in .png, .svg or .pdf")
+    if not path.parent.is_dir():
+        raise AdaICLError(f"The plot {path} cannot be saved: there is no folder {path.parent}")
+
+
+def print_json(reports: list[Json]) -> None:
+    """The first strategy's report, which also lists them all if there are several."""
+    print(json.dumps(reports[0] | ({"strategies": reports} if len(reports) > 1 else {})))
+
+
+def print_table(reports: list[Json], has_test: bool) -> None:
+    scored = "the test rows" if has_test else "the unlabelled rest of the pool"
+    print(f"Accuracy on {scored}: mean ± spread of {len(reports[0]['picked'])} seed(s)")
+    table = Table("Labels", *(report["strategy"] for report in reports))
+    for points in zip(*(report["curve"] for report in reports), strict=True):
+        table.add_row(
+            str(points[0]["labels"]), *(f"{p['mean']:.1f} ± {p['std']:.1f}" for p in points)
+        )
+    table.add_section()
+    table.add_row("Calibration error", *(f"{r['calibration_error']:.3f}" for r in reports))
+    Console(width=max(80, 22 + 19 * len(reports))).print(table)

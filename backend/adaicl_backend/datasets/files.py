@@ -1,0 +1,167 @@
+"""Read a file's rows, each as its columns and its answer."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.records import Json
+
+_LARGEST_BYTES = 1_000_000_000
+_SEPARATORS = ",;\t|"
+_LINES_ABOVE_HEADER = 20
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str  # for messages
+    data: Json
+    answer: str  # empty if it has none
+
+
+def folded(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > _LARGEST_BYTES:
+            raise AdaICLError(f"{path} is larger than the limit of 1 GB. Use a sample of it.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise AdaICLError(f"{path} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise AdaICLError(f"{path} is not UTF-8 text. Save it as CSV or JSON in UTF-8.") from None
+
+
+def read_rows(path: Path, answer_names: Sequence[str]) -> list[Row]:
+    """The answer is in the first column of `answer_names` that the file has, in any letter case."""
+    text = read_text(path)
+    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    records = list(_json(path, text) if is_json else _table(path, text, answer_names))
+    if not records:
+        raise AdaICLError(f"{path} has no rows")
+    if all(isinstance(record.get("data"), dict) for _, record in records) and any(
+        "annotations" in record for _, record in records
+    ):
+        return [_exported(place, task, answer_names) for place, task in records]
+
+    columns = list(dict.fromkeys(name for _, record in records for name in record))
+    present = {folded(name) for name in columns}
+    wanted = next((name for name in map(folded, answer_names) if name in present), None)
+    if wanted is None:
+        raise _no_answers(path, answer_names, columns)
+    rows = []
+    for place, record in records:
+        names = [name for name in record if folded(name) == wanted]
+        if len(names) > 1:
+            raise AdaICLError(f"{place} has both '{names[0]}' and '{names[1]}'. Rename one.")
+        answer = record.pop(names[0]) if names else None
+        rows.append(Row(place, record, _one_answer(place, answer)))
+    return rows
+
+
+def _json(path: Path, text: str) -> Iterator[tuple[str, Json]]:
+    """One list, or objects one after another."""
+    is_list = text.lstrip().startswith("[")
+    for number, part in enumerate([text] if is_list else text.split("\n"), 1):
+        try:
+            values = json.loads(part if is_list else f"[{part}]")
+        except json.JSONDecodeError as error:
+            line = error.lineno if is_list else number
+            raise AdaICLError(
+                f"{path}, line {line} is not valid JSON ({error.msg}). "
+                "The file must hold one list of objects, or one object a line."
+            ) from None
+        except (RecursionError, ValueError) as error:
+            raise AdaICLError(f"{path} cannot be read as JSON ({error})") from None
+        for position, value in enumerate(values, 1):
+            place = f"{path}, entry {position}" if is_list else f"{path}, line {number}"
+            if not isinstance(value, dict):
+                raise AdaICLError(f"{place} is not a JSON object")
+            yield place, value
+
+
+def _table(path: Path, text: str, answer_names: Sequence[str]) -> Iterator[tuple[str, Json]]:
+    csv.field_size_limit(_LARGEST_BYTES)
+    separator, above, header = _header(path, text, answer_names)
+    names = [folded(name) for name in header]
+    if twice := next((name for name in names if name and names.count(name) > 1), None):
+        raise AdaICLError(f"{path} has two columns named '{twice}'. Rename one.")
+    lines = _lines(text, separator, strict=True, skipped=above)
+    began = above + 1
+    try:
+        for cells in lines:
+            place, began = f"{path}, line {began}", above + lines.line_num + 1
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise AdaICLError(
+                    f"{place} has more cells than the header. Quote texts that hold {separator!r}."
+                )
+            if any(cell.strip() for cell in cells) and list(map(folded, cells)) != names:
+                yield place, {n: cell for n, cell in zip(header, cells, strict=False) if n}
+    except csv.Error as error:
+        raise AdaICLError(f"{path}, line {began} has a quote out of place ({error})") from None
+
+
+def _header(path: Path, text: str, answer_names: Sequence[str]) -> tuple[str, int, list[str]]:
+    """The separator, the lines above the header, and the header: the row that names the answer."""
+    widest, wanted = list[str](), set(map(folded, answer_names))
+    for above, line in enumerate(islice(io.StringIO(text), _LINES_ABOVE_HEADER)):
+        for separator in _SEPARATORS:
+            cells = [cell.strip() for cell in next(_lines(line, separator))]
+            named = list(filter(None, cells))
+            if len(named) > 1 and wanted & set(map(folded, named)):
+                return separator, above, cells
+            if len(widest) < 2 and len(named) > len(widest):
+                widest = named
+    raise _no_answers(path, answer_names, widest)
+
+
+def _lines(text: str, separator: str, strict: bool = False, skipped: int = 0) -> Any:
+    lines = islice(io.StringIO(text), skipped, None)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
+
+
+def _exported(place: str, task: Json, answer_names: Sequence[str]) -> Row:
+    """A task of Label Studio's JSON export. Its last annotation that holds a choice counts."""
+    answers: dict[str, Any] = {}
+    for annotation in _objects(task.get("annotations")):
+        for region in () if annotation.get("was_cancelled") else _objects(annotation.get("result")):
+            match region:
+                case {"from_name": str(control), "value": {"choices": choices}}:
+                    answers[control] = choices
+    named = [answers[name] for name in answer_names if name in answers]
+    if not named and len(answers) > 1:
+        raise AdaICLError(
+            f"{place} answers several questions ({', '.join(answers)}). "
+            "Name one with --label-column."
+        )
+    return Row(place, task["data"], _one_answer(place, next(iter(named or answers.values()), None)))
+
+
+def _objects(value: Any) -> list[Json]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def _one_answer(place: str, value: Any) -> str:
+    match value:
+        case None | []:
+            return ""
+        case str(answer) | [str(answer)]:
+            return answer.strip()
+        case int() | float():
+            return json.dumps(value).removesuffix(".0")
+    raise AdaICLError(f"{place} has the answer {json.dumps(value)[:80]}, which is not one label")
+
+
+def _no_answers(path: Path, answer_names: Sequence[str], columns: Sequence[str]) -> AdaICLError:
+    found = ", ".join(repr(name[:40]) for name in columns[:20]) or "none"
+    return AdaICLError(
+        f"{path} has no column '{answer_names[0]}' (it has: {found}). "
+        "Name the answer's column with --label-column."
+    )

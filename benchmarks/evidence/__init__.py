@@ -1,0 +1,1 @@
+"""The benchmarks behind docs/evidence.md. Run: python -m benchmarks.evidence --help"""

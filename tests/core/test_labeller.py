@@ -1,0 +1,74 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from adaicl_core import Labeller
+from tests.fakes import TOPICS, FakeEmbedder, FakeModel, texts, topic_of
+
+TEXTS = texts(30)
+
+
+def labeller(of=TEXTS, labels=TOPICS, **options):
+    return Labeller(of, labels, model=FakeModel(), embedder=FakeEmbedder(), **options)
+
+
+def test_the_example_in_the_docs_prints_what_the_docs_say(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    code, printed = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)[:2]
+    exec(code, {})
+    assert capsys.readouterr().out == printed
+
+
+@pytest.mark.parametrize("examples", [0, 3])
+def test_teaching_overrules_the_model_and_forgetting_undoes_it(examples):
+    learner = labeller(examples=examples)
+    before = learner.predict(["food news"])
+    for _ in range(4):
+        for position in learner.next_batch(3):
+            learner.teach(position, TOPICS[topic_of(TEXTS[position]) - 1])
+    assert len(learner.labels) == 12
+    assert (before[0].label, learner.predict(["food news"])[0].label) == ("food", "money")
+    for position in learner.labels:
+        learner.forget(position)
+    assert learner.predict(["food news"]) == before
+
+
+def test_a_taught_text_and_its_copy_get_the_label_and_leave_the_queue():
+    learner = labeller([*TEXTS[:4], TEXTS[0]])
+    learner.teach(4, "food")
+    predictions = learner.predict()
+    assert predictions[0] == predictions[4] == ("food", 1)
+    assert learner.labels == {0: "food"}
+    assert sorted(learner.next_batch(9)) == [1, 2, 3]
+
+
+def test_pairs_and_descriptions_reach_the_prompt():
+    model, labels = FakeModel(), {"same": "one meaning", "different": ""}
+    Labeller([("a", "b")], labels, "Alike?", model=model, embedder=FakeEmbedder())
+    assert model.seen == [
+        "Text: a\nText 2: b\nAlike?\nOPTIONS:\n- same: one meaning\n- different\n"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"of": []}, "no texts"),
+        ({"of": "one text"}, "not one string"),
+        ({"of": ["a", float("nan")]}, "text 1 is not a string"),
+        ({"of": ["a", ("b", "c")]}, "text 1 has 2 part"),
+        ({"labels": ["a", "a"]}, "two label names"),
+        ({"strategy": "best"}, "no strategy 'best'"),
+        ({"hard_share": 2}, "hard_share"),
+        ({"neighbors": 2}, "neighbors"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        labeller(**arguments)
+
+
+def test_an_unknown_label_is_named():
+    with pytest.raises(ValueError, match="'news' is not one of the labels: sport, money, food"):
+        labeller().teach(0, "news")

@@ -1,0 +1,83 @@
+"""`adaicl simulate` as a user runs it, with real small models."""
+
+import json
+import os
+import subprocess
+import sys
+from importlib.resources import files
+
+import pytest
+
+POOL = str(files("adaicl_backend.demo_data") / "messages.jsonl")
+CONFIG = str(files("adaicl_backend.label_config") / "customer_messages.xml")
+
+
+@pytest.fixture(scope="module")
+def simulate(tmp_path_factory):
+    store = tmp_path_factory.mktemp("store")
+
+    def simulate(*arguments, **variables):
+        environment = {"ADAICL_DATA_DIR": str(store), "ADAICL_MODEL": "google/flan-t5-small"}
+        return subprocess.run(
+            [sys.executable, "-m", "adaicl_backend.cli", "simulate", *map(str, arguments)],
+            env=os.environ | environment | variables,
+            capture_output=True,
+            text=True,
+        )
+
+    return simulate
+
+
+def test_labels_raise_the_score_and_a_second_run_needs_no_model(simulate, tmp_path):
+    arguments = (POOL, "--config", CONFIG, "--budget", 25, "--seeds", 2, "--json")
+    first = simulate(*arguments)
+    report = json.loads(first.stdout)
+    curve = {point["labels"]: point["mean"] for point in report["curve"]}
+    assert (report["metric"], list(curve)) == ("accuracy", [0, 10, 20, 25])
+    assert curve[0] < curve[25] == report["score"]
+    assert report["calibration_error"] < 0.15
+    assert [len(set(picked)) for picked in report["picked"]] == [25, 25]
+
+    no_models = {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    assert simulate(*arguments, **no_models).stdout == first.stdout
+
+
+def test_strategies_share_a_table_and_plots(simulate, tmp_path):
+    curves, reliability = tmp_path / "curves.svg", tmp_path / "reliability.png"
+    done = simulate(
+        *(POOL, "--config", CONFIG, "--budget", 10, "--strategy", "adaicl,random"),
+        *("--plot", curves, "--reliability-plot", reliability),
+    )
+    assert done.stdout.count("±") == 1 + 2 * 2
+    assert all(name in curves.read_text() for name in ("adaicl", "random"))
+    assert reliability.read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_papers_predictor_runs_with_inferred_labels(simulate):
+    done = simulate(
+        *(POOL, "--test", POOL, "--pool-size", 20, "--test-size", 10, "--predictor", "icl"),
+        *("--strategy", "adaicl-plus", "--start", 2, "--budget", 4, "--seeds", 1, "--json"),
+    )
+    (picked,) = json.loads(done.stdout)["picked"]
+    assert len(picked) == 4
+    assert max(picked) < 20
+    assert "No config: reading text" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["absent.csv"], "absent.csv cannot be read"),
+        ([POOL, "--label-column", "topic"], "no column 'topic'"),
+        ([POOL, "--config", CONFIG.replace("customer_messages", "sentiment")], "not in the config"),
+        ([POOL, "--budget", 241], "budget of 241 is larger than the pool"),
+        ([POOL, "--strategy", "best"], "no strategy 'best'"),
+        ([POOL, "--hops", 3], "--hops"),
+        ([POOL, "--plot", "absent/curves.png"], "no folder absent"),
+    ],
+)
+def test_a_mistake_gets_one_line(simulate, arguments, named):
+    done = simulate(*arguments)
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert named in line
