@@ -83,7 +83,7 @@ def shrinking_coverage(situation: Situation, count: int) -> Indices:
     # Labelled items discount nothing: the beliefs already show what they taught.
     weights = DISCOUNT ** egonets(graph, situation.in_hand, hard, hops).sum(axis=0)
     picked = hard[reweighted_cover(egonets(graph, hard, hard, hops), weights, count)]
-    return np.concatenate([picked, easy])[:count]
+    return np.asarray(np.concatenate([picked, easy])[:count])
 
 
 def _split(situation: Situation) -> tuple[Indices, Indices]:

@@ -43,7 +43,8 @@ def threshold_graph(points: Floats, neighbours: int) -> csr_array:
     """The paper's delta-graph: the most similar pairs, `neighbours` to a point on average."""
     size = len(points)
     wanted, step = max(1, size * neighbours // 2), max(1, _BLOCK_SIMILARITIES // size)
-    similarities, pairs = np.empty(0), np.empty((2, 0), dtype=np.intp)
+    similarities: Floats = np.empty(0)
+    pairs: Indices = np.empty((2, 0), dtype=np.intp)
     for start in range(0, size, step):
         block = points[start : start + step] @ points.T
         threshold = similarities.min() if len(similarities) == wanted else -np.inf

@@ -59,7 +59,8 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
 
 
 def _at(report: Json, labels: int) -> Json:
-    return next(point for point in report["curve"] if point["labels"] == labels)
+    curve: list[Json] = report["curve"]
+    return next(point for point in curve if point["labels"] == labels)
 
 
 def _mean_curve(reports: Sequence[Json]) -> list[Json]:
