@@ -15,7 +15,7 @@ from adaicl_core.types import Floats, Indices
 _PRIOR_SCALES = np.array([0.0, 0.5, 1.0])
 _NOISES = np.array([0.1, 0.3, 1.0, 3.0])
 _VIEW_MIXES = {1: np.ones((1, 1)), 2: np.array([(1 - b, b) for b in np.linspace(0, 1, 5)])}
-_OFFSET = 0.1  # the kernel's constant, which learns how common each label is
+OFFSET = 0.1  # the kernel's constant, which learns how common each label is
 # The process's scale is integrated out under a weak inverse-gamma prior. Without it, a prior that
 # happens to fit the first label exactly would take all the weight.
 _SCALE_SHAPE, _SCALE_RATE = 1.0, 0.1
@@ -29,11 +29,11 @@ class Blend:
         _, items, classes = labelled.priors.shape
         targets = np.eye(classes)[labels] - 1 / classes
         priors = labelled.priors - 1 / classes
-        kernels = np.stack([_kernel(view, view) for view in self._views]).astype(np.float64)
+        kernels = np.stack([kernel(view, view) for view in self._views]).astype(np.float64)
         mixes = _VIEW_MIXES[len(kernels)]
 
         # Axes: m mix, n noise, s prior scale, p prior, i item, c class.
-        eigenvalues, bases = np.linalg.eigh(np.tensordot(mixes, kernels, axes=1) + _OFFSET)
+        eigenvalues, bases = np.linalg.eigh(np.tensordot(mixes, kernels, axes=1) + OFFSET)
         precisions = 1 / (eigenvalues[:, None, :] + _NOISES[:, None])
         residuals = targets - _PRIOR_SCALES[:, None, None, None] * priors
         rotated = np.einsum("mji,spjc->mspic", bases, residuals, optimize=True)
@@ -48,7 +48,7 @@ class Blend:
         per_mix = bases @ np.einsum("mspi,mspic->mic", shrink, rotated)
         self._prior_weights = np.einsum("mnsp,s->p", weights, _PRIOR_SCALES)
         self._coefficients = np.einsum("mv,mic->vic", mixes, per_mix)
-        self._offset = _OFFSET * per_mix.sum(axis=(0, 1))
+        self._offset = OFFSET * per_mix.sum(axis=(0, 1))
 
     def beliefs(self, features: Features) -> Floats:
         """(items, labels). A row sums to one, but its entries can stray outside 0 to 1."""
@@ -57,11 +57,11 @@ class Blend:
         for view, labelled, weights in zip(
             features.views, self._views, self._coefficients, strict=True
         ):
-            mean += _kernel(view, labelled) @ weights
+            mean += kernel(view, labelled) @ weights
         beliefs: Floats = mean + uniform
         return beliefs
 
 
-def _kernel(rows: Floats, columns: Floats) -> Floats:
+def kernel(rows: Floats, columns: Floats) -> Floats:
     similarity: Floats = np.expm1(2 * (rows @ columns.T)) / np.expm1(2)
     return similarity

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from adaicl_core.types import Floats, Reading, Scores
+from adaicl_core.types import Floats, Indices, Reading, Scores
 
 _NAME_SHARPNESS = 20.0  # turns a cosine to a label's name into a logit
 _CLUSTER_ROUNDS = 3
@@ -19,6 +19,9 @@ class Features:
 
     views: tuple[Floats, ...]  # each (items, width), in unit rows: embeddings, then hidden states
     priors: Floats  # (priors, items, labels); the last is the belief at zero labels
+
+    def only(self, rows: Indices) -> "Features":
+        return Features(tuple(view[rows] for view in self.views), self.priors[:, rows])
 
     def joined(self) -> Floats:
         """All views side by side, in unit rows."""

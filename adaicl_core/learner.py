@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from adaicl_core.blend import Blend
+from adaicl_core.calibration import calibrated
 from adaicl_core.examples import ExampleStore
 from adaicl_core.features import Features, scores_of
 from adaicl_core.pool import Pool
 from adaicl_core.selection import SelectionOptions, Situation, Strategy
+from adaicl_core.self_training import SelfTraining
 from adaicl_core.types import Example, Floats, Item, Reading
 
 _LEAST_PROBABILITY = 1e-3
@@ -26,10 +28,11 @@ class Learner:
         """The strategy sees the blend's beliefs, unless `pool_beliefs` gives others."""
         self.pool = pool
         self._strategy, self._options = strategy, options or SelectionOptions()
-        self._pool_beliefs = pool_beliefs or Learner.predict_pool
+        self._pool_beliefs = pool_beliefs or Learner._blended_pool
         self._examples = ExampleStore(width=pool.features.views[0].shape[1])
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
         self._blend: Blend | None = None
+        self._self_training: SelfTraining | None = None
 
     @property
     def labels(self) -> dict[Item, int]:
@@ -49,12 +52,12 @@ class Learner:
         self.forget(item)
         self._examples.add(Example(item, label), embedding)
         self._readings[item] = reading
-        self._blend = None
+        self._blend = self._self_training = None
 
     def forget(self, item: Item) -> None:
         if self._readings.pop(item, None):
             self._examples.remove(item)
-            self._blend = None
+            self._blend = self._self_training = None
 
     def copy(self) -> "Learner":
         """An independent learner that knows the same, to ask what a label would change."""
@@ -91,10 +94,7 @@ class Learner:
 
     def predict(self, readings: Sequence[Reading]) -> Floats:
         """The probability of each label, as (items, labels)."""
-        return _probabilities(self._beliefs(self.pool.frame.features(readings)))
-
-    def predict_pool(self) -> Floats:
-        return _probabilities(self._beliefs(self.pool.features))
+        return self._probabilities(self.pool.frame.features(readings))
 
     def predict_k_shot(
         self, readings: Sequence[Reading], k_shot: Floats, held_out: Mapping[Item, Floats]
@@ -111,7 +111,22 @@ class Learner:
             held_out.get(item, scores_of(own).log_probs) for item, own in self._readings.items()
         ]
         blend = self._fit(frame.with_k_shot(self._labelled_features(), np.stack(judged)))
-        return _probabilities(blend.beliefs(frame.with_k_shot(frame.features(readings), k_shot)))
+        features = frame.features(readings)
+        return self._probabilities(features, blend.beliefs(frame.with_k_shot(features, k_shot)))
+
+    def _probabilities(self, features: Features, with_k_shot: Floats | None = None) -> Floats:
+        sample, beliefs = self.pool.sample, self._beliefs(features)
+        trained = self._self_training or SelfTraining(sample, self._beliefs(sample.features))
+        self._self_training = trained
+        # The sample has no k-shot readings, so it corrects only what the blend knows without them.
+        correction = trained.correction(features, beliefs)
+        corrected = correction + (beliefs if with_k_shot is None else with_k_shot)
+        return calibrated(corrected, trained.disagreement, len(self._readings))
+
+    def _blended_pool(self) -> Floats:
+        """Self-training hides the doubt that selection looks for, so strategies go without it."""
+        positive = np.maximum(self._beliefs(self.pool.features), _LEAST_PROBABILITY)
+        return np.asarray(positive / positive.sum(axis=1, keepdims=True))
 
     def _beliefs(self, features: Features) -> Floats:
         if not self._readings:
@@ -127,9 +142,3 @@ class Learner:
 
     def _embedding(self, reading: Reading) -> Floats:
         return self.pool.frame.features([reading]).views[0].ravel()
-
-
-def _probabilities(beliefs: Floats) -> Floats:
-    positive = np.maximum(beliefs, _LEAST_PROBABILITY)
-    probabilities: Floats = positive / positive.sum(axis=1, keepdims=True)
-    return probabilities

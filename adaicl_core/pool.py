@@ -6,6 +6,7 @@ import numpy as np
 
 from adaicl_core.features import Frame
 from adaicl_core.selection.graph import Space
+from adaicl_core.self_training import Sample
 from adaicl_core.types import Floats, Indices, Item, Reading
 
 
@@ -19,6 +20,7 @@ class Pool:
         self.frame = Frame(list(readings.values()), label_embeddings)
         self.features = self.frame.features(list(readings.values()))
         self.embeddings, self.joined = Space(self.features.views[0]), Space(self.features.joined())
+        self.sample = Sample(self.features)
         self._rows = {item: row for row, item in enumerate(self.items)}
 
     def __len__(self) -> int:

@@ -88,9 +88,8 @@ class TransformersModel:
             return tuple(before), tuple(after)
         word, framed = self._encode("a"), tuple(self._tokenizer.encode("a"))
         start = framed.index(word[0])
-        return framed[:start], framed[start + len(word) :] if self._has_encoder else self._encode(
-            _CUE
-        )
+        after = framed[start + len(word) :] if self._has_encoder else self._encode(_CUE)
+        return framed[:start], after
 
     def _encode(self, text: str) -> Tokens:
         # Splitting special tokens keeps a user's "<|im_end|>" from ending the turn.

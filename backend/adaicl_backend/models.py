@@ -1,6 +1,8 @@
 """The process's two models, loaded once and in the background."""
 
 import logging
+import os
+import sys
 import time
 from collections.abc import Callable
 
@@ -14,6 +16,8 @@ _RETRY_SECONDS = 60  # a download may work later
 
 
 def load(model: Model, role: str, variable: str) -> None:
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         model.load()
     except Exception as error:  # the libraries raise a dozen kinds

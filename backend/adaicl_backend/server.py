@@ -34,8 +34,6 @@ def configure_logging(level: str) -> None:
     """Other libraries stay at warnings: their debug lines can quote tokens."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("adaicl_backend").setLevel(level)
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 
 
 def build_backend(settings: Settings) -> Backend:

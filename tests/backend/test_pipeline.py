@@ -15,6 +15,9 @@ from adaicl_backend.scheduler import Urgency
 from adaicl_backend.services import Services
 from adaicl_backend.settings import ProjectSettings, Settings
 from adaicl_backend.store import Store
+from adaicl_core.bulk import BulkReader
+from adaicl_core.selection import STRATEGIES, SelectionOptions
+from adaicl_core.simulation import Plan, Rows, simulate
 from tests.fakes import TOPICS, FakeEmbedder, FakeModel, texts, topic_of
 
 CONFIG = f"""<View><Text name="text" value="$text"/><Choices name="topic" toName="text">
@@ -104,6 +107,21 @@ def test_after_a_restart_nothing_is_read_twice(tmp_path):
 
 def test_cached_readings_serve_while_the_model_loads(tmp_path, project):
     assert Project(tmp_path, texts(30), model_ready=False).work().best == project.best
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_every_strategy_orders_the_queue_as_in_the_simulator(tmp_path, strategy):
+    project = Project(tmp_path, texts(40), strategy=strategy, start=2, strategy_budget=4).work()
+    served = []
+    for _ in range(9):
+        served.append(project.best[0])
+        project.answer(served[-1])
+    assert len(project.best) == 31
+
+    items = {number: (text,) for number, text in enumerate(texts(40))}
+    pool = Rows(items, {number: topic_of(text) for number, (text,) in items.items()})
+    plan = Plan(9, strategy, SelectionOptions(start=2, strategy_budget=4))
+    assert simulate(plan, [pool], None, BulkReader(project.study.reader)).runs[0].picked == served
 
 
 def test_exact_duplicates_count_once(tmp_path):

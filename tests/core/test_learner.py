@@ -88,8 +88,8 @@ def test_a_k_shot_reading_counts_as_far_as_it_was_right_on_the_labels():
         held_out = {item: sure[(label + shift) % 3] for item, label in learner.labels.items()}
         return learner.predict_k_shot([READINGS[ITEMS[30]]], sure[[2]], held_out)[0, 2]
 
-    assert belief_in_food(shift=0) > 0.9
-    assert belief_in_food(shift=1) < 0.6
+    assert belief_in_food(shift=0) > 0.7
+    assert belief_in_food(shift=1) < 0.5
 
 
 def test_a_pool_of_one_works():
