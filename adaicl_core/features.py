@@ -20,6 +20,11 @@ class Features:
     views: tuple[Floats, ...]  # each (items, width), in unit rows: embeddings, then hidden states
     priors: Floats  # (priors, items, labels); the last is the belief at zero labels
 
+    @property
+    def model_priors(self) -> Floats:
+        """The language model's own, with its bias and without. None if it has not read."""
+        return self.priors[: 2 if len(self.views) > 1 else 0]
+
     def only(self, rows: Indices) -> "Features":
         return Features(tuple(view[rows] for view in self.views), self.priors[:, rows])
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from adaicl_core.blend import Blend
-from adaicl_core.calibration import calibrated
+from adaicl_core.calibration import Calibration, expected_error
 from adaicl_core.examples import ExampleStore
 from adaicl_core.features import Features, scores_of
 from adaicl_core.pool import Pool
@@ -32,7 +32,7 @@ class Learner:
         self._examples = ExampleStore(width=pool.features.views[0].shape[1])
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
         self._blend: Blend | None = None
-        self._self_training: SelfTraining | None = None
+        self._on_sample: tuple[SelfTraining, Calibration] | None = None
 
     @property
     def labels(self) -> dict[Item, int]:
@@ -52,12 +52,12 @@ class Learner:
         self.forget(item)
         self._examples.add(Example(item, label), embedding)
         self._readings[item] = reading
-        self._blend = self._self_training = None
+        self._blend = self._on_sample = None
 
     def forget(self, item: Item) -> None:
         if self._readings.pop(item, None):
             self._examples.remove(item)
-            self._blend = self._self_training = None
+            self._blend = self._on_sample = None
 
     def copy(self) -> "Learner":
         """An independent learner that knows the same, to ask what a label would change."""
@@ -115,13 +115,18 @@ class Learner:
         return self._probabilities(features, blend.beliefs(frame.with_k_shot(features, k_shot)))
 
     def _probabilities(self, features: Features, with_k_shot: Floats | None = None) -> Floats:
-        sample, beliefs = self.pool.sample, self._beliefs(features)
-        trained = self._self_training or SelfTraining(sample, self._beliefs(sample.features))
-        self._self_training = trained
+        trained, calibration = self._on_sample = self._on_sample or self._fit_on_sample()
+        beliefs = self._beliefs(features)
         # The sample has no k-shot readings, so it corrects only what the blend knows without them.
         correction = trained.correction(features, beliefs)
-        corrected = correction + (beliefs if with_k_shot is None else with_k_shot)
-        return calibrated(corrected, trained.disagreement, len(self._readings))
+        return calibration.probabilities(
+            correction + (beliefs if with_k_shot is None else with_k_shot)
+        )
+
+    def _fit_on_sample(self) -> tuple[SelfTraining, Calibration]:
+        trained = SelfTraining(self.pool.sample, self._beliefs(self.pool.sample.features))
+        error = expected_error(trained.disagreement(), len(self._readings))
+        return trained, Calibration(trained.sample_beliefs, error)
 
     def _blended_pool(self) -> Floats:
         """Self-training hides the doubt that selection looks for, so strategies go without it."""

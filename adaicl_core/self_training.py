@@ -1,4 +1,4 @@
-"""Let the unlabelled pool correct the blend.
+"""Let the unlabelled pool correct the blend, and judge it.
 
 The blend's beliefs about a sample of the pool become soft labels, and kernel ridge regression fits
 them. An item's own errors do not survive that fit; what it shares with its neighbours does.
@@ -23,26 +23,43 @@ class Sample:
     def __init__(self, pool: Features) -> None:
         items = len(pool.views[0])
         self.features = pool.only(np.random.default_rng(0).permutation(items)[:_SAMPLE])
-        similarities = self.similarities(self.features).astype(np.float64)
-        self.precision = np.linalg.inv(similarities + _NOISE * np.eye(len(similarities)))
+        embeddings = self.features.views[0]
+        self.precision = _precision(self.similarities(self.features))
+        self.embedding_precision = _precision(kernel(embeddings, embeddings))
 
     def similarities(self, features: Features) -> Floats:
         pairs = zip(features.views, self.features.views, strict=True)
-        return np.asarray(np.mean([kernel(*pair) for pair in pairs], axis=0) + OFFSET)
+        return np.asarray(np.mean([kernel(*pair) for pair in pairs], axis=0))
 
 
 class SelfTraining:
     """The fit to the blend's `beliefs` about the sample."""
 
     def __init__(self, sample: Sample, beliefs: Floats) -> None:
-        self._sample, self._uniform = sample, 1 / beliefs.shape[1]
-        targets = softmax(_SHARPNESS * beliefs, axis=1) - self._uniform
-        self._coefficients = sample.precision @ targets
-        left_out = targets - self._coefficients / sample.precision.diagonal()[:, None]
-        # The share of the sample whose label the rest of it would not have guessed.
-        self.disagreement = float(np.mean(left_out.argmax(axis=1) != beliefs.argmax(axis=1)))
+        self._sample, self._beliefs, self._uniform = sample, beliefs, 1 / beliefs.shape[1]
+        self._targets = softmax(_SHARPNESS * beliefs, axis=1) - self._uniform
+        self._coefficients = sample.precision @ self._targets
+        fit = self._targets - _NOISE * self._coefficients + self._uniform
+        self.sample_beliefs = beliefs + _FIT_SHARE * (fit - beliefs)
 
     def correction(self, features: Features, beliefs: Floats) -> Floats:
         """What to add to the blend's `beliefs` about these items."""
-        fit = self._sample.similarities(features) @ self._coefficients + self._uniform
+        fit = (self._sample.similarities(features) + OFFSET) @ self._coefficients + self._uniform
         return np.asarray(_FIT_SHARE * (fit - beliefs))
+
+    def disagreement(self) -> float:
+        """How much of the sample's suggestions is doubted by the opinion that doubts them least.
+
+        The opinions are an item's neighbours by embedding, and the language model's own odds. Its
+        hidden states are not one: they cluster by its answer, right or wrong.
+        """
+        precision = self._sample.embedding_precision
+        left_out = self._targets - precision @ self._targets / precision.diagonal()[:, None]
+        by_neighbours = np.mean(left_out.argmax(axis=1) != self._beliefs.argmax(axis=1))
+        suggested = self.sample_beliefs.argmax(axis=1)
+        odds = self._sample.features.model_priors[:, np.arange(len(suggested)), suggested]
+        return float(min([by_neighbours, *(1 - odds.mean(axis=1))]))
+
+
+def _precision(similarities: Floats) -> Floats:
+    return np.linalg.inv(similarities + OFFSET + _NOISE * np.eye(len(similarities)))

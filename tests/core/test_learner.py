@@ -83,13 +83,13 @@ def test_a_k_shot_reading_counts_as_far_as_it_was_right_on_the_labels():
     for item in ITEMS[:20]:
         learner.teach(item, READINGS[item], int(rng.integers(3)))
 
-    def belief_in_food(shift):
+    def beliefs_for_each_reading(shift):
         sure = np.log(np.eye(3) * 0.97 + 0.01)
         held_out = {item: sure[(label + shift) % 3] for item, label in learner.labels.items()}
-        return learner.predict_k_shot([READINGS[ITEMS[30]]], sure[[2]], held_out)[0, 2]
+        return learner.predict_k_shot([READINGS[ITEMS[30]]] * 3, sure, held_out)
 
-    assert belief_in_food(shift=0) > 0.7
-    assert belief_in_food(shift=1) < 0.5
+    assert beliefs_for_each_reading(shift=0).argmax(axis=1).tolist() == [0, 1, 2]
+    assert np.ptp(beliefs_for_each_reading(shift=1), axis=0).max() < 0.05
 
 
 def test_a_pool_of_one_works():

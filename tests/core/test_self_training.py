@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
-from scipy.special import softmax
 
-from adaicl_core.calibration import calibrated
 from adaicl_core.features import Features, unit_rows
 from adaicl_core.self_training import Sample, SelfTraining
 
@@ -33,25 +31,24 @@ def test_neighbours_outvote_scattered_errors_inside_the_sample_and_beyond():
 @pytest.mark.parametrize("wrong_share", [0, 0.1, 0.25])
 def test_disagreement_finds_the_share_of_scattered_errors(wrong_share):
     features, _ = clusters(500, wrong_share)
-    assert trained(features).disagreement == pytest.approx(wrong_share, abs=0.06)
+    assert trained(features).disagreement() == pytest.approx(wrong_share, abs=0.06)
 
 
 def test_a_large_pool_is_sampled():
     assert Sample(clusters(3000)[0]).precision.shape == (500, 500)
 
 
-@pytest.mark.parametrize("labels", [2, 3, 77])
-@pytest.mark.parametrize("disagreement", [0, 0.1, 1])
-def test_calibration_gives_probabilities_and_never_changes_the_answer(labels, disagreement):
-    beliefs = np.random.default_rng(1).normal(1 / labels, 0.6, size=(200, labels))
-    probabilities = calibrated(beliefs, disagreement, labels_seen=30)
-    assert (probabilities >= 0).all()
-    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
-    np.testing.assert_array_equal(probabilities.argmax(axis=1), beliefs.argmax(axis=1))
+def test_the_samples_own_beliefs_are_corrected_like_any_others():
+    sample = Sample(clusters(80, wrong_share=0.2)[0])
+    beliefs = sample.features.priors[0]
+    training = SelfTraining(sample, beliefs)
+    corrected = beliefs + training.correction(sample.features, beliefs)
+    np.testing.assert_allclose(training.sample_beliefs, corrected, atol=1e-9)
 
 
-def test_confidence_grows_with_labels_and_with_the_pools_agreement():
-    beliefs = softmax(np.array([[1.0, 0.0, 0.0]]), axis=1)
-    states = [(0.3, 0), (0.3, 30), (0.03, 30)]
-    fewest, more, cleanest = (calibrated(beliefs, *state).max() for state in states)
-    assert fewest < more < cleanest
+def test_a_models_odds_count_where_embeddings_say_nothing_and_its_clean_clusters_do_not():
+    states, truth = clusters(300)
+    embeddings = unit_rows(np.random.default_rng(1).normal(size=(300, 40)))
+    odds = 0.1 + 0.7 * np.eye(3)[truth]
+    features = Features((embeddings, states.views[0]), np.stack([odds, odds]))
+    assert trained(features).disagreement() == pytest.approx(0.2)
