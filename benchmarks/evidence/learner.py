@@ -9,7 +9,7 @@ from adaicl_backend.records import Json
 from adaicl_core.selection import DEFAULT_STRATEGY
 from adaicl_core.simulation import Plan
 from adaicl_core.simulation.outcome import BINS
-from benchmarks.evidence.bench import Bench, print_table
+from benchmarks.evidence.bench import POOL_SIZE, Bench, print_table
 
 SETS = (
     *("agnews", "trec", "sst2", "amazon", "rte", "mrpc", "mnli"),
@@ -30,18 +30,22 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
         ["Labels", *map(str, _SHOWN)],
         [[str(mean["strategy"]), *(_at(mean, n)["mean"] for n in _SHOWN)] for mean in means],
     )
+    everything = Plan(POOL_SIZE * 4 // 5, "random", whole_curve=False)
+    ceilings = [bench.simulated(name, everything, seeds)["score"] for name in sets]
     print_table(
-        ["Set", "0 labels", "30", "100", "Random order, 30", "Calibration error, 30"],
+        ["Set", "0 labels", "30", "100", "Whole pool", "Random order, 30", "Calibration error, 30"],
         [
             [
                 name,
                 *(_at(ours, labels)["mean"] for labels in (0, _FEW, _BUDGET)),
+                ceiling,
                 _at(random, _FEW)["mean"],
                 f"{_at(ours, _FEW)['calibration_error']:.3f}",
             ]
-            for name, ours, random in zip(
+            for name, ours, ceiling, random in zip(
                 [*sets, "Mean"],
                 [*reports[DEFAULT_STRATEGY], means[0]],
+                [*ceilings, float(np.mean(ceilings))],
                 [*reports["random"], means[-1]],
                 strict=True,
             )
@@ -51,7 +55,10 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
     counts = [
         labels for labels in range(0, _BUDGET + 1, 10) if _at(means[-1], labels)["mean"] >= goal
     ]
-    print(f"Labels that random order needs to match {_FEW}: {min(counts, default='over 100')}")
+    print(f"Labels that random order needs to match {_FEW}: {min(counts, default='over 100')}\n")
+
+    errors = (f"{_at(means[0], n)['calibration_error']:.3f}" for n in _SHOWN)
+    print_table(["Labels", *map(str, _SHOWN)], [["Calibration error", *errors]])
 
     few = [bench.simulated(name, Plan(_FEW, whole_curve=False), seeds) for name in sets]
     plot_curves(means, bench.out / "curves.png")
