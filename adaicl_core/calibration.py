@@ -29,7 +29,8 @@ class Calibration:
         def confidence(power: float) -> float:
             return float(_raised(sample_beliefs, power).max(axis=1).mean())
 
-        wanted = np.clip(1 - error, *map(confidence, _POWERS))
+        least, most = map(confidence, _POWERS)
+        wanted = min(max(1 - error, least), most)
         self._power = brentq(lambda power: confidence(power) - wanted, *_POWERS, xtol=1e-6)
 
     def probabilities(self, beliefs: Floats) -> Floats:
