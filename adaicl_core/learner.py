@@ -94,7 +94,8 @@ class Learner:
 
     def predict(self, readings: Sequence[Reading]) -> Floats:
         """The probability of each label, as (items, labels)."""
-        return self._probabilities(self.pool.frame.features(readings))
+        features = self.pool.frame.features(readings)
+        return self._probabilities(features, self._beliefs(features))
 
     def predict_k_shot(
         self, readings: Sequence[Reading], k_shot: Floats, held_out: Mapping[Item, Floats]
@@ -114,14 +115,9 @@ class Learner:
         features = frame.features(readings)
         return self._probabilities(features, blend.beliefs(frame.with_k_shot(features, k_shot)))
 
-    def _probabilities(self, features: Features, with_k_shot: Floats | None = None) -> Floats:
+    def _probabilities(self, features: Features, beliefs: Floats) -> Floats:
         trained, calibration = self._on_sample = self._on_sample or self._fit_on_sample()
-        beliefs = self._beliefs(features)
-        # The sample has no k-shot readings, so it corrects only what the blend knows without them.
-        correction = trained.correction(features, beliefs)
-        return calibration.probabilities(
-            correction + (beliefs if with_k_shot is None else with_k_shot)
-        )
+        return calibration.probabilities(beliefs + trained.correction(features, beliefs))
 
     def _fit_on_sample(self) -> tuple[SelfTraining, Calibration]:
         trained = SelfTraining(self.pool.sample, self._beliefs(self.pool.sample.features))

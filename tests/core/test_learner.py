@@ -92,6 +92,14 @@ def test_a_k_shot_reading_counts_as_far_as_it_was_right_on_the_labels():
     assert np.ptp(beliefs_for_each_reading(shift=1), axis=0).max() < 0.05
 
 
+def test_neighbours_outvote_a_trusted_k_shot_reading():
+    learner, sure = new_learner(), np.log(np.eye(3) * 0.97 + 0.01)
+    teach(learner, ITEMS[:20], shift=1)
+    held_out = {item: sure[label] for item, label in learner.labels.items()}
+    found = learner.predict_k_shot([READINGS[ITEMS[30]]] * 3, sure, held_out)
+    assert found.argmax(axis=1).tolist() == [(TRUTH[30] + 1) % 3] * 3
+
+
 def test_a_pool_of_one_works():
     learner = new_learner({ITEMS[0]: READINGS[ITEMS[0]]})
     assert learner.rank(5) == ITEMS[:1]
