@@ -49,10 +49,12 @@ class TransformersModel:
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(self.name)
         self._model = loader.from_pretrained(self.name, dtype=self._device.dtype)
         self._model.to(self._device.kind).eval()
-        for layers in self._model.modules():
-            if isinstance(layers, torch.nn.ModuleList):
-                for layer in layers:
+        for name, module in self._model.named_modules():
+            if isinstance(module, torch.nn.ModuleList):
+                for layer in module:
                     layer.register_forward_pre_hook(lambda *_: checkpoint())
+            elif name.endswith("relative_attention_bias"):
+                module.register_forward_hook(lambda _, __, bias: _head_by_head(bias))
 
         self._is_chat = bool(self._tokenizer.chat_template) and not self._has_encoder
         self._before, self._after = self._frame()
@@ -175,3 +177,8 @@ class TransformersModel:
 
 def _positions(mask: torch.Tensor) -> torch.Tensor:
     return (mask.cumsum(dim=1) - 1).clamp(min=0)
+
+
+def _head_by_head(bias: torch.Tensor) -> torch.Tensor:
+    """T5's position bias in the memory order that attention wants, or every layer copies it."""
+    return bias.movedim(-1, 0).contiguous().movedim(0, -1)
