@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from http import HTTPStatus
+from itertools import islice
 from json import JSONDecodeError
 from typing import Any, TypeVar
 
@@ -56,7 +57,8 @@ class Studio:
 
     def projects(self) -> list[ProjectInfo]:
         with self._calling("list the projects") as sdk:
-            return [_record(ProjectInfo, project) for project in sdk.projects.list()]
+            listed = sdk.projects.list()
+            return [_record(ProjectInfo, found) for found in islice(listed, listed.response.count)]
 
     def project(self, project_id: int) -> ProjectInfo:
         with self._calling(f"read project {project_id}") as sdk:
@@ -84,7 +86,8 @@ class Studio:
                 resolve_uri=False,
                 review=True,  # else a project can be set to ask us for a prediction of each task
             )
-            for count, task in enumerate(listed, 1):
+            # Left alone, the SDK asks for a page past the last, and Label Studio logs a traceback.
+            for count, task in enumerate(islice(listed, listed.response.total), 1):
                 yield _record(Task, task)
                 if count % _PAGE_SIZE == 0:
                     before_page()

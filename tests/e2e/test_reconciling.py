@@ -1,6 +1,8 @@
 import sqlite3
 from contextlib import closing
 
+from adaicl_backend.settings import load_settings
+from adaicl_backend.studio import Studio
 from tests.e2e.driver import CONFIG, TEXTS, TRUTH, eventually, result, suggested
 
 
@@ -80,6 +82,20 @@ def test_the_timer_writes_nothing_to_an_idle_project(new_project, own_backend, l
     before, listed = stamps(), listings()
     eventually(lambda: listings() > listed + 1)
     assert stamps() == before
+
+
+def test_listing_is_whole_and_leaves_no_error_in_label_studios_log(
+    new_project, access, label_studio, monkeypatch
+):
+    for name, value in access.items():
+        monkeypatch.setenv(name, value)
+    studio, project, empty = Studio(load_settings()), new_project(260), new_project(0)
+    logged = label_studio.log.stat().st_size
+
+    assert {project.id, empty.id} <= {found.id for found in studio.projects()}
+    assert sorted(task.id for task in studio.tasks(project.id)) == project.task_ids
+    assert not list(studio.tasks(empty.id))
+    assert b"Invalid page" not in label_studio.log.read_bytes()[logged:]
 
 
 def test_work_goes_on_while_we_are_down_and_counts_afterwards(
