@@ -51,7 +51,7 @@ def test_doubled_renamed_and_deleted_rows_are_put_right(new_project, backend, ow
     owner.call("DELETE", f"{project.route}model-versions/", {"model_version": "Ours"})
     owner.call("POST", f"/api/ml/{project.connection_id}/train")
     eventually(lambda: len(project.queue_rows("Ours")) == 12)
-    assert project.settings()["model_version"] == "Ours"
+    eventually(lambda: project.settings()["model_version"] == "Ours")  # set after the rows
 
 
 def test_a_project_is_left_alone_once_its_connection_is_removed(new_project, backend, owner):
