@@ -78,6 +78,7 @@ def test_without_a_config_every_text_column_is_a_field_unless_some_are_named(loa
     [
         ("a.csv", "text,kind\na,good", "no column 'label' (it has: 'text', 'kind')"),
         ("a.csv", "body,label\na,good", "no column 'text' (it has: body)"),
+        ("a.csv", "label\ngood", "no column of text beside 'label'"),
         ("a.csv", "text,label\na,good\nb,fair", "line 3 has the label 'fair', which is not in"),
         ("a.csv", "text,label\na, b,good", "line 2 has more cells than the header"),
         ("a.csv", 'text,label\n"a,good\nb,bad', "line 2 has a quote out of place"),

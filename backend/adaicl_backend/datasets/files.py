@@ -119,6 +119,8 @@ def _header(path: Path, text: str, answer_names: Sequence[str]) -> tuple[str, in
                 return separator, above, cells
             if len(widest) < 2 and len(named) > len(widest):
                 widest = named
+    if wanted & set(map(folded, widest)):
+        raise AdaICLError(f"{path} has no column of text beside '{widest[0]}'")
     raise _no_answers(path, answer_names, widest)
 
 
