@@ -1,7 +1,7 @@
 import sqlite3
 from contextlib import closing
 
-from adaicl_backend.settings import load_settings
+from adaicl_backend.settings import Settings
 from adaicl_backend.studio import Studio
 from tests.e2e.driver import CONFIG, TEXTS, TRUTH, eventually, result, suggested
 
@@ -85,11 +85,9 @@ def test_the_timer_writes_nothing_to_an_idle_project(new_project, own_backend, l
 
 
 def test_listing_is_whole_and_leaves_no_error_in_label_studios_log(
-    new_project, access, label_studio, monkeypatch
+    new_project, access, label_studio
 ):
-    for name, value in access.items():
-        monkeypatch.setenv(name, value)
-    studio, project, empty = Studio(load_settings()), new_project(260), new_project(0)
+    studio, project, empty = Studio(Settings(**access)), new_project(260), new_project(0)
     logged = label_studio.log.stat().st_size
 
     assert {project.id, empty.id} <= {found.id for found in studio.projects()}
