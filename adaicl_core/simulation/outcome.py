@@ -1,13 +1,14 @@
-"""What a simulation found: the score, its spread over seeds, and calibration."""
+"""What a simulation found: the scores, their spread over seeds, and calibration."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adaicl_core.review import Estimate
+from adaicl_core.tasks.metrics import ClassScore, macro_f1
 from adaicl_core.types import Floats
 
 BINS = 10
@@ -26,6 +27,7 @@ class Scored:
     confidence: Floats
     right: NDArray[np.bool_]
     score: float = 0.0  # by the task's metric
+    classes: dict[str, ClassScore] = field(default_factory=dict)
 
     @classmethod
     def joined(cls, parts: Sequence["Scored"]) -> "Scored":
@@ -71,6 +73,8 @@ class Outcome:
             "metric": self.metric,
             "score": curve[-1]["mean"],
             "std": curve[-1]["std"],
+            "macro_f1": curve[-1]["macro_f1"],
+            "classes": self._classes(counts[-1]),
             "calibration_error": curve[-1]["calibration_error"],
             "curve": curve,
             "reliability": [part._asdict() for part in bins],
@@ -92,9 +96,21 @@ class Outcome:
         seeds = [run.scored[labels] for run in self.runs]
         scores = [100 * seed.score for seed in seeds]
         error = np.mean([seed.calibration_error() for seed in seeds])
+        macro = [100 * f1 for seed in seeds if (f1 := macro_f1(seed.classes)) is not None]
         return {
             "labels": labels,
             "mean": round(float(np.mean(scores)), 2),
             "std": round(float(np.std(scores)), 2),
+            "macro_f1": round(float(np.mean(macro)), 2) if macro else None,
+            "macro_f1_std": round(float(np.std(macro)), 2) if macro else None,
             "calibration_error": round(float(error), 4) if self._is_calibrated else None,
         }
+
+    def _classes(self, labels: int) -> dict[str, dict[str, float]]:
+        """Each class's figures, as means of the seeds in which it is given or suggested."""
+        seeds, found = [run.scored[labels].classes for run in self.runs], {}
+        for name in dict.fromkeys(name for seed in seeds for name in seed):
+            *shares, support = np.mean([seed[name] for seed in seeds if name in seed], axis=0)
+            figures = np.round([*np.multiply(100, shares), support], 2).tolist()
+            found[name] = dict(zip(ClassScore._fields, figures, strict=True))
+        return found

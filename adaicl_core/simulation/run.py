@@ -123,4 +123,6 @@ def _score(
     answers, confidence = zip(*(guess_of[item] for item in rows.items.values()), strict=True)
     truth = [rows.labels[row] for row in rows.items]
     right = np.array([guess == answer for guess, answer in zip(answers, truth, strict=True)])
-    return Scored(np.array(confidence), right, learner.pool.task.score(answers, truth))
+    task = learner.pool.task
+    scores = task.score(answers, truth), task.class_scores(answers, truth)
+    return Scored(np.array(confidence), right, *scores)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from adaicl_core.tasks.choice import Choice
-from adaicl_core.tasks.task import micro_f1
+from adaicl_core.tasks.metrics import ClassScore, class_scores, members, micro_f1
 from adaicl_core.types import Floats, Guess
 from adaicl_core.wording import Label
 
@@ -66,6 +66,11 @@ class MultiChoice(Choice):
 
     def score(self, guessed: Sequence[Labels | None], truth: Sequence[Labels]) -> float:
         return micro_f1(guessed, truth)
+
+    def class_scores(
+        self, guessed: Sequence[Labels | None], truth: Sequence[Labels]
+    ) -> dict[str, ClassScore]:
+        return class_scores(self.answers, *members(guessed, truth))
 
 
 def _ratio(several: float) -> float:

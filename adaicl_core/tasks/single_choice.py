@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adaicl_core.tasks.choice import Choice
+from adaicl_core.tasks.metrics import ClassScore, class_scores, members
 from adaicl_core.types import Floats, Guess
 
 
@@ -33,3 +34,9 @@ class SingleChoice(Choice):
 
     def score(self, guessed: Sequence[int | None], truth: Sequence[int]) -> float:
         return float(np.mean(np.array(guessed) == np.array(truth)))
+
+    def class_scores(
+        self, guessed: Sequence[int | None], truth: Sequence[int]
+    ) -> dict[str, ClassScore]:
+        guesses = [None if guess is None else [guess] for guess in guessed]
+        return class_scores(self.answers, *members(guesses, [[right] for right in truth]))

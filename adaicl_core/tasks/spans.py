@@ -9,7 +9,8 @@ import numpy as np
 
 from adaicl_core.estimators.tagging import Tagging
 from adaicl_core.models import Encoder, Role
-from adaicl_core.tasks.task import Task, micro_f1
+from adaicl_core.tasks.metrics import ClassScore, class_scores, members, micro_f1
+from adaicl_core.tasks.task import Task
 from adaicl_core.types import Floats, Item, Reading, Scores, Span
 from adaicl_core.wording import Label
 from adaicl_core.words import word_bounds
@@ -64,3 +65,9 @@ class Spans(Task):
     def score(self, guessed: Sequence[Marked | None], truth: Sequence[Marked]) -> float:
         """A span is right if its start, its end and its label are."""
         return micro_f1(guessed, truth)
+
+    def class_scores(
+        self, guessed: Sequence[Marked | None], truth: Sequence[Marked]
+    ) -> dict[str, ClassScore]:
+        labels = ([span.label for span in spans] for spans in members(guessed, truth))
+        return class_scores([label.name for label in self.labels], *labels)

@@ -9,6 +9,7 @@ import numpy as np
 
 from adaicl_core.estimators import Estimator
 from adaicl_core.models import Encoder, LanguageModel, Role
+from adaicl_core.tasks.metrics import ClassScore
 from adaicl_core.types import Answer, Example, Floats, Guess, Item, Reading, Scores
 from adaicl_core.wording import Label, Wording
 
@@ -109,6 +110,12 @@ class Task(ABC):
         """How often each class was given, for a kind that has classes."""
         return []
 
+    def class_scores(
+        self, guessed: Sequence[Answer | None], truth: Sequence[Answer]
+    ) -> dict[str, ClassScore]:
+        """Each class's precision and recall, for a kind that has classes."""
+        return {}
+
     @abstractmethod
     def check(self, answer: Answer) -> None:
         """Raise ValueError unless this is an answer to the task."""
@@ -124,10 +131,3 @@ class Task(ABC):
     @abstractmethod
     def score(self, guessed: Sequence[Answer | None], truth: Sequence[Answer]) -> float:
         """The metric, which is 1 if every guess is right."""
-
-
-def micro_f1(guessed: Sequence[Answer | None], truth: Sequence[Answer]) -> float:
-    """For answers that are collections."""
-    pairs = [(set(guess or ()), set(right)) for guess, right in zip(guessed, truth, strict=True)]
-    members = sum(len(guess) + len(right) for guess, right in pairs)
-    return 2 * sum(len(guess & right) for guess, right in pairs) / members if members else 1.0

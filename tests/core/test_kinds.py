@@ -104,6 +104,13 @@ def test_the_metric_tells_right_from_wrong_and_from_nothing(kind):
     assert task.score([None] * len(truth), truth) == 0
 
 
+def test_a_kind_with_classes_scores_each(kind):
+    task, truth = bulk_for(kind).reader.task, [kind.truth(*item) for item in ITEMS]
+    half = task.class_scores([*truth[:45], *[None] * 45], truth)
+    assert bool(half) == (task.metric in ("accuracy", "micro-f1", "span-f1"))
+    assert all((score.precision, score.recall) == (1, 0.5) for score in half.values())
+
+
 def test_what_is_no_answer_is_refused(kind):
     with pytest.raises(ValueError, match="is not"):
         bulk_for(kind).reader.task.check([-1])

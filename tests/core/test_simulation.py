@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from adaicl_core.bulk import BulkReader
 from adaicl_core.reader import MemoryCache, Reader
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, Rows, simulate
 from adaicl_core.simulation.outcome import Scored
-from tests.fakes import TASK, FakeEmbedder, FakeModel, texts, topic_of
+from tests.fakes import TASK, TOPICS, FakeEmbedder, FakeModel, texts, topic_of
 
 
 def rows(of, shift=0):
@@ -67,6 +68,17 @@ def test_without_test_rows_only_the_unlabelled_rest_is_scored():
     rest = [row for row in POOL.items if row not in picked]
     ten_wrong = POOL.labels | {row: (POOL.labels[row] + 1) % 3 for row in rest[:10]}
     assert run(Plan(10), [Rows(POOL.items, ten_wrong)], test=None)["score"] == 80
+
+
+def test_macro_f1_and_each_classs_figures_are_scikit_learns():
+    guessed = list(TEST.labels.values())  # the learner gets these right
+    truth = [0] * 12 + [min(label, 1) for label in guessed[12:]]
+    report = run(Plan(10), test=Rows(TEST.items, dict(enumerate(truth))))
+    macro = pytest.approx(100 * f1_score(truth, guessed, average="macro"), abs=0.01)
+    assert report["macro_f1"] == report["curve"][-1]["macro_f1"] == macro != report["score"]
+    *shares, support = precision_recall_fscore_support(truth, guessed, zero_division=0)
+    found = [list(report["classes"][topic].values()) for topic in TOPICS]
+    np.testing.assert_allclose(found, np.c_[100 * np.transpose(shares), support], atol=0.01)
 
 
 def test_each_seed_draws_its_own_four_fifths():

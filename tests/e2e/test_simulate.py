@@ -48,7 +48,8 @@ def test_strategies_share_a_table_and_plots(simulate, tmp_path):
         *(POOL, "--config", CONFIG, "--budget", 10, "--strategy", "adaicl,random"),
         *("--plot", curves, "--reliability-plot", reliability),
     )
-    assert done.stdout.count("±") == 1 + 2 * 2
+    assert done.stdout.count("±") == 1 + 2 * 2 * 2
+    assert all(word in done.stdout for word in ("Macro-F1", "Precision", "Recall", "billing"))
     assert all(name in curves.read_text() for name in ("adaicl", "random"))
     assert reliability.read_bytes().startswith(b"\x89PNG")
 

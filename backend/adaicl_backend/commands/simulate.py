@@ -7,6 +7,7 @@ from statistics import fmean
 
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.datasets import Dataset
@@ -72,18 +73,28 @@ def print_json(reports: list[Json]) -> None:
 
 def print_table(reports: list[Json], has_test: bool) -> None:
     scored = "the test rows" if has_test else "the unlabelled rest of the pool"
-    metric, seeds = reports[0]["metric"].capitalize(), len(reports[0]["picked"])
-    print(f"{metric} on {scored}: mean ± spread of {seeds} seed(s)")
-    table = Table("Labels", *(report["strategy"] for report in reports))
+    first, seeds = reports[0], len(reports[0]["picked"])
+    figures = {first["metric"].capitalize(): ("mean", "std")}
+    if first["classes"]:
+        figures["Macro-F1"] = ("macro_f1", "macro_f1_std")
+    print(f"{' and '.join(figures)} on {scored}: mean ± spread of {seeds} seed(s)")
+    table = Table("Labels", *(f"{r['strategy']}\n{name}" for r in reports for name in figures))
     for points in zip(*(report["curve"] for report in reports), strict=True):
-        table.add_row(
-            str(points[0]["labels"]), *(f"{p['mean']:.1f} ± {p['std']:.1f}" for p in points)
-        )
-    if reports[0]["calibration_error"] is not None:
+        pairs = ((point[mean], point[std]) for point in points for mean, std in figures.values())
+        cells = ("" if mean is None else f"{mean:.1f} ± {std:.1f}" for mean, std in pairs)
+        table.add_row(str(points[0]["labels"]), *cells)
+    if first["calibration_error"] is not None:
         table.add_section()
-        table.add_row("Calibration error", *(f"{r['calibration_error']:.3f}" for r in reports))
-    Console(width=max(80, 22 + 19 * len(reports))).print(table)
+        errors = (cell for r in reports for cell in (f"{r['calibration_error']:.3f}", ""))
+        table.add_row("Calibration error", *errors)
+    console = Console(width=max(80, 22 + 19 * len(reports) * len(figures)))
+    console.print(table)
     for report in reports:
+        if report["classes"]:
+            print(
+                f"Each class with {report['strategy']}, at {report['curve'][-1]['labels']} labels"
+            )
+            console.print(_class_table(report["classes"]))
         if found := report["estimates"]:
             held = sum(one["low"] <= one["truth"] <= one["high"] for one in found)
             width = 100 * fmean(one["high"] - one["low"] for one in found)
@@ -91,3 +102,11 @@ def print_table(reports: list[Json], has_test: bool) -> None:
                 f"{report['strategy']}: the audits' interval holds the rest's true score in "
                 f"{held} of {len(found)} seed(s), and is {width:.1f} points wide."
             )
+
+
+def _class_table(classes: dict[str, Json]) -> Table:
+    table = Table("Class", "Precision", "Recall", "F1", "Rows")
+    for name, found in classes.items():
+        shares = (f"{found[key]:.1f}" for key in ("precision", "recall", "f1"))
+        table.add_row(Text(name), *shares, f"{found['support']:.0f}")  # a name is not markup
+    return table
