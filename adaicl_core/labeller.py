@@ -1,9 +1,10 @@
 """The learner for a notebook: texts and label names in, batches and predictions out."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast, get_args
 
 from adaicl_core.bulk import BulkReader, Progress, silent
+from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.learner import Learner
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL, Embedder, LanguageModel
 from adaicl_core.pool import Pool
@@ -33,6 +34,7 @@ class Labeller:
         question: str = SingleChoice.default_question,
         *,
         strategy: str = DEFAULT_STRATEGY,
+        metric: Aim = DEFAULT_AIM,
         examples: int = 0,
         model: str | LanguageModel = DEFAULT_MODEL,
         embedder: str | Embedder = DEFAULT_EMBEDDER,
@@ -46,6 +48,8 @@ class Labeller:
             raise ValueError("give at least two label names, each once")
         if strategy not in STRATEGIES:
             raise ValueError(f"no strategy '{strategy}'; choose one of: {', '.join(STRATEGIES)}")
+        if metric not in get_args(Aim):
+            raise ValueError(f"no metric '{metric}'; choose one of: {', '.join(get_args(Aim))}")
         if examples < 0:
             raise ValueError("examples cannot be negative")
         selection, self._examples = SelectionOptions(**options), examples
@@ -53,7 +57,7 @@ class Labeller:
         hints = labels if isinstance(labels, Mapping) else {}
         fields = ("Text", *(f"Text {n}" for n in range(2, len(self._items[0]) + 1)))
         described = tuple(Label(name, hints.get(name, "")) for name in self._names)
-        task = SingleChoice(described, wording=Wording(fields, question))
+        task = SingleChoice(described, wording=Wording(fields, question), aim=metric)
         reader = Reader(task, *_loaded(embedder, model), MemoryCache())
         self._bulk = BulkReader(reader, progress)
         self._readings = self._bulk.read_pool(self._items)

@@ -2,14 +2,19 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from adaicl_core.estimators import Fit, Known, KShot
+from adaicl_core.estimators.protocols import Guide
 from adaicl_core.examples import ExampleStore
+from adaicl_core.near_copies import CopyIndex
 from adaicl_core.pool import Pool
 from adaicl_core.selection import SelectionOptions, Situation, Strategy
 from adaicl_core.types import Answer, Example, Floats, Guess, Item, Reading, Scores
+
+_COPY_CONFIDENCE = 0.95  # annotators do not always give one text the same answer twice
 
 
 class Learner:
@@ -23,7 +28,7 @@ class Learner:
         """The strategy sees the estimator's beliefs, unless `pool_beliefs` gives others."""
         self.pool = pool
         self._strategy, self._options = strategy, options or SelectionOptions()
-        self._pool_beliefs = pool_beliefs or (lambda learner: learner.fit.pool_beliefs())
+        self._pool_beliefs = pool_beliefs
         self._examples = ExampleStore(width=pool.embeddings.points.shape[1])
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
         self._fit: Fit | None = None
@@ -83,19 +88,22 @@ class Learner:
         return [self.pool.items[row] for row in rows]
 
     def situation(self, excluded: Iterable[Item] = (), in_hand: Iterable[Item] = ()) -> Situation:
-        pool = self.pool
+        pool, in_hand = self.pool, list(in_hand)
         labelled, taken = pool.rows(self._readings), pool.rows(in_hand)
         unavailable = np.concatenate([labelled, taken, pool.rows(excluded)])
         candidates = np.setdiff1d(np.arange(len(pool)), unavailable)
 
         def beliefs_after(labels: int) -> Floats:
             later = [pool.items[row] for row in labelled[labels:]]
-            return self._pool_beliefs(self.without(later) if later else self)
+            then = self.without(later) if later else self
+            return self._pool_beliefs(then) if self._pool_beliefs else then.fit.pool_beliefs()
 
         spaces = pool.embeddings, pool.joined
-        return Situation(
+        situation = Situation(
             beliefs_after, *spaces, candidates, labelled, taken, self._options, pool.items
         )
+        copies = pool.copies([*self._readings, *in_hand])
+        return replace(situation, guide=lambda: self.guide, copies=copies)
 
     def nearest_examples(self, item: Item, reading: Reading, count: int) -> list[Example]:
         """The examples for an item's k-shot prompt, nearest first. Its own label is not one."""
@@ -104,7 +112,7 @@ class Learner:
     def guess(
         self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None
     ) -> list[Guess]:
-        """A guess for each item; a labelled one gets its label.
+        """A guess for each item; a labelled one, or a near-copy of one, gets that label.
 
         `k_shot` holds a k-shot reading of each of them, and of any number of labelled items. Those
         are made without the item's own label, and show how far such readings can be trusted.
@@ -114,10 +122,19 @@ class Learner:
             held_out = [k_shot.get(item) for item in self._readings]
             readings = KShot([k_shot[item] for item in asked], held_out)
         guesses, labels = self.fit.guesses(list(asked), list(asked.values()), readings), self.labels
-        return [
-            Guess(labels[item], 1.0) if item in labels else guess
-            for item, guess in zip(asked, guesses, strict=True)
-        ]
+        labelled = CopyIndex(labels if self.pool.task.shares_answers else ())
+
+        def settled(item: Item, guess: Guess) -> Guess:
+            if item in labels:
+                return Guess(labels[item], 1.0)
+            # Copies that were given different answers settle nothing.
+            shared = {labels[other] for other in labelled.copies_of(item)}
+            if len(shared) != 1:
+                return guess
+            confidence = guess.confidence if guess.answer in shared else 0
+            return Guess(shared.pop(), max(confidence, _COPY_CONFIDENCE))
+
+        return list(map(settled, asked, guesses))
 
     @property
     def fit(self) -> Fit:
@@ -126,6 +143,11 @@ class Learner:
             known = Known(list(labels), list(self._readings.values()), list(labels.values()))
             self._fit = self.pool.estimator.fit(known)
         return self._fit
+
+    @property
+    def guide(self) -> Guide | None:
+        """None for a kind of task that has only beliefs, or where `pool_beliefs` gives others."""
+        return self.fit if not self._pool_beliefs and isinstance(self.fit, Guide) else None
 
     def _embedding(self, reading: Reading) -> Floats:
         return self.pool.centred([reading]).ravel()

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaicl_core.estimators.views import Centred, all_scored, hidden_of, log_probs_of
+from adaicl_core.estimators.views import Centred, all_scored, has_encoded, hidden_of, log_probs_of
 from adaicl_core.models import Role
+from adaicl_core.near_copies import CopyIndex
 from adaicl_core.selection.graph import MOST_SEARCHED_IN_FULL, Space, nearest
 from adaicl_core.tasks import Task
 from adaicl_core.types import Floats, Indices, Item, Reading, Scores
@@ -23,10 +24,17 @@ class Pool:
             raise ValueError("a pool needs at least one item")
         self.task, self.items, read = task, list(readings), list(readings.values())
         self.uses_model = all_scored(read)  # else it goes by the embeddings alone
+        self.uses_encoded = has_encoded(read)
         self.estimator, self.centred = task.estimator(read, names), Centred(read)
         self.embeddings = Space(self.centred(read), _search)
         self.joined, self.readings = Space(self.estimator.points, _search), dict(readings)
         self._rows = {item: row for row, item in enumerate(self.items)}
+        self._copies = CopyIndex(self.items if task.shares_answers else ())
+        self._later_copies = [
+            item
+            for item, row in self._rows.items()
+            if any(self._rows[other] < row for other in self._copies.copies_of(item))
+        ]
 
     def __len__(self) -> int:
         return len(self.items)
@@ -37,6 +45,11 @@ class Pool:
     def rows(self, items: Iterable[Item]) -> Indices:
         """The rows of those `items` that are in the pool."""
         return np.array([self._rows[item] for item in items if item in self], dtype=np.intp)
+
+    def copies(self, taken: Iterable[Item]) -> Indices:
+        """The rows that need no label of their own: near-copies of `taken`, or of earlier rows."""
+        found = (other for item in taken for other in self._copies.copies_of(item))
+        return self.rows([*self._later_copies, *found])
 
     def completed(self, reading: Reading) -> Reading:
         """An item that the language model has not read borrows its neighbours' mean scores."""

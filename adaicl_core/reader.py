@@ -63,15 +63,14 @@ class Reader:
     def cached(self, items: Sequence[Item]) -> dict[Item, Reading]:
         """The readings made before, of those items that have one."""
         keys = {item: list(map(self._embedding_key, self._embedded(item))) for item in items}
-        scores_keys = {item: self._scores_key(item) for item in items}
         embeddings = self._cache.vectors([key for own in keys.values() for key in own])
-        scores = self._cache.vectors(list(scores_keys.values()))
+        held = [item for item, own in keys.items() if all(key in embeddings for key in own)]
+        stored = self._stored(held)
         return {
-            item: self._reading(
-                item, [embeddings[key] for key in own], scores.get(scores_keys[item])
+            item: self._scored(
+                self._reading(item, [embeddings[key] for key in keys[item]]), *stored[item]
             )
-            for item, own in keys.items()
-            if all(key in embeddings for key in own)
+            for item in held
         }
 
     def embed(self, items: Sequence[Item]) -> list[Reading]:
@@ -86,24 +85,24 @@ class Reader:
     def embed_labels(self) -> Floats:
         return self._names
 
-    def read(self, items: Sequence[Item]) -> list[Reading]:
-        """Full zero-shot readings."""
-        task = self.task
-        if not task.first_reader:
+    def read(self, items: Sequence[Item], renew: bool = True) -> list[Reading]:
+        """Full zero-shot readings. Without `renew`, an outdated one is not read again."""
+        if not self.task.first_reader:
             return self.embed(items)
-
-        def score(missing: list[int]) -> list[Floats]:
-            new = [items[index] for index in missing]
-            if self._encoder and task.first_reader is Role.ENCODER:
-                return list(map(task.pack, task.encode(self._encoder, new)))
-            if self.is_specialised:
-                return list(map(task.pack, cast("Specialist", self._model).fill(new, task)))
-            prompts = [self.prompt(item, []) for item in new]
-            return list(map(task.pack, task.ask(self._model, prompts)))
-
-        vectors = self._once([self._scores_key(item) for item in items], score)
-        pairs = zip(self.embed(items), vectors, strict=True)
-        return [replace(reading, scores=task.unpack(vector)) for reading, vector in pairs]
+        stored = self._stored(items)
+        outdated = [item for item in stored if renew and self._is_outdated(*stored[item])]
+        new = [item for item, (scores, _) in stored.items() if scores is None]
+        if outdated and getattr(self._model, "has_encoder", False):
+            new += outdated
+        elif outdated:  # this model has nothing to add, which is noted so that none asks again
+            self._save({self._encoded_key(item): Scores().encoded for item in outdated})
+            stored |= {item: (stored[item][0], Scores().encoded) for item in outdated}
+        vectors = dict[bytes, Floats]()
+        for item, scores in zip(new, self._score(new) if new else [], strict=True):
+            stored[item] = packed, encoded = self.task.pack(scores), scores.encoded
+            vectors |= {self._scores_key(item): packed, self._encoded_key(item): encoded}
+        self._save(vectors)
+        return [self._scored(reading, *stored[reading.item]) for reading in self.embed(items)]
 
     def prompt(self, item: Item, examples: Sequence[Example]) -> Prompt:
         """The prompt with as many of `examples`, given nearest first, as fit."""
@@ -152,14 +151,38 @@ class Reader:
         is_pair = self.task.compares_fields and len(item) > 1
         return [_joined(item), *item[:2]] if is_pair else [_joined(item)]
 
-    def _reading(
-        self, item: Item, embeddings: list[Floats], scores: Floats | None = None
-    ) -> Reading:
+    def _score(self, items: Sequence[Item]) -> list[Scores]:
+        task = self.task
+        if self._encoder and task.first_reader is Role.ENCODER:
+            return task.encode(self._encoder, items)
+        if self.is_specialised:
+            return cast("Specialist", self._model).fill(items, task)
+        return task.ask(self._model, [self.prompt(item, []) for item in items])
+
+    def _stored(self, items: Sequence[Item]) -> dict[Item, tuple[Floats | None, Floats | None]]:
+        """Each item's packed scores and its encoder states, as far as the cache has them."""
+        keys = {item: (self._scores_key(item), self._encoded_key(item)) for item in items}
+        held = self._cache.vectors([key for pair in keys.values() for key in pair])
+        return {item: (held.get(one), held.get(other)) for item, (one, other) in keys.items()}
+
+    def _is_outdated(self, packed: Floats | None, encoded: Floats | None) -> bool:
+        """Whether a language model's states were stored without those of its encoder."""
+        if packed is None or encoded is not None or self.task.first_reader is Role.ENCODER:
+            return False
+        return bool(self.task.unpack(packed).hidden.size)
+
+    def _reading(self, item: Item, embeddings: list[Floats]) -> Reading:
         whole, *pair = embeddings
         likeness = float(pair[0] @ pair[1]) if pair else 0.0
-        unpacked = None if scores is None else self.task.unpack(scores)
         is_memorised = bool(self._lesson and self.is_specialised and self._lesson.has_seen(item))
-        return Reading(whole, unpacked, likeness, is_memorised=is_memorised)
+        return Reading(whole, likeness=likeness, is_memorised=is_memorised, item=item)
+
+    def _scored(self, reading: Reading, packed: Floats | None, encoded: Floats | None) -> Reading:
+        if packed is None:
+            return reading
+        scores = self.task.unpack(packed)
+        scores = scores if encoded is None else replace(scores, encoded=encoded)
+        return replace(reading, scores=scores, is_outdated=self._is_outdated(packed, encoded))
 
     def _embed(self, texts: Sequence[str]) -> list[Floats]:
         keys = [self._embedding_key(text) for text in texts]
@@ -172,17 +195,24 @@ class Reader:
         held = self._cache.vectors(keys)
         if missing := [index for index, key in enumerate(keys) if key not in held]:
             new = dict(zip((keys[index] for index in missing), compute(missing), strict=True))
-            if not all(np.isfinite(vector).all() for vector in new.values()):
-                raise FloatingPointError("the model's output is not a finite number")
-            self._cache.save_vectors(new)
+            self._save(new)
             held |= new
         return [held[key] for key in keys]
+
+    def _save(self, vectors: Mapping[bytes, Floats]) -> None:
+        if not all(np.isfinite(vector).all() for vector in vectors.values()):
+            raise FloatingPointError("the model's output is not a finite number")
+        if vectors:
+            self._cache.save_vectors(vectors)
 
     def _embedding_key(self, text: str) -> bytes:
         return _key("pooled embedding", self._embedder.identity, text)
 
     def _scores_key(self, item: Item) -> bytes:
         return _key("zero-shot", self._scoring, item)
+
+    def _encoded_key(self, item: Item) -> bytes:
+        return _key("encoder states", self._scoring, item)
 
     def _prompt_key(self, prompt: Prompt) -> bytes:
         listed = () if len(prompt.options) == len(self.task.options) else prompt.options

@@ -38,6 +38,13 @@ class Guess(NamedTuple):
 NO_GUESS = Guess(None, 0.0)
 
 
+class Search(NamedTuple):
+    """A request to spend some picks on classes that are short of examples."""
+
+    promise: Floats  # of each item of the pool; the highest are the best to try
+    every: int  # one pick in so many
+
+
 def _nothing() -> Floats:
     return np.empty(0, dtype=np.float32)
 
@@ -51,6 +58,8 @@ class Scores:
     # (width,) at the answer position; from an encoder, (words, width).
     hidden: Floats = field(default_factory=_nothing)
     text: str = ""  # a written answer
+    # (width,): the mean of the prompt's encoder states, from a language model that has an encoder.
+    encoded: Floats = field(default_factory=_nothing)
 
 
 @dataclass(frozen=True)
@@ -62,3 +71,5 @@ class Reading:
     likeness: float = 0.0  # the cosine of the first two fields, for kinds that compare them
     is_sought: bool = False  # in a pool for being hard, so it says nothing of the usual item
     is_memorised: bool = False  # the language model was tuned on its label
+    item: Item = ()  # whose words are a view too
+    is_outdated: bool = False  # stored without `scores.encoded`; it serves until it is read again

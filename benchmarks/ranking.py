@@ -14,8 +14,9 @@ from adaicl_core.tasks import Label, SingleChoice
 from adaicl_core.types import Floats, Item, Reading, Scores
 from benchmarks.evidence.bench import print_table
 
-_TASKS, _LABELS = (1000, 10_000, 100_000), (30, 3000)
+_TASKS, _LABELS = (1000, 10_000, 100_000), (30, 300, 3000)
 _CLASSES, _TOPICS, _RANKED, _REPEATS = 4, 200, 50, 7
+_WORDS = 40  # of a text
 
 
 def readings_of(count: int) -> tuple[dict[Item, Reading], dict[Item, int], Floats]:
@@ -26,9 +27,15 @@ def readings_of(count: int) -> tuple[dict[Item, Reading], dict[Item, int], Float
         noise = rng.standard_normal((count, width), dtype=np.float32)
         return np.asarray(rng.standard_normal((_TOPICS, width), dtype=np.float32)[topics] + noise)
 
-    rows = zip(unit_rows(around_topics(384)), around_topics(4), around_topics(768), strict=True)
-    read = [Reading(embedding, Scores(*scores)) for embedding, *scores in rows]
-    found: dict[Item, Reading] = {(rng.bytes(100).hex(),): one for one in read}
+    # Words as common as in a language, by Zipf's law.
+    texts = (" ".join(map(str, words)) for words in rng.zipf(1.2, (count, _WORDS)) % 10**5)
+    states = map(around_topics, (_CLASSES, 768, 768))
+    found: dict[Item, Reading] = {
+        (text,): Reading(embedding, Scores(log_probs, hidden, encoded=encoded), item=(text,))
+        for text, embedding, log_probs, hidden, encoded in zip(
+            texts, unit_rows(around_topics(384)), *states, strict=True
+        )
+    }
     truth = dict(zip(found, (topics % _CLASSES).tolist(), strict=True))
     return found, truth, unit_rows(around_topics(384)[:_CLASSES])
 

@@ -51,7 +51,7 @@ class FakeEmbedder(Fake):
 class FakeModel(Fake):
     name = identity = "fake-model"
     budget = writing_budget = 200
-    can_write = True
+    can_write = has_encoder = True
 
     def length(self, prompt):
         return len(prompt.split())
@@ -60,8 +60,11 @@ class FakeModel(Fake):
         return prompt
 
     def score(self, prompts, answers):
-        states = [vector(query, "hidden") for query in self._queries(prompts)]
-        return [Scores(3 * np.resize(state, len(answers)) - 4, state) for state in states]
+        states = [(vector(one, "hidden"), vector(one, "encoded")) for one in self._queries(prompts)]
+        return [
+            Scores(3 * np.resize(hidden, len(answers)) - 4, hidden, encoded=encoded)
+            for hidden, encoded in states
+        ]
 
     def write(self, prompts):
         """The nearest example's answer, or else the first word."""

@@ -1,94 +1,183 @@
 """Blend priors and labels into a belief per item.
 
 This is the kernel regression of the AdaICL paper's Equation 2, made Bayesian: a Gaussian process
-on centred one-hot labels. Its mean is one of the priors, scaled; its kernel mixes the views. All
-such settings are averaged by marginal likelihood, so nothing is tuned per project and a wrong
-prior fades as labels arrive.
-
-The exact process costs the cube of its labels. Past a few hundred, it only chooses the settings and
-the kernel's centres, and a regression on those centres fits all the labels.
+whose mean is a weighted sum of the priors, and whose kernel is a weighted sum of the views. Both
+sets of weights follow the marginal likelihood, so nothing is tuned per project, and a prior or a
+view that the labels do not bear out fades.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
 import numpy as np
-from scipy.special import softmax
+from scipy.linalg import lapack
+from scipy.optimize import nnls
 
-from adaicl_core.estimators.features import Features
-from adaicl_core.estimators.views import kernel, landmarks
-from adaicl_core.types import Floats, Indices
+from adaicl_core.estimators.features import Features, KernelSum
+from adaicl_core.estimators.views import landmarks
+from adaicl_core.types import Floats
 
-_PRIOR_SCALES = np.array([0.0, 0.5, 1.0])
-_NOISES = np.array([0.1, 0.3, 1.0, 3.0])
-_VIEW_MIXES = {1: np.ones((1, 1)), 2: np.array([(1 - b, b) for b in np.linspace(0, 1, 5)])}
+MOST_EXACT = 400  # labels: the exact process costs their cube
 OFFSET = 0.1  # the kernel's constant, which learns how common each label is
-# The process's scale is integrated out under a weak inverse-gamma prior. Without it, a prior that
-# happens to fit the first label exactly would take all the weight.
-_SCALE_SHAPE, _SCALE_RATE = 1.0, 0.1
-_JITTER = 1e-4  # two landmarks can be the same point
+_RUN = 2.0  # the variance of a first run's own constant
+_NOISE = 0.5  # before any label, beside views that share a variance of 1 evenly
+_FAITH_IN_VIEWS, _FAITH_IN_NOISE = 2.0, 4.0  # how many observations those first values are worth
+_PRIOR_WEIGHT_SPREAD = 0.15
+_ROUNDS = 2
+_UNSHARED = 0.5  # roughly, the variance of an item that a few hundred centres leave unexplained
+_MOST_STEPS, _TOLERANCE, _PROBES = 20, 0.03, 2
+
+Operator: TypeAlias = Callable[[Floats], Floats]
+
+
+class Expected(NamedTuple):
+    """What a kind of task expects before any label."""
+
+    prior_weights: Floats
+    variance: float  # of a target around the priors
 
 
 class Blend:
-    """The posterior, given labelled items' features and their (items, labels) shares."""
+    """The posterior, given labelled items' features and their centred (items, outputs) targets.
 
-    def __init__(self, labelled: Features, shares: Floats) -> None:
-        rows = landmarks(len(shares))
-        self._fit_exactly(labelled.only(rows), shares[rows])
-        if len(rows) < len(shares):
-            self._fit_on_landmarks(labelled, shares, rows)
+    Past `MOST_EXACT` labels, a spread of them sets the weights and the variances, and all of them
+    are fitted by conjugate gradients.
+    """
 
-    def _fit_exactly(self, labelled: Features, shares: Floats) -> None:
-        self._views, mixes = labelled.views, _VIEW_MIXES[len(labelled.views)]
-        bases, precisions, rotated, evidence = _decomposed(labelled, shares)
-        # A model that was tuned on a label is right about it, which says nothing of other items.
-        if labelled.is_memorised.any():
-            fresh = np.flatnonzero(~labelled.is_memorised)
-            evidence = _decomposed(labelled.only(fresh), shares[fresh])[-1]
-        weights = softmax(evidence)
-
-        # Each setting's posterior mean is linear, so their average is one set of coefficients.
-        shrink = np.einsum("mnsp,mni->mspi", weights, precisions)
-        per_mix = bases @ np.einsum("mspi,mspic->mic", shrink, rotated)
-        self._prior_weights = np.einsum("mnsp,s->p", weights, _PRIOR_SCALES)
-        self._coefficients = np.einsum("mv,mic->vic", mixes, per_mix)
-        self._offset = OFFSET * per_mix.sum(axis=(0, 1))
-        self._mix = np.einsum("mnsp,mv->v", weights, mixes)
-        self._noise = np.einsum("mnsp,n->", weights, _NOISES)
-
-    def _fit_on_landmarks(self, labelled: Features, shares: Floats, rows: Indices) -> None:
-        uniform, parts = 1 / shares.shape[1], zip(self._mix, labelled.views, strict=True)
-        inputs = OFFSET + np.sum([share * kernel(view, view[rows]) for share, view in parts], 0)
-        prior = np.tensordot(self._prior_weights, labelled.priors - uniform, axes=1)
-        penalty = self._noise * inputs[rows] + _JITTER * np.eye(len(rows))
-        solved = np.linalg.solve(inputs.T @ inputs + penalty, inputs.T @ (shares - uniform - prior))
-        self._coefficients = self._mix[:, None, None] * solved
-        self._offset = OFFSET * solved.sum(axis=0)
+    def __init__(
+        self, labelled: Features, targets: Floats, expected: Expected, run: int = 0
+    ) -> None:
+        """The first `run` labels share an answer, and may owe that to how they were found."""
+        rows = landmarks(len(labelled), MOST_EXACT)
+        self.is_exact, self._centres = len(rows) == len(labelled), labelled.only(rows)
+        # Those, and labels that the model was tuned on, say nothing of how far to trust a prior.
+        self.is_typical = ~labelled.is_memorised & (np.arange(len(labelled)) >= run)
+        typical = np.flatnonzero(self.is_typical[rows])
+        products = self._centres.products(self._centres)
+        self._mix, self._noise, self._prior_weights, self._scale = _likeliest_weights(
+            products[:, typical][:, :, typical],
+            self._centres.priors[:, typical],
+            targets[rows[typical]],
+            expected,
+        )
+        covariance: Floats = self._kernel(products) + self._noise * np.eye(len(rows))
+        if run and self.is_exact:
+            # The run gets a constant that no other item shares. It fades as more labels come.
+            covariance[:run, :run] += _RUN * run / len(rows)
+        self._precision = _inverse(covariance)
+        residuals = targets - self._prior(labelled)
+        coefficients, own = (
+            (self._precision @ residuals, self._precision.diagonal()[:, None])
+            if self.is_exact
+            else self._solved(labelled, residuals, covariance)
+        )
+        self._learnt = KernelSum(labelled, self._mix, OFFSET, coefficients)
+        # How far each target lies from what the other labels say of it.
+        self.surprises: Floats = coefficients / own
 
     def beliefs(self, features: Features) -> Floats:
-        """(items, labels). A row sums to one, but its entries can stray outside 0 to 1."""
-        uniform = 1 / features.priors.shape[2]
-        mean = np.tensordot(self._prior_weights, features.priors - uniform, axes=1) + self._offset
-        for view, labelled, weights in zip(
-            features.views, self._views, self._coefficients, strict=True
-        ):
-            mean += kernel(view, labelled) @ weights
-        beliefs: Floats = mean + uniform
-        return beliefs
+        """(items, outputs), centred like the targets."""
+        return np.asarray(self._prior(features) + self._learnt(features))
+
+    def influence(self, products: Floats) -> Floats:
+        """(items, labels): how far a label's surprise moves an item's beliefs, if `is_exact`."""
+        return np.asarray(self._kernel(products) @ self._precision.astype(np.float32))
+
+    def variances(self, features: Features) -> tuple[Floats, float]:
+        """The variance that more labels could remove from each item's beliefs, and the noise's."""
+        products = features.products(self._centres)
+        lengths = np.stack([(view * view).sum(axis=1) for view in features.views])
+        explained = (self.influence(products) * self._kernel(products)).sum(axis=1)
+        return self._scale * (self._kernel(lengths) - explained).clip(0), self._scale * self._noise
+
+    def teaching(self, features: Features) -> Floats:
+        """(items, items): how much of each column's variance a label for the row would remove."""
+        products = features.products(self._centres)
+        explained = self.influence(products) @ self._kernel(products).T
+        covariance = self._kernel(features.products(features)) - explained
+        return np.asarray(covariance**2 / (covariance.diagonal()[:, None] + self._noise))
+
+    def _prior(self, features: Features) -> Floats:
+        return np.tensordot(self._prior_weights, features.priors, axes=1)
+
+    def _kernel(self, products: Floats) -> Floats:
+        return np.tensordot(self._mix.astype(products.dtype), products, axes=1) + OFFSET
+
+    def _solved(
+        self, labelled: Features, residuals: Floats, among_centres: Floats
+    ) -> tuple[Floats, Floats]:
+        """The coefficients, and the precision's mean diagonal by Hutchinson's estimate."""
+        # The centres' low-rank kernel is the preconditioner, inverted by Woodbury's identity.
+        to_centres, rest = self._kernel(labelled.products(self._centres)), self._noise + _UNSHARED
+        inner = _inverse(rest * among_centres + (wide := to_centres.astype(float)).T @ wide)
+
+        def covariance_times(columns: Floats) -> Floats:
+            return KernelSum(labelled, self._mix, OFFSET, columns)(labelled) + self._noise * columns
+
+        def roughly_solved(columns: Floats) -> Floats:
+            return np.asarray(columns - wide @ (inner @ (wide.T @ columns)))
+
+        probes = np.random.default_rng(0).choice([-1, 1], (len(labelled), _PROBES))
+        wanted = np.hstack([residuals, probes])
+        solved = _conjugate_gradients(covariance_times, roughly_solved, wanted)
+        return solved[:, :-_PROBES], np.mean(solved[:, -_PROBES:] * probes, keepdims=True)
 
 
-def _decomposed(labelled: Features, shares: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The kernels' bases and precisions, the residuals in those bases, and each setting's evidence.
+def _likeliest_weights(
+    products: Floats, priors: Floats, targets: Floats, expected: Expected
+) -> tuple[Floats, float, Floats, float]:
+    """The views' mix, the noise, the priors' weights and the scale, by MacKay's updates."""
+    views, (items, outputs) = len(products), targets.shape
+    freedom = max(outputs - 1, 1)  # centred labels sum to zero
+    parts = np.concatenate([products, np.eye(items)[None]])
+    first = np.append(np.full(views, 1 / views), _NOISE)
+    faith = np.append(np.full(views, _FAITH_IN_VIEWS), _FAITH_IN_NOISE)
+    weights, prior_weights, scale = first, expected.prior_weights, expected.variance
+    for _ in range(_ROUNDS if items else 0):
+        precision = _inverse(np.tensordot(weights, parts, axes=1) + OFFSET)
+        prior_weights = _prior_weights(precision, priors, targets, expected)
+        residuals = targets - np.tensordot(prior_weights, priors, axes=1)
+        coefficients = precision @ residuals
+        scale = (expected.variance + float(np.vdot(residuals, coefficients))) / (
+            1 + items * freedom
+        )
+        # A part grows if it explains more of the labels than its weight leads one to expect.
+        explained = np.tensordot(parts @ coefficients, coefficients) / scale
+        foreseen = freedom * np.tensordot(parts, precision)
+        weights = (weights * explained + faith) / (foreseen + faith / first)
+    return weights[:-1], float(weights[-1]), prior_weights, scale
 
-    Axes: m mix, n noise, s prior scale, p prior, i item, c class.
-    """
-    _, items, classes = labelled.priors.shape
-    targets, priors = shares - 1 / classes, labelled.priors - 1 / classes
-    kernels = np.stack([kernel(view, view) for view in labelled.views]).astype(np.float64)
-    mixed = np.tensordot(_VIEW_MIXES[len(kernels)], kernels, axes=1)
-    eigenvalues, bases = np.linalg.eigh(mixed + OFFSET)
-    precisions = 1 / (eigenvalues[:, None, :] + _NOISES[:, None])
-    residuals = targets - _PRIOR_SCALES[:, None, None, None] * priors
-    rotated = np.einsum("mji,spjc->mspic", bases, residuals, optimize=True)
-    misfit = np.einsum("mni,mspi->mnsp", precisions, (rotated**2).sum(axis=-1))
-    freedom = (classes - 1) / 2  # centred labels sum to zero
-    evidence = freedom * np.log(precisions).sum(axis=-1)[:, :, None, None]
-    evidence = evidence - (_SCALE_SHAPE + items * freedom) * np.log(_SCALE_RATE + misfit / 2)
-    return bases, precisions, rotated, evidence
+
+def _prior_weights(
+    precision: Floats, priors: Floats, targets: Floats, expected: Expected
+) -> Floats:
+    """Generalised least squares, pulled towards the expected weights, with none below zero."""
+    whitened, pull = precision @ priors, expected.variance / _PRIOR_WEIGHT_SPREAD**2
+    normal = np.tensordot(whitened, priors, axes=([1, 2], [1, 2])) + pull * np.eye(len(priors))
+    wanted, root = np.tensordot(whitened, targets), np.linalg.cholesky(normal)
+    wanted = np.linalg.solve(root, wanted + pull * expected.prior_weights)
+    return np.asarray(nnls(root.T, wanted)[0])
+
+
+def _inverse(covariance: Floats) -> Floats:
+    """By Cholesky's factor, which is three times as fast as the general way."""
+    if not len(covariance):
+        return covariance
+    upper, _ = lapack.dpotri(lapack.dpotrf(covariance)[0])
+    return np.asarray(upper + np.triu(upper, 1).T)
+
+
+def _conjugate_gradients(times: Operator, preconditioned: Operator, wanted: Floats) -> Floats:
+    """SciPy's solves one column at a time, which would pass over the views once for each class."""
+    found, left, direction = np.zeros(wanted.shape), wanted, np.zeros(wanted.shape)
+    enough, before = _TOLERANCE * np.linalg.norm(wanted, axis=0), np.ones(wanted.shape[1])
+    for _ in range(_MOST_STEPS):
+        if (np.linalg.norm(left, axis=0) <= enough).all():
+            break
+        guess = preconditioned(left)
+        errors = (left * guess).sum(axis=0) + 1e-12
+        direction, before = guess + errors / before * direction, errors
+        moved = times(direction)
+        step = errors / ((direction * moved).sum(axis=0) + 1e-12)
+        found, left = found + step * direction, left - step * moved
+    return found

@@ -1,42 +1,57 @@
-"""Turn beliefs, which are regression estimates, into probabilities that mean what they say.
+"""Turn opinions into probabilities that mean what they say.
 
-A project's own labels cannot set the scale: they are few, and chosen for being the hardest. So the
-error rate is estimated on the pool, from how far the suggestions are borne out by a second opinion.
-The constants are the same for all projects; docs/evidence.md says how they were chosen.
+It is a logistic regression of the labels on what was thought of each labelled item without its own
+label. So an opinion keeps its weight only while the labels bear it out. Choosing which items to
+label does not bias it, since the choice never looks at an item's answer.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import softmax
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, log_softmax, softmax
 
 from adaicl_core.types import Floats
 
-_LEAST_BELIEF, _LEAST_ERROR = 0.01, 0.005
-_POWERS = (0.1, 50.0)
-# With labels the blend overtakes its second opinions, so less of a disagreement is its own error.
-_LEAD, _LABELS_FOR_HALF_THE_LEAD = 0.4, 30
+_BIAS_SPREAD = 0.5  # of a class's own log-odds
+_STEPS = 25
 
 
-def expected_error(disagreement: float, labels_seen: int) -> float:
-    lead = _LEAD * labels_seen / (labels_seen + _LABELS_FOR_HALF_THE_LEAD)
-    return max(float(max(disagreement, 0) ** (1 + lead)), _LEAST_ERROR)
+class Weight(NamedTuple):
+    """The normal prior on an opinion's weight."""
+
+    mean: float
+    spread: float
 
 
 class Calibration:
-    """Raises beliefs to the power at which a sample's mean confidence is one minus `error`."""
+    """Opinions are (opinions, items, classes), and `given` marks each item's classes with 1."""
 
-    def __init__(self, sample_beliefs: Floats, error: float) -> None:
-        def confidence(power: float) -> float:
-            return float(_raised(sample_beliefs, power).max(axis=1).mean())
+    def __init__(
+        self, left_out: Floats, given: Floats, weights: list[Weight], allows_several: bool
+    ) -> None:
+        self._allows_several, count, classes = allows_several, len(weights), given.shape[1]
+        means, spreads = np.array([*weights, *[Weight(0, _BIAS_SPREAD)] * classes]).T
 
-        least, most = map(confidence, _POWERS)
-        wanted = min(max(1 - error, least), most)
-        self._power = brentq(lambda power: confidence(power) - wanted, *_POWERS, xtol=1e-6)
+        def loss(standard: Floats) -> tuple[float, Floats]:
+            self._weights, self._bias = np.split(means + spreads * standard, [count])
+            logits = self._logits(left_out)
+            log_probs = log_expit(logits) if allows_several else log_softmax(logits, axis=1)
+            fit = log_probs - (1 - given) * logits if allows_several else given * log_probs
+            errors = np.exp(log_probs) - given
+            slope = np.append(np.tensordot(left_out, errors), errors.sum(axis=0))
+            return standard @ standard / 2 - fit.sum(), standard + spreads * slope
 
-    def probabilities(self, beliefs: Floats) -> Floats:
-        """(items, labels). A row's likeliest label stays the same."""
-        return _raised(beliefs, self._power)
+        # No opinion may count against itself.
+        bounds = [(-mean / spread, None) for mean, spread in weights] + [(None, None)] * classes
+        options = {"method": "L-BFGS-B", "bounds": bounds, "options": {"maxiter": _STEPS}}
+        found = minimize(loss, np.zeros(len(means)), jac=True, **options).x
+        self._weights, self._bias = np.split(means + spreads * found, [count])
 
+    def probabilities(self, opinions: Floats) -> Floats:
+        """(items, classes). With several labels, each is a chance of its own."""
+        logits = self._logits(opinions)
+        return np.asarray(expit(logits) if self._allows_several else softmax(logits, axis=1))
 
-def _raised(beliefs: Floats, power: float) -> Floats:
-    return np.asarray(softmax(power * np.log(beliefs.clip(0) + _LEAST_BELIEF), axis=1))
+    def _logits(self, opinions: Floats) -> Floats:
+        return np.asarray(np.tensordot(self._weights, opinions, axes=1) + self._bias)

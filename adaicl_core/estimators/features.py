@@ -1,105 +1,92 @@
-"""Place readings in a pool's frame of reference, and derive beliefs that need no label."""
+"""Place readings in a pool's frame of reference, as the several views that the blend learns on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.sparse import csr_array
 
 from adaicl_core.estimators.views import (
     Centred,
     Standardised,
-    all_scored,
-    embeddings_of,
+    has_encoded,
     has_states,
     hidden_of,
-    log_probs_of,
+    scores_of,
     unit_rows,
 )
+from adaicl_core.estimators.vocabulary import Vocabulary
 from adaicl_core.types import Floats, Indices, Reading
 
-_NAME_SHARPNESS = 20.0  # turns a cosine to a label's name into a logit
-_CLUSTER_ROUNDS = 3
-_CLUSTER_SHARPNESS = 10.0
+View: TypeAlias = Floats | csr_array  # (items, width)
 
 
 @dataclass(frozen=True)
 class Features:
     """What the blend sees of some items."""
 
-    views: tuple[Floats, ...]  # each (items, width), in unit rows: embeddings, then hidden states
-    priors: Floats  # (priors, items, labels); the last is the belief at zero labels
+    views: tuple[View, ...]
+    priors: Floats  # (priors, items, outputs): opinions that need no label, centred like targets
     is_memorised: NDArray[np.bool_]  # of each item
-    uses_model: bool = False
 
-    @property
-    def model_priors(self) -> Floats:
-        """The language model's own, with its bias and without. None if it has not read."""
-        return self.priors[: 2 if self.uses_model else 0]
+    def __len__(self) -> int:
+        return len(self.is_memorised)
 
     def only(self, rows: Indices) -> "Features":
         views = tuple(view[rows] for view in self.views)
-        return Features(views, self.priors[:, rows], self.is_memorised[rows], self.uses_model)
+        return Features(views, self.priors[:, rows], self.is_memorised[rows])
 
-    def with_frequencies(self, counts: Floats) -> "Features":
-        """Add each prior again, leaning towards the labels that have been chosen most."""
-        leaning = self.priors * counts
-        leaning /= leaning.sum(axis=2, keepdims=True)
-        return replace(self, priors=np.concatenate([self.priors, leaning]))
+    def products(self, others: "Features") -> Floats:
+        """(views, items, others): how alike each pair is, in each view."""
+        each = (own @ other.T for own, other in zip(self.views, others.views, strict=True))
+        return np.stack([one if isinstance(one, np.ndarray) else one.toarray() for one in each])
 
-    def joined(self) -> Floats:
-        """All views side by side, in unit rows."""
-        return unit_rows(np.hstack(self.views))
+
+class KernelSum:
+    """The sum of an item's similarities to `centres`, each times its row of `coefficients`.
+
+    The kernel is linear, so the sum folds into one weight matrix a view, however many centres.
+    """
+
+    def __init__(self, centres: Features, mix: Floats, offset: float, coefficients: Floats) -> None:
+        coefficients = coefficients.astype(np.float32)
+        pairs = zip(mix.tolist(), centres.views, strict=True)
+        self._weights = [(share * coefficients.T @ view).T for share, view in pairs]
+        self._constant = offset * coefficients.sum(axis=0)
+
+    def __call__(self, asked: Features) -> Floats:
+        pairs = zip(asked.views, self._weights, strict=True)
+        return np.asarray(sum((view @ weights for view, weights in pairs), self._constant))
 
 
 class Frame:
-    """A pool's statistics, by which any reading, from the pool or not, becomes features.
+    """A pool's statistics, by which any reading, from the pool or not, becomes views.
 
-    It uses the language model only if the whole pool has been read by it.
+    These are its embedding, the language model's state at the answer and the mean of its encoder's
+    states where the pool has them, and its words. All are in unit rows.
     """
 
-    def __init__(self, pool: Sequence[Reading], label_embeddings: Floats) -> None:
-        self.uses_model = all_scored(pool)
-        self._label_embeddings = label_embeddings
-        self._centred = Centred(pool)
-        self._standardised = Standardised(hidden_of(pool)) if has_states(pool) else None
-        if self.uses_model:
-            self._bias = log_probs_of(pool).mean(axis=0)
+    def __init__(self, pool: Sequence[Reading]) -> None:
+        self.centred, self._vocabulary = Centred(pool), Vocabulary(pool)
+        self._hidden = Standardised(hidden_of(pool)) if has_states(pool) else None
+        self._encoded = None
+        if has_encoded(pool):
+            states = (scores_of(reading).encoded for reading in pool)
+            self._encoded = Standardised(np.stack([one for one in states if one.size]))
 
-        points, logits = unit_rows(np.hstack(self._views(pool))), self._logits(pool)[-1]
-        self._centres: Floats = np.zeros((logits.shape[1], points.shape[1]), dtype=np.float32)
-        for _ in range(_CLUSTER_ROUNDS):
-            self._centres = unit_rows(softmax(self._sharpened(logits, points), axis=1).T @ points)
+    def views(self, readings: Sequence[Reading]) -> tuple[View, ...]:
+        views: list[View] = [self.centred(readings)]
+        if self._hidden:
+            views.append(self._hidden(hidden_of(readings)))
+        if self._encoded:
+            # An item stored without these states stands at the mean, where the view says nothing.
+            states = (scores_of(reading).encoded for reading in readings)
+            filled = [one if one.size else self._encoded.mean for one in states]
+            views.append(self._encoded(np.stack(filled)))
+        return (*views, self._vocabulary(readings))
 
-    def features(self, readings: Sequence[Reading]) -> Features:
-        views, logits = self._views(readings), self._logits(readings)
-        logits.append(self._sharpened(logits[-1], unit_rows(np.hstack(views))))
-        is_memorised = np.array([self.uses_model and one.is_memorised for one in readings])
-        return Features(views, softmax(np.stack(logits), axis=2), is_memorised, self.uses_model)
-
-    def with_k_shot(self, features: Features, log_probs: Floats) -> Features:
-        """Add the priors of k-shot readings, given as (items, labels)."""
-        priors = softmax(np.stack([log_probs, log_probs - self._bias]), axis=2)
-        return replace(features, priors=np.concatenate([priors, features.priors]))
-
-    def _views(self, readings: Sequence[Reading]) -> tuple[Floats, ...]:
-        embeddings = self._centred(readings)
-        if not self._standardised:
-            return (embeddings,)
-        return embeddings, self._standardised(hidden_of(readings))
-
-    def _logits(self, readings: Sequence[Reading]) -> list[Floats]:
-        centred = embeddings_of(readings) - self._centred.mean
-        by_name = _NAME_SHARPNESS * centred @ self._label_embeddings.T
-        if not self.uses_model:
-            return [by_name]
-        # Removing the model's bias decides most pools and harms skewed ones, so both stay.
-        raw = log_probs_of(readings)
-        unbiased = raw - self._bias
-        return [raw, unbiased, by_name, unbiased + by_name / 2]
-
-    def _sharpened(self, logits: Floats, points: Floats) -> Floats:
-        """One step of soft k-means: lean towards the label whose items are nearest."""
-        sharpened: Floats = logits + _CLUSTER_SHARPNESS * points @ self._centres.T
-        return sharpened
+    def points(self, views: Sequence[View]) -> Floats:
+        """The embedding beside the state at the answer, in unit rows, for finding neighbours."""
+        return unit_rows(np.hstack(views[: 2 if self._hidden else 1]))

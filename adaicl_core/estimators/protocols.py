@@ -1,11 +1,12 @@
 """What the learner needs of an estimator."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from adaicl_core.types import Answer, Floats, Guess, Item, Reading, Scores
+from adaicl_core.estimators.decisions import Aim
+from adaicl_core.types import Answer, Floats, Guess, Indices, Item, Reading, Scores, Search
 
 
 class Known(NamedTuple):
@@ -39,6 +40,20 @@ class Fit(Protocol):
         return None
 
 
+@runtime_checkable
+class Guide(Protocol):
+    """A fit that can tell the default strategy more than its beliefs do."""
+
+    def pool_usefulness(self) -> Floats:
+        """How much a label for each item would teach."""
+
+    def search(self) -> Search | None:
+        """None unless some class is short of examples, and looking for it still pays."""
+
+    def rare_directions(self) -> Sequence[Floats]:
+        """For each rare class, the rarest first, a query that finds its like among embeddings."""
+
+
 class Estimator(Protocol):
     """Holds what can be worked out from a pool before any label."""
 
@@ -58,8 +73,14 @@ def weakest(beliefs: Floats, shares: Floats) -> Floats:
 class Classes(Protocol):
     """What an estimator of classes needs of its kind of task."""
 
+    aim: Aim
+
     @property
     def allows_several(self) -> bool: ...
+
+    @property
+    def is_shortlisted(self) -> bool:
+        """Whether there are more classes than fit into a prompt."""
 
     @property
     def unusual(self) -> list[int]:
@@ -68,10 +89,13 @@ class Classes(Protocol):
     def shares(self, answers: Sequence[Answer]) -> Floats:
         """(answers, classes). An answer's classes weigh alike, and the mean row sums to one."""
 
-    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Guess:
-        """One item's guess. `several` is the share of the known answers with several classes."""
+    def guess_of(self, chosen: Indices, probabilities: Floats) -> Guess:
+        """One item's guess, from the classes chosen for it and the chance of every class."""
 
     def for_selection(self, beliefs: Floats, several: float) -> Floats:
-        """`Fit.pool_beliefs`, from the pool's (items, classes) beliefs."""
+        """`Fit.pool_beliefs`, from the pool's (items, classes) probabilities.
+
+        `several` is the share of the known answers with several classes.
+        """
 
     def answer_of(self, only_class: int) -> Answer: ...

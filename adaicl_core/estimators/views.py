@@ -6,7 +6,8 @@ import numpy as np
 
 from adaicl_core.types import Floats, Indices, Reading, Scores
 
-MOST_LANDMARKS, _NEWEST_LANDMARKS = 300, 100
+_MOST_COMPARED = 300  # labelled items that `closeness` looks at
+_LEAST_ENCODED = 0.75  # of a pool; the others were stored without those states
 
 
 class Centred:
@@ -23,22 +24,17 @@ class Standardised:
     """Hidden states less the pool's mean and over its spread, in unit rows."""
 
     def __init__(self, pool: Floats) -> None:
-        self._mean, self._spread = pool.mean(axis=0), pool.std(axis=0) + 1e-6
+        self.mean, self._spread = pool.mean(axis=0), pool.std(axis=0) + 1e-6
 
     def __call__(self, states: Floats) -> Floats:
-        return unit_rows((states - self._mean) / self._spread)
+        return unit_rows((states - self.mean) / self._spread)
 
 
-def kernel(rows: Floats, columns: Floats) -> Floats:
-    similarity: Floats = np.expm1(2 * (rows @ columns.T)) / np.expm1(2)
-    return similarity
-
-
-def landmarks(labels: int) -> Indices:
-    """The labels that a kernel is centred on: all, or the newest and an even spread of the rest."""
-    if labels <= MOST_LANDMARKS:
+def landmarks(labels: int, most: int) -> Indices:
+    """Up to `most` of the labels: all, or the newest and an even spread of the rest."""
+    if labels <= most:
         return np.arange(labels)
-    older, spread = labels - _NEWEST_LANDMARKS, MOST_LANDMARKS - _NEWEST_LANDMARKS
+    older, spread = labels - most // 4, most - most // 4
     return np.concatenate([np.arange(spread) * older // spread, np.arange(older, labels)])
 
 
@@ -46,12 +42,12 @@ def closeness(points: Floats, centred: Centred, known: Sequence[Reading]) -> Flo
     """From 0 to 1: how like its nearest labelled item each point is."""
     if not known:
         return np.zeros(len(points))
-    labelled = centred([known[row] for row in landmarks(len(known))])
+    labelled = centred([known[row] for row in landmarks(len(known), _MOST_COMPARED)])
     return np.asarray((points @ labelled.T).max(axis=1).clip(0, 1))
 
 
 def unit_rows(rows: Floats) -> Floats:
-    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+    scaled: Floats = rows / np.maximum(np.sqrt(np.vecdot(rows, rows))[:, None], 1e-9)
     return scaled
 
 
@@ -62,6 +58,12 @@ def all_scored(readings: Sequence[Reading]) -> bool:
 def has_states(readings: Sequence[Reading]) -> bool:
     """A model server gives none."""
     return all_scored(readings) and bool(scores_of(readings[0]).hidden.size)
+
+
+def has_encoded(readings: Sequence[Reading]) -> bool:
+    """Whether enough of them hold the mean of an encoder's states to make a view of it."""
+    held = sum(bool(one.scores and one.scores.encoded.size) for one in readings)
+    return all_scored(readings) and held >= _LEAST_ENCODED * len(readings)
 
 
 def embeddings_of(readings: Sequence[Reading]) -> Floats:

@@ -55,3 +55,8 @@ def padded(
 
     lines = [torch.tensor(row) for row in rows]
     return table(lines), table([torch.ones_like(line) for line in lines])
+
+
+def mean_states(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """Each row's mean over its tokens, without the padding."""
+    return (states.float() * mask[:, :, None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from adaicl_core.models.answer_tree import Tokens
-from adaicl_core.models.batches import batches_for, padded
+from adaicl_core.models.batches import batches_for, mean_states, padded
 from adaicl_core.models.device import Device
 from adaicl_core.models.speedups import sped_up
 from adaicl_core.types import Scores
@@ -31,7 +31,9 @@ class MaskedNetwork:
         found = outputs_at(self.model, tokens, mask, blanks, output_hidden_states=True)
         log_probs = found.logits[:, 0].float().log_softmax(-1).cpu()
         means = torch.stack([log_probs[:, list(own)].mean(dim=1) for own in answers], dim=1)
-        pairs = zip(means.numpy(), mean_states(found, mask).cpu().numpy(), strict=True)
+        # The mean state tells classes apart better than the blank's does.
+        states = mean_states(found.hidden_states[-1], mask).cpu().numpy()
+        pairs = zip(means.numpy(), states, strict=True)
         return [Scores(*pair) for pair in pairs]
 
 
@@ -48,9 +50,3 @@ def outputs_at(
 
     with model.base_model.register_forward_hook(keep_blanks):
         return model(input_ids=tokens, attention_mask=mask, **options)
-
-
-def mean_states(outputs: Any, mask: torch.Tensor) -> torch.Tensor:
-    """The mean state tells classes apart better than the blank's does."""
-    total: torch.Tensor = (outputs.hidden_states[-1].float() * mask[:, :, None]).sum(dim=1)
-    return total / mask.sum(dim=1, keepdim=True)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from adaicl_core.models.answer_tree import Tokens, shared_stems, telling_prefixes
-from adaicl_core.models.batches import batches_for, padded
+from adaicl_core.models.batches import batches_for, mean_states, padded
 from adaicl_core.models.device import Device
 from adaicl_core.models.greedy import Draft, positions, write_greedily
 from adaicl_core.models.speedups import sped_up
@@ -116,8 +116,11 @@ class Network:
 
         states = first.decoder_hidden_states if self._has_encoder else first.hidden_states
         hidden = states[round(_HIDDEN_DEPTH * (len(states) - 1))][:, -1].float().cpu().numpy()
-        pairs = zip(plan.totals(found).cpu().numpy(), hidden.copy(), strict=True)
-        return [Scores(*pair) for pair in pairs]
+        means = hidden[:, :0]
+        if encoded:
+            means = mean_states(encoded.last_hidden_state, mask).cpu().numpy()
+        each = zip(plan.totals(found).cpu().numpy(), hidden.copy(), means.copy(), strict=True)
+        return [Scores(log_probs, state, encoded=mean) for log_probs, state, mean in each]
 
     def _pass(
         self,

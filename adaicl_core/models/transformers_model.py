@@ -35,6 +35,7 @@ class TransformersModel:
     budget: int
     writing_budget: int
     can_write: bool
+    has_encoder: bool
 
     def __init__(self, name: str, device: Device) -> None:
         self.name = name
@@ -45,11 +46,11 @@ class TransformersModel:
         import transformers  # takes seconds to import
 
         config = transformers.AutoConfig.from_pretrained(self.name, **NO_CODE)
-        self._has_encoder = bool(config.is_encoder_decoder)
+        self.has_encoder = bool(config.is_encoder_decoder)
         is_fillable = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
-        self._is_masked = is_fillable and not self._has_encoder
+        self._is_masked = is_fillable and not self.has_encoder
         loader = transformers.AutoModelForCausalLM
-        if self._has_encoder:
+        if self.has_encoder:
             loader = transformers.AutoModelForSeq2SeqLM
         elif self._is_masked:
             loader = transformers.AutoModelForMaskedLM
@@ -63,9 +64,9 @@ class TransformersModel:
             raise ValueError("it has no weights for predicting words, so it is no language model")
 
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, **NO_CODE)
-        self._is_chat = bool(self._tokenizer.chat_template) and not self._has_encoder
+        self._is_chat = bool(self._tokenizer.chat_template) and not self.has_encoder
         self._before, self._after = self._frame()
-        self._cue = () if self._has_encoder or self._is_chat else self._encode(_CUE)
+        self._cue = () if self.has_encoder or self._is_chat else self._encode(_CUE)
         if self._is_masked:
             blank_at = len(self._after) - self._after.index(self._tokenizer.mask_token_id)
             self._network: Any = MaskedNetwork(model, self._device, blank_at)
@@ -74,9 +75,9 @@ class TransformersModel:
         self.can_write = not self._is_masked
         most = getattr(config, "max_position_embeddings", _LONGEST_CONTEXT)
         context = min(self._tokenizer.model_max_length, most, _LONGEST_CONTEXT)
-        answer_room = 0 if self._has_encoder else _ANSWER_ROOM
+        answer_room = 0 if self.has_encoder else _ANSWER_ROOM
         self.budget = context - len(self._before + self._cue + self._after) - answer_room
-        self.writing_budget = self.budget - (0 if self._has_encoder else LONGEST_ANSWER)
+        self.writing_budget = self.budget - (0 if self.has_encoder else LONGEST_ANSWER)
 
     def length(self, prompt: str) -> int:
         return len(self._encode(prompt))
@@ -93,7 +94,7 @@ class TransformersModel:
     def write(self, prompts: Sequence[str]) -> list[Scores]:
         decode = partial(self._tokenizer.decode, skip_special_tokens=True)
         # A plain decoder never ends its answer; it goes on to invent the next example.
-        is_plain = not (self._has_encoder or self._is_chat)
+        is_plain = not (self.has_encoder or self._is_chat)
         endings = np.ravel(self._network.model.generation_config.eos_token_id).tolist()
         drafts = self._network.write(
             self._rows(prompts, self.writing_budget),
@@ -140,7 +141,7 @@ class TransformersModel:
         before, after = framed[:start], framed[start + len(word) :]
         if self._is_masked:
             return before, (self._tokenizer.mask_token_id, *after)
-        return before, after if self._has_encoder else ()
+        return before, after if self.has_encoder else ()
 
     def _encode(self, text: str) -> Tokens:
         # Splitting special tokens keeps a user's "<|im_end|>" from ending the turn.
@@ -152,7 +153,7 @@ class TransformersModel:
         if self._is_masked:
             spelt = self._encode(f" {answer}")
             tokens = tuple(one for one in spelt if self._tokenizer.decode(one).strip()) or spelt
-        elif self._has_encoder or self._is_chat:
+        elif self.has_encoder or self._is_chat:
             tokens = (*self._encode(answer), self._tokenizer.eos_token_id)
         else:
             tokens = self._encode(f"{_CUE} {answer}\n")[len(self._encode(_CUE)) :]

@@ -6,23 +6,30 @@ import numpy as np
 
 from adaicl_core.learner import Learner
 from adaicl_core.selection import DEFAULT_STRATEGY
-from adaicl_core.selection.coverage import hard_items
+from adaicl_core.selection.coverage import MOST_PROMISING, hard_items
 from adaicl_core.types import Item
 
 
 def reasons(learner: Learner, items: Sequence[Item], strategy: str) -> dict[Item, str]:
     """For those `items` that the learner can choose from. `strategy` is the name of its own."""
     situation, pool = learner.situation(), learner.pool
-    ordered = situation.by_margin()
+    is_default = strategy == DEFAULT_STRATEGY
+    ordered = situation.by_usefulness() if is_default else situation.by_margin()
     places = {pool.items[row]: at for at, row in enumerate(ordered)}
     asked = [item for item in items if item in places]
-    doubt = {item: f"No. {places[item] + 1:,} of {len(ordered):,} by doubt" for item in asked}
-    if strategy != DEFAULT_STRATEGY:
+    by = "usefulness" if is_default and learner.guide else "doubt"
+    doubt = {item: f"No. {places[item] + 1:,} of {len(ordered):,} by {by}" for item in asked}
+    if not is_default:
         return {item: f"Chosen by the strategy {strategy}. {doubt[item]}." for item in asked}
-    covered = np.diff(hard_items(situation).sets(pool.rows(asked)).indptr)
-    return {
-        item: f"{doubt[item]}, and near {count} of the other hardest."
-        if count
-        else f"{doubt[item]}."
-        for item, count in zip(asked, covered, strict=True)
-    }
+    hard, _, sets = hard_items(situation, ordered)
+    search = learner.guide.search() if learner.guide else None
+    promising = situation.by_promise(search)[:MOST_PROMISING] if search else hard[:0]
+
+    def reason(item: Item, row: int, covered: int) -> str:
+        if row in promising and row not in hard:
+            return "It may be of a class that has few or no examples."
+        near = f", and near {covered} of the other hardest" if covered else ""
+        return f"{doubt[item]}{near}."
+
+    rows = pool.rows(asked)
+    return dict(zip(asked, map(reason, asked, rows, np.diff(sets(rows).indptr)), strict=True))

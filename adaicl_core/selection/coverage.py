@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from adaicl_core.selection.families import MOST_KEPT, distinct_first
 from adaicl_core.selection.graph import egonets
-from adaicl_core.selection.near_copies import MOST_KEPT, distinct_first
 from adaicl_core.selection.situation import HARD_SHARE, Situation
 from adaicl_core.types import Floats, Indices
 
@@ -18,6 +18,7 @@ DISCOUNT = 0.1  # what is left of an item's weight each time it is covered
 _NEIGHBOURS_FOR_HOPS = {1: 15, 2: 5}
 _LEAST_HARD_SHARE = 0.03
 _LABELS_BEFORE_SHRINKING = 8
+MOST_PROMISING = 100  # so that a search covers only the likeliest few
 
 
 def greedy_cover(sets: csr_array, count: int) -> Indices:
@@ -82,9 +83,9 @@ class HardItems(NamedTuple):
     sets: Callable[[Indices], csr_array]  # the hard items that each of these centres covers
 
 
-def hard_items(situation: Situation) -> HardItems:
-    """As the default strategy sees them, the smallest margin first."""
-    options, ordered = situation.options, situation.by_margin()
+def hard_items(situation: Situation, ordered: Indices) -> HardItems:
+    """As the default strategy sees them: the first of `ordered` are hard."""
+    options = situation.options
     share = hard_share(len(situation.labelled), options.hard_share or HARD_SHARE)
     hard, easy = np.split(ordered, [int(share * len(ordered))])
     hops = options.hops or 1
@@ -93,21 +94,36 @@ def hard_items(situation: Situation) -> HardItems:
 
 
 def shrinking_coverage(situation: Situation, count: int) -> Indices:
-    """AdaICL+ after every label, among the items of smallest margin; then the rest by margin."""
-    hard, easy, sets = hard_items(situation)
-    # Labelled items discount nothing: the beliefs already show what they taught.
-    weights = DISCOUNT ** sets(situation.in_hand).sum(axis=0)
-    covers, taken = sets(hard), np.concatenate([situation.labelled, situation.in_hand])
+    """AdaICL+ after every label, with a search for classes that lack examples every few picks."""
+    useful, guide = situation.by_usefulness(), situation.guide()
+    search = guide.search() if guide else None
+    taken = np.concatenate([situation.labelled, situation.in_hand])
 
     def order(picks: int) -> Indices:
-        picked = hard[reweighted_cover(covers, weights, picks)]
-        return np.concatenate([picked, hard[~np.isin(hard, picked)], easy])
+        ordered = _covering(situation, useful, picks)
+        if search:
+            turns = np.arange(-(len(taken) + 1) % search.every, picks, search.every)
+            promising = situation.by_promise(search)[:MOST_PROMISING]
+            sought = _covering(situation, promising, len(turns))[: len(turns)]
+            places = (turns - np.arange(len(turns)))[: len(sought)].clip(max=len(ordered))
+            ordered = np.insert(ordered, places, sought)
+            ordered = ordered[np.sort(np.unique(ordered, return_index=True)[1])]
+        return np.concatenate([ordered, np.intersect1d(situation.copies, situation.candidates)])
 
     plain, items = order(count), situation.items
     if not items or np.array_equal(distinct_first(plain, taken, items, count), plain[:count]):
         return plain[:count]
-    # What takes a near-copy's place must not depend on how many are asked for.
+    # What takes the place of one of a family must not depend on how many are asked for.
     return distinct_first(order(max(count, MOST_KEPT)), taken, items, count)
+
+
+def _covering(situation: Situation, ordered: Indices, picks: int) -> Indices:
+    """All of `ordered`, led by so many picks that cover its first items."""
+    hard, easy, sets = hard_items(situation, ordered)
+    # Labelled items discount nothing: the beliefs already show what they taught.
+    weights = DISCOUNT ** sets(situation.in_hand).sum(axis=0)
+    picked = hard[reweighted_cover(sets(hard), weights, picks)]
+    return np.concatenate([picked, hard[~np.isin(hard, picked)], easy])
 
 
 def _split(situation: Situation) -> tuple[Indices, Indices]:

@@ -7,9 +7,10 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
+from adaicl_core.estimators.protocols import Guide
 from adaicl_core.selection.graph import Space, neighbour_bounds
 from adaicl_core.selection.options import SelectionOptions
-from adaicl_core.types import Floats, Indices, Item
+from adaicl_core.types import Floats, Indices, Item, Search
 
 HARD_SHARE = 0.5  # the paper's
 _MOST_NEIGHBOURS = 150  # Equation 7 grows with the pool, and the graph would with its square
@@ -30,6 +31,8 @@ class Situation:
     in_hand: Indices = field(default_factory=NO_ROWS.copy)  # being labelled right now
     options: SelectionOptions = field(default_factory=SelectionOptions)
     items: Sequence[Item] = ()  # the rows' texts
+    guide: Callable[[], Guide | None] = lambda: None  # costs a fit, so it too waits to be asked
+    copies: Indices = field(default_factory=NO_ROWS.copy)  # answered by another item's label
 
     def rewound(self, labels: int) -> "Situation":
         """As it stood after the first `labels` labels."""
@@ -47,6 +50,17 @@ class Situation:
             return self._rising(beliefs[:, 0])
         ordered = np.partition(beliefs, -2, axis=1)
         return self._rising(ordered[:, -1] - ordered[:, -2])
+
+    def by_usefulness(self) -> Indices:
+        """The candidates, from the one whose label would teach most. Near-copies are left out."""
+        guide = self.guide()
+        ordered = self._rising(-guide.pool_usefulness()) if guide else self.by_margin()
+        return ordered[~np.isin(ordered, self.copies)]
+
+    def by_promise(self, search: Search) -> Indices:
+        """The same, from the likeliest to be of a class that is looked for."""
+        ordered = self._rising(-search.promise)
+        return ordered[~np.isin(ordered, self.copies)]
 
     def graph(self, space: Space, neighbours: int, hops: int = 1) -> csr_array:
         """The graph that the options ask for. `neighbours` is the strategy's own m."""

@@ -3,15 +3,15 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
 from adaicl_core.estimators import Estimator
-from adaicl_core.estimators.few_classes import FewClasses
-from adaicl_core.estimators.many_classes import ManyClasses
+from adaicl_core.estimators.classes import Classifier
+from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.estimators.protocols import Classes
 from adaicl_core.models import LanguageModel, Role
 from adaicl_core.tasks.task import Prompt, Task
@@ -27,10 +27,17 @@ _LEAST_PROBABILITY = 1e-3
 @dataclass(frozen=True)
 class Choice(Task, Classes):
     labels: tuple[Label, ...]
+    aim: Aim = field(default=DEFAULT_AIM, kw_only=True)  # the score that suggestions serve
+
+    shares_answers = True
 
     @abstractmethod
     def classes_of(self, answer: Answer) -> Sequence[int]:
         """The options that an answer holds."""
+
+    @abstractmethod
+    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Guess:
+        """The likeliest answer. `several` is the share of answers that hold several classes."""
 
     @cached_property
     def is_shortlisted(self) -> bool:
@@ -81,7 +88,7 @@ class Choice(Task, Classes):
         return self.choose(probabilities, probabilities, several=1.0)
 
     def estimator(self, pool: Sequence[Reading], names: Floats) -> Estimator:
-        return (ManyClasses if self.is_shortlisted else FewClasses)(pool, names, self)
+        return Classifier(pool, names, self)
 
     def tally(self, answers: Sequence[Answer]) -> list[tuple[str, int]]:
         counts = Counter(label for answer in answers for label in self.classes_of(answer))

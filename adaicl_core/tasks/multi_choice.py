@@ -8,7 +8,7 @@ import numpy as np
 
 from adaicl_core.tasks.choice import Choice
 from adaicl_core.tasks.metrics import ClassScore, class_scores, members, micro_f1
-from adaicl_core.types import Floats, Guess
+from adaicl_core.types import Floats, Guess, Indices
 from adaicl_core.wording import Label
 
 Labels: TypeAlias = tuple[int, ...]
@@ -48,6 +48,14 @@ class MultiChoice(Choice):
         least = _ratio(several) * beliefs[best]
         chosen = sorted([best, *(label for label in others if beliefs[label] > least)])
         return Guess(tuple(chosen), float(np.minimum(probabilities[chosen].sum(), 1)))
+
+    def guess_of(self, chosen: Indices, probabilities: Floats) -> Guess:
+        """The option "none of these" stands alone: it wins if it is the likeliest one chosen."""
+        ordered, none = chosen[np.argsort(-probabilities[chosen])].tolist(), len(self.labels)
+        if ordered[0] == none:
+            return Guess((), float(probabilities[none]))
+        labels = sorted([label for label in ordered if label != none][: self.most])
+        return Guess(tuple(labels), float(probabilities[labels].mean()))
 
     def for_selection(self, beliefs: Floats, several: float) -> Floats:
         """The margin is between the last label that is suggested and the first that is not."""

@@ -28,6 +28,7 @@ class Number(Task):
     default_question = "Which value fits best?"
     metric = "pearson"
     compares_fields = True
+    shares_answers = True
 
     @property
     def bounds(self) -> tuple[float, float] | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from adaicl_core.tasks.choice import Choice
 from adaicl_core.tasks.metrics import ClassScore, class_scores, members
-from adaicl_core.types import Floats, Guess
+from adaicl_core.types import Floats, Guess, Indices
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,9 @@ class SingleChoice(Choice):
     def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Guess:
         label = int(beliefs.argmax())
         return Guess(label, float(probabilities[label]))
+
+    def guess_of(self, chosen: Indices, probabilities: Floats) -> Guess:
+        return Guess(int(chosen[0]), float(probabilities[chosen[0]]))
 
     def check(self, answer: int) -> None:
         self._check_label(answer)

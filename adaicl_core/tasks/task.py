@@ -30,6 +30,7 @@ class Task(ABC):
     takes_prompts: ClassVar[bool] = True
     writes: ClassVar[bool] = False  # its readings are slow, and labels act only as examples
     compares_fields: ClassVar[bool] = False
+    shares_answers: ClassVar[bool] = False  # an answer holds for a near-copy of its item too
 
     @property
     def first_reader(self) -> Role | None:

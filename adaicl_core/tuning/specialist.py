@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from adaicl_core.models.batches import mean_states
 from adaicl_core.models.device import Device
-from adaicl_core.models.masked import mean_states
 from adaicl_core.models.transformers_model import TransformersModel
 from adaicl_core.tasks import Task
 from adaicl_core.tuning.backbone import Backbone
@@ -43,7 +43,9 @@ class Specialist(TransformersModel):
             log_probs = (
                 (classifier.of_classes(outputs) / _TEMPERATURE).log_softmax(-1).cpu().numpy()
             )
-            states = mean_states(outputs, classifier.inputs(rows)[1]).cpu().numpy()
+            states = (
+                mean_states(outputs.hidden_states[-1], classifier.inputs(rows)[1]).cpu().numpy()
+            )
             pairs = zip(log_probs, states, strict=True)
             return [Scores(self._of_options(own, task), state) for own, state in pairs]
 

@@ -22,6 +22,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 from adaicl_backend import limits
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Guidance
+from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_ENCODER, DEFAULT_MODEL
 from adaicl_core.models.protocols import Precision
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
@@ -46,6 +47,7 @@ class ProjectSettings(SelectionOptions):
     """What a project's extra params may set."""
 
     strategy: str = DEFAULT_STRATEGY
+    metric: Annotated[Aim, BeforeValidator(lambda name: str(name).lower())] = DEFAULT_AIM
     manage_project: bool = True
     prefill: bool = True
     audit_share: float = Field(default=0.2, ge=0, le=1)
@@ -65,7 +67,12 @@ class ProjectSettings(SelectionOptions):
         instructions = (own_instructions or "") if given is None else html.escape(given)
         described = tuple(self.descriptions.items())
         return Guidance(
-            self.control, tuple(self.leave_alone), instructions, described, self.template
+            self.control,
+            tuple(self.leave_alone),
+            instructions,
+            described,
+            self.template,
+            self.metric,
         )
 
     @field_validator("strategy")

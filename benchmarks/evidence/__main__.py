@@ -22,7 +22,10 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.evidence", description=__doc__)
     parser.add_argument(
         "part",
-        choices=["learner", "paper", "peers", "k-shot", "kinds", "precision", "stopping", "tuning"],
+        choices=[
+            *("real", "peers", "learner", "kinds", "k-shot", "paper"),
+            *("precision", "stopping", "tuning"),
+        ],
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sets", nargs="+", help="default: the part's own")

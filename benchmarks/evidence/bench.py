@@ -22,7 +22,9 @@ class Bench:
     settings: Settings
     simulator: Simulator
 
-    def dataset(self, name: str, pool: int = POOL_SIZE, test: int | None = TEST_SIZE) -> Dataset:
+    def dataset(
+        self, name: str, pool: int | None = POOL_SIZE, test: int | None = TEST_SIZE
+    ) -> Dataset:
         files = (self.folder / name / file for file in ("pool.jsonl", "test.jsonl", "config.xml"))
         return load_dataset(*files, pool_size=pool, test_size=test)
 
@@ -45,6 +47,11 @@ class Bench:
 
         key = f"{name}-{plan.strategy}-{plan.budget}-labels-{plan.examples}-shot-{seeds}-seeds"
         return self.once(key, measure)
+
+
+def point_at(report: Json, labels: int) -> Json:
+    curve: list[Json] = report["curve"]
+    return next(point for point in curve if point["labels"] == labels)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> None:

@@ -1,4 +1,4 @@
-"""The default learner: accuracy, labels saved over random order, and calibration."""
+"""The default learner on sets that the model knows: accuracy, labels saved, and calibration."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from adaicl_backend.studio.records import Json
 from adaicl_core.selection import DEFAULT_STRATEGY
 from adaicl_core.simulation import Plan
 from adaicl_core.simulation.outcome import BINS
-from benchmarks.evidence.bench import POOL_SIZE, Bench, print_table
+from benchmarks.evidence.bench import POOL_SIZE, Bench, point_at, print_table
 
 SETS = (
     *("agnews", "trec", "sst2", "amazon", "rte", "mrpc", "mnli"),
@@ -28,7 +28,7 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
     means = [{"strategy": name, "curve": _mean_curve(found)} for name, found in reports.items()]
     print_table(
         ["Labels", *map(str, _SHOWN)],
-        [[str(mean["strategy"]), *(_at(mean, n)["mean"] for n in _SHOWN)] for mean in means],
+        [[str(mean["strategy"]), *(point_at(mean, n)["mean"] for n in _SHOWN)] for mean in means],
     )
     everything = Plan(POOL_SIZE * 4 // 5, "random", whole_curve=False)
     ceilings = [bench.simulated(name, everything, seeds)["score"] for name in sets]
@@ -37,10 +37,10 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
         [
             [
                 name,
-                *(_at(ours, labels)["mean"] for labels in (0, _FEW, _BUDGET)),
+                *(point_at(ours, labels)["mean"] for labels in (0, _FEW, _BUDGET)),
                 ceiling,
-                _at(random, _FEW)["mean"],
-                f"{_at(ours, _FEW)['calibration_error']:.3f}",
+                point_at(random, _FEW)["mean"],
+                f"{point_at(ours, _FEW)['calibration_error']:.3f}",
             ]
             for name, ours, ceiling, random in zip(
                 [*sets, "Mean"],
@@ -51,23 +51,20 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
             )
         ],
     )
-    goal = _at(means[0], _FEW)["mean"]
+    goal = point_at(means[0], _FEW)["mean"]
     counts = [
-        labels for labels in range(0, _BUDGET + 1, 10) if _at(means[-1], labels)["mean"] >= goal
+        labels
+        for labels in range(0, _BUDGET + 1, 10)
+        if point_at(means[-1], labels)["mean"] >= goal
     ]
     print(f"Labels that random order needs to match {_FEW}: {min(counts, default='over 100')}\n")
 
-    errors = (f"{_at(means[0], n)['calibration_error']:.3f}" for n in _SHOWN)
+    errors = (f"{point_at(means[0], n)['calibration_error']:.3f}" for n in _SHOWN)
     print_table(["Labels", *map(str, _SHOWN)], [["Calibration error", *errors]])
 
     few = [bench.simulated(name, Plan(_FEW, whole_curve=False), seeds) for name in sets]
     plot_curves(means, bench.out / "curves.png")
     plot_reliability([_pooled(few)], bench.out / "reliability.png")
-
-
-def _at(report: Json, labels: int) -> Json:
-    curve: list[Json] = report["curve"]
-    return next(point for point in curve if point["labels"] == labels)
 
 
 def _mean_curve(reports: Sequence[Json]) -> list[Json]:

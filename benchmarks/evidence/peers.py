@@ -1,6 +1,7 @@
-"""The default learner beside SetFit and small-text, on the same embedder, pools and test rows.
+"""The default learner on the real sets, beside SetFit, small-text and TF-IDF.
 
-They come with the `peers` extra.
+All get the same pools and test rows, and the first two our embedder. They come with the `peers`
+extra.
 """
 
 import tempfile
@@ -12,58 +13,102 @@ from typing import Any
 import numpy as np
 import setfit
 import small_text
+import torch
 from datasets import Dataset as Table
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
 
+from adaicl_backend.datasets import Dataset
 from adaicl_backend.studio.records import Json
-from adaicl_core.simulation import Plan, Rows
+from adaicl_core.simulation import Rows
 from adaicl_core.types import Floats, Indices
-from benchmarks.evidence.bench import Bench, print_table
+from benchmarks.evidence import real
+from benchmarks.evidence.bench import Bench, point_at, print_table
 
-SETS = ("trec", "agnews", "subj", "tweeteval_emotion")
-SEEDS = 2
-_BUDGETS = (30, 100)
+SETS, SEEDS = real.SETS, real.SEEDS
+# SetFit takes minutes a run, so it gets the first seed of these sets, and the two small budgets.
+_SETFIT_SETS, _SETFIT_BUDGETS = ("counselling", "fomc_tone", "technical_debt"), (30, 100)
 _HEAD = {"class_weight": "balanced", "C": 100, "max_iter": 1000}  # the default is far too stiff
 _PAIR_ROUNDS = 20  # of SetFit's contrastive pairs for each label
-_QUERY_STRATEGIES = (
-    *("BreakingTies", "LeastConfidence", "PredictionEntropy", "EmbeddingKMeans"),
-    *("GreedyCoreset", "LightweightCoreset", "RandomSampling"),
-)
+_QUERY_STRATEGIES = ("BreakingTies", "PredictionEntropy", "LightweightCoreset", "RandomSampling")
+_QUERY_SIZE = 5
 
 
 def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
-    rows: list[list[str | float]] = []
-    for budget in _BUDGETS:
-        scores = []
-        for name in sets:
-            key, asked = f"{name}-{budget}-labels", (bench, name, budget)
-            ours = bench.simulated(name, Plan(budget, whole_curve=False), seeds)
-            tuned = [
-                bench.once(f"setfit-{key}-seed-{seed}", partial(_setfit, *asked, seed))["score"]
-                for seed in range(seeds)
+    found: dict[str, dict[str, list[Json]]] = {"Ours": {}, "small-text": {}, "TF-IDF": {}}
+    for name in sets:
+        ours = real.curve(bench, name, seeds)
+        found["Ours"][name] = [point_at(ours, labels) for labels in real.BUDGETS]
+        for peer, measure in (("small-text", _small_text), ("TF-IDF", _tf_idf)):
+            key = f"{peer}-{name}-{seeds}-seeds"
+            found[peer][name] = bench.once(key, partial(measure, bench, name, seeds))["curve"]
+    _print(found, sets, real.BUDGETS)
+
+    if tuned := [name for name in sets if name in _SETFIT_SETS]:
+        found["SetFit"] = {
+            name: [
+                bench.once(f"setfit-{name}-{labels}", partial(_setfit, bench, name, labels))
+                for labels in _SETFIT_BUDGETS
             ]
-            best = bench.once(
-                f"small-text-{key}-{seeds}-seeds", partial(_small_text, *asked, seeds)
-            )
-            scores.append([ours["score"], float(np.mean(tuned)), best["score"]])
-            rows.append([name, str(budget), *scores[-1], best["strategy"]])
-        rows.append(["Mean", str(budget), *np.mean(scores, axis=0), ""])
-    print_table(["Set", "Labels", "Ours", "SetFit", "small-text", "Its best strategy"], rows)
+            for name in tuned
+        }
+        _print(found, tuned, _SETFIT_BUDGETS)
+
+
+def _print(found: dict[str, dict[str, list[Json]]], sets: Sequence[str], at: Sequence[int]) -> None:
+    rows = [
+        [tool, *(real.cell([curves[name][step] for name in sets]) for step in range(len(at)))]
+        for tool, curves in found.items()
+    ]
+    print_table([", ".join(sets), *(f"{labels} labels" for labels in at)], rows)
+
+
+def _point(predicted: Indices, rows: Rows) -> Json:
+    truth = _labels(rows)
+    macro = f1_score(truth, predicted, average="macro")
+    return {"mean": 100 * float(np.mean(predicted == truth)), "macro_f1": 100 * float(macro)}
+
+
+def _mean_curve(runs: Sequence[Sequence[Json]]) -> list[Json]:
+    return [
+        {key: float(np.mean([point[key] for point in points])) for key in points[0]}
+        for points in zip(*runs, strict=True)
+    ]
+
+
+def _whole(bench: Bench, name: str) -> tuple[Dataset, Rows]:
+    dataset = bench.dataset(name, None, None)
+    assert dataset.test
+    return dataset, dataset.test
 
 
 def _with_every_class(pool: Rows, seed: int) -> Indices:
     """The pool's positions in random order, but for one of each class, which come first.
 
-    Neither peer can predict a class that it has not seen, so they get this for free.
+    No peer can predict a class that it has not seen, so they get this for free.
     """
     order = np.random.default_rng([seed, 1]).permutation(len(pool.labels))
     _, firsts = np.unique(_labels(pool)[order], return_index=True)
     return np.concatenate([order[firsts], np.delete(order, firsts)])
 
 
-def _setfit(bench: Bench, name: str, budget: int, seed: int) -> Json:
-    dataset = bench.dataset(name)
-    assert dataset.test
+def _tf_idf(bench: Bench, name: str, seeds: int) -> Json:
+    dataset, test = _whole(bench, name)
+    runs = []
+    for seed in range(seeds):
+        pool = dataset.pool.drawn(seed)
+        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|\S")
+        known, asked = words.fit_transform(_texts(pool)), words.transform(_texts(test))
+        taught = (_with_every_class(pool, seed)[:labels] for labels in real.BUDGETS)
+        heads = (LogisticRegression(**_HEAD).fit(known[at], _labels(pool)[at]) for at in taught)
+        runs.append([_point(head.predict(asked), test) for head in heads])
+    return {"curve": _mean_curve(runs)}
+
+
+def _setfit(bench: Bench, name: str, budget: int, seed: int = 0) -> Json:
+    torch.set_float32_matmul_precision("medium")  # bfloat16 products, as in our own reading
+    dataset, test = _whole(bench, name)
     pool = dataset.pool.drawn(seed)
     taught = _with_every_class(pool, seed)[:budget]
     table = Table.from_dict({"text": _texts(pool), "label": _labels(pool)}).select(taught)
@@ -78,8 +123,7 @@ def _setfit(bench: Bench, name: str, budget: int, seed: int) -> Json:
             report_to="none",
         )
         setfit.Trainer(model, arguments, train_dataset=table).train()
-    predicted = model.predict(_texts(dataset.test), as_numpy=True)
-    return {"score": 100 * float(np.mean(predicted == _labels(dataset.test)))}
+    return _point(model.predict(_texts(test), as_numpy=True), test)
 
 
 class _OnEmbeddings(small_text.SklearnClassifier):  # type: ignore[misc]
@@ -87,10 +131,9 @@ class _OnEmbeddings(small_text.SklearnClassifier):  # type: ignore[misc]
         return (rows.x, self.predict_proba(rows)) if return_proba else rows.x
 
 
-def _small_text(bench: Bench, name: str, budget: int, seeds: int) -> Json:
-    """The query strategy that does best on the pool rows that the seeds left out."""
-    dataset = bench.dataset(name)
-    assert dataset.test
+def _small_text(bench: Bench, name: str, seeds: int) -> Json:
+    """The query strategy with the best macro-F1 on the pool rows that the seeds left out."""
+    dataset, test = _whole(bench, name)
     bulk, classes = bench.simulator.reader(dataset.task), len(dataset.task.options)
     factory = SimpleNamespace(new=lambda: _OnEmbeddings(LogisticRegression(**_HEAD), classes))
 
@@ -98,7 +141,7 @@ def _small_text(bench: Bench, name: str, budget: int, seeds: int) -> Json:
         readings = bulk.read(rows.items.values(), embed_only=True)
         return np.stack([readings[item].embedding for item in rows.items.values()])
 
-    def scores(strategy: str, seed: int, test: Rows) -> list[float]:
+    def curves(strategy: str, seed: int) -> tuple[list[Json], list[Json]]:
         np.random.seed(seed)  # small-text draws from the global generator
         pool = dataset.pool.drawn(seed)
         answers, start = _labels(pool), _with_every_class(pool, seed)[:classes]
@@ -106,18 +149,21 @@ def _small_text(bench: Bench, name: str, budget: int, seeds: int) -> Json:
         rows = small_text.SklearnDataset(embedded(pool), hidden, np.arange(classes))
         learner = small_text.PoolBasedActiveLearner(factory, getattr(small_text, strategy)(), rows)
         learner.initialize_data(start, answers[start])
-        while left := budget - len(learner.indices_labeled):
-            learner.update(answers[learner.query(min(2, left))])
+        heads = []
+        for budget in real.BUDGETS:
+            while left := budget - len(learner.indices_labeled):
+                learner.update(answers[learner.query(min(_QUERY_SIZE, left))])
+            heads.append(learner.classifier.model)
         left_out = dataset.pool.only([row for row in dataset.pool.items if row not in pool.items])
-        head = learner.classifier.model
-        return [100 * head.score(embedded(part), _labels(part)) for part in (left_out, test)]
+        own, tested = ([_point(h.predict(embedded(r)), r) for h in heads] for r in (left_out, test))
+        return own, tested
 
-    found = {
-        strategy: np.mean([scores(strategy, seed, dataset.test) for seed in range(seeds)], axis=0)
-        for strategy in _QUERY_STRATEGIES
-    }
+    found = {}
+    for strategy in _QUERY_STRATEGIES:
+        own, tested = zip(*(curves(strategy, seed) for seed in range(seeds)), strict=True)
+        found[strategy] = sum(point["macro_f1"] for point in _mean_curve(own)), _mean_curve(tested)
     best = max(found, key=lambda strategy: found[strategy][0])
-    return {"strategy": best, "score": found[best][1], "all": {s: f[1] for s, f in found.items()}}
+    return {"strategy": best, "curve": found[best][1]}
 
 
 def _texts(rows: Rows) -> list[str]:

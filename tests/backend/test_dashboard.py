@@ -1,5 +1,6 @@
 """The pages and their guards, with stand-in models and no Label Studio."""
 
+import re
 from types import SimpleNamespace
 
 import lxml.html
@@ -54,7 +55,7 @@ def test_every_kind_has_its_pages_before_and_after_labels(tmp_path, kind):
             assert client.get(f"/projects/1{page}").status_code == 200
     points = client.get("/projects/1/charts").json["points"]
     assert sum(point["mark"] == "labelled" for point in points) == 9
-    assert "by doubt" in part(client, "queue")
+    assert re.search(r"No. \d+ of 12 by (doubt|usefulness)", part(client, "queue"))
 
 
 @pytest.mark.parametrize("tasks", [0, 1])
@@ -139,7 +140,7 @@ def test_markup_stays_text(tmp_path):
 def test_a_download_that_fails_is_cut_off_and_named_on_the_page(project):
     client = served(project)
 
-    def away(items):
+    def away(items, renew):
         raise ModelAwayError("The model server is away.")
 
     project.study.reader.read, read = away, project.study.reader.read

@@ -3,9 +3,10 @@
 import pytest
 
 from adaicl_backend.project.mirror import Texts
+from adaicl_backend.project.working_set import _lot
 from adaicl_backend.runtime.scheduler import Urgency
 from tests.backend.harness import CONFIG, Project
-from tests.fakes import texts
+from tests.fakes import TOPICS, texts
 from tests.kinds import KINDS
 
 
@@ -55,6 +56,17 @@ def test_neighbours_of_the_hardest_join_the_pool_and_leave_its_statistics_alone(
 
     label(project, 10)
     assert len(project.study.learner.pool) == 200 + 100
+
+
+def test_a_rare_class_is_reached_outside_the_working_set(tmp_path):
+    common = [text for text in texts(1350) if "food" not in text]
+    inside = set(Project(tmp_path, common, working_set=200).work().study.learner.pool.items)
+    last = max(map(_lot, inside))
+    rare = [text for text in texts(30) if "food" in text and _lot((text,)) > last][:4]
+    project = Project(tmp_path, common + rare, working_set=200, examples=0).work()
+    assert set(project.study.learner.pool.items) == inside
+    label(project, 12)
+    assert TOPICS.index("food") in project.study.labels().values()
 
 
 def test_a_second_control_reads_ahead_what_the_first_has_sought(tmp_path):

@@ -4,15 +4,16 @@ import time
 
 import pytest
 
+from adaicl_backend.export.labels import Labels
 from adaicl_backend.project.mirror import Change
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.studio.records import Task
-from adaicl_core.bulk import BulkReader
+from adaicl_core.bulk import BulkReader, silent
 from adaicl_core.models import Role
 from adaicl_core.selection import STRATEGIES, SelectionOptions
 from adaicl_core.simulation import Plan, Rows, simulate
 from tests.backend.harness import Project
-from tests.fakes import texts, topic_of
+from tests.fakes import FakeModel, texts, topic_of
 
 
 @pytest.fixture
@@ -65,6 +66,35 @@ def test_after_a_restart_nothing_is_read_twice(tmp_path):
 
 def test_cached_readings_serve_while_the_model_loads(tmp_path, project):
     assert Project(tmp_path, texts(30), model_ready=False).work().best == project.best
+
+
+@pytest.mark.parametrize("has_encoder", [True, False])
+def test_readings_without_encoder_states_serve_until_they_are_read_again(tmp_path, has_encoder):
+    model = FakeModel()
+    model.has_encoder = has_encoder
+    first = Project(tmp_path, texts(30)).work()
+    for item in first.study.readings:  # as the release before stored them
+        key = first.study.reader._encoded_key(item)
+        first.services.store.run("DELETE FROM vectors WHERE key = ?", key)
+
+    project = Project(tmp_path, texts(30), model_ready=False, model=model, examples=0).work()
+    project.answer(0)
+    assert (project.pipeline.is_read(), project.study.learner.pool.uses_model) == (True, True)
+    assert project.suggest(4).result == project.result(1)
+    assert all(task.verdicts[0].source for task in Labels(project.pipeline).each(silent))
+    assert model.seen == []
+
+    project.models.ready.add(Role.LANGUAGE_MODEL)
+    learner = project.work().study.learner
+    assert (learner.pool.uses_encoded, len(model.seen)) == (has_encoder, 30 * has_encoder)
+    assert not any(one.is_outdated for one in learner.readings.values())
+    assert Project(tmp_path, texts(30), examples=0).work().model.seen == []
+
+
+def test_the_metric_reaches_the_learner_and_costs_no_new_reading(tmp_path, project):
+    exact = Project(tmp_path, texts(30), metric="Accuracy").work()
+    assert [one.study.learner.pool.task.aim for one in (project, exact)] == ["macro-f1", "accuracy"]
+    assert exact.model.seen == []
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

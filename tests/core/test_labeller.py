@@ -60,6 +60,7 @@ def test_pairs_and_descriptions_reach_the_prompt():
         ({"of": ["a", ("b", "c")]}, "text 1 has 2 part"),
         ({"labels": ["a", "a"]}, "two label names"),
         ({"strategy": "best"}, "no strategy 'best'"),
+        ({"metric": "f2"}, "no metric 'f2'; choose one of: macro-f1, accuracy"),
         ({"hard_share": 2}, "hard_share"),
         ({"neighbors": 2}, "neighbors"),
     ],

@@ -76,6 +76,8 @@ def test_padding_does_not_change_the_hidden_state(model):
     padded, other = model.score(PROMPTS, ANSWERS)
     np.testing.assert_allclose(padded.hidden, alone.hidden, atol=2e-3)
     assert not np.allclose(other.hidden, alone.hidden, atol=2e-2)
+    np.testing.assert_allclose(padded.encoded, alone.encoded, atol=2e-3)
+    assert np.allclose(other.encoded, alone.encoded, atol=2e-3) != model.has_encoder
 
 
 def test_a_prompt_that_fills_the_context_is_scored(model):

@@ -25,19 +25,19 @@ def teach(learner, items, shift=0):
 
 
 def beliefs(learner):
-    return learner.fit.beliefs(list(READINGS.values()))
+    return learner.fit.probabilities(list(READINGS.values()))
 
 
 def with_k_shot(learner, log_probs, held_out):
     """One item's beliefs after each of three k-shot readings."""
     k_shot = KShot(list(map(Scores, log_probs)), list(map(Scores, held_out.values())))
-    return learner.fit.beliefs([READINGS[ITEMS[30]]] * 3, k_shot)
+    return learner.fit.probabilities([READINGS[ITEMS[30]]] * 3, k_shot)
 
 
 def test_it_suggests_before_any_label_even_from_embeddings_alone():
     embedded = READER.embed(ITEMS)
     learner = new_learner(dict(zip(ITEMS, embedded, strict=True)))
-    assert (learner.fit.beliefs(embedded).argmax(axis=1) == TRUTH).all()
+    assert (learner.fit.probabilities(embedded).argmax(axis=1) == TRUTH).all()
     assert len(learner.rank(10)) == 10
 
 

@@ -11,7 +11,7 @@ from adaicl_core.review.estimate import Audit, Rest, estimate_accuracy, estimate
 from adaicl_core.review.reasons import reasons
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.tasks import Number
-from adaicl_core.tasks.task import micro_f1
+from adaicl_core.tasks.metrics import micro_f1
 from adaicl_core.types import Guess
 from tests.fakes import TASK, FakeEmbedder, FakeModel, texts, topic_of
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
@@ -42,6 +43,19 @@ def test_labels_raise_the_score_and_a_second_run_needs_no_model(simulate, tmp_pa
     assert simulate(*arguments, **no_models).stdout == first.stdout
 
 
+def test_labels_improve_the_demos_remaining_suggestions(simulate, tmp_path):
+    """The same rows are judged before and after, so taking the hard ones out earns nothing."""
+    arguments = (POOL, "--config", CONFIG, "--seeds", 1, "--json")
+    after = json.loads(simulate(*arguments, "--budget", 76).stdout)
+    rows = Path(POOL).read_text(encoding="utf-8").splitlines()
+    (rest := tmp_path / "rest.jsonl").write_text(
+        "\n".join(row for number, row in enumerate(rows) if number not in after["picked"][0]),
+        encoding="utf-8",
+    )
+    curve = json.loads(simulate(*arguments, "--budget", 76, "--test", rest).stdout)["curve"]
+    assert curve[-1]["macro_f1"] > curve[0]["macro_f1"] + 5
+
+
 def test_strategies_share_a_table_and_plots(simulate, tmp_path):
     curves, reliability = tmp_path / "curves.svg", tmp_path / "reliability.png"
     done = simulate(
@@ -73,6 +87,7 @@ def test_the_papers_predictor_runs_with_inferred_labels(simulate):
         ([POOL, "--config", CONFIG.replace("customer_messages", "sentiment")], "not in the config"),
         ([POOL, "--budget", 241], "budget of 241 is larger than the pool"),
         ([POOL, "--strategy", "best"], "no strategy 'best'"),
+        ([POOL, "--config", CONFIG, "--metric", "rouge-l"], "rouge-l is for a TextArea"),
         ([POOL, "--hops", 3], "--hops"),
         ([POOL, "--plot", "absent/curves.png"], "no folder absent"),
     ],

@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast, get_args
 
 import typer
 from pydantic import ValidationError
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import Settings, load_settings
+from adaicl_core.estimators.decisions import Aim
 from adaicl_core.selection import SelectionOptions
 from adaicl_core.selection.graph import GraphKind
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan
 from adaicl_core.tasks import FreeText, Task
+from adaicl_core.tasks.choice import Choice
 
 
 def _file(text: str, **limits: Any) -> Any:
@@ -39,8 +41,12 @@ def simulate(
     instructions: Annotated[str | None, _guidance("Text that opens each prompt.")] = None,
     template: Annotated[Path | None, _guidance("A file with a whole prompt, in Jinja.")] = None,
     metric: Annotated[
-        Literal["rouge-l", "exact-match"] | None,
-        typer.Option(help="For a TextArea. exact-match compares the final number."),
+        Literal["macro-f1", "accuracy", "rouge-l", "exact-match"] | None,
+        typer.Option(
+            help="What suggestions of classes aim at: macro-f1, the default, or accuracy. "
+            "A TextArea is scored by rouge-l, or by exact-match of the final number.",
+            case_sensitive=False,
+        ),
     ] = None,
     budget: Annotated[int, typer.Option(min=0, help="Labels in all.")] = 30,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="Runs to average.")] = 3,
@@ -94,7 +100,7 @@ def simulate(
         fields=field or (),
         guidance=settings.guidance(),
     )
-    dataset = replace(dataset, task=_scored_by(metric, dataset.task))
+    dataset = replace(dataset, task=_scored_by(metric, dataset.task, settings.metric))
     if reliability_plot and dataset.task.metric != "accuracy":
         raise AdaICLError("--reliability-plot is for tasks with one right label.")
     if examples is None:
@@ -118,11 +124,15 @@ def simulate(
             plots.plot_reliability(reports, reliability_plot)
 
 
-def _scored_by(metric: str | None, task: Task) -> Task:
-    if isinstance(task, FreeText):
+def _scored_by(metric: str | None, task: Task, usual: Aim) -> Task:
+    is_aim = metric in get_args(Aim)
+    if isinstance(task, Choice) and (is_aim or not metric):
+        return replace(task, aim=cast(Aim, metric or usual))
+    if isinstance(task, FreeText) and not is_aim:
         return replace(task, by_final_number=metric == "exact-match")
     if metric:
-        raise AdaICLError(f"--metric is for a TextArea. This task is scored by {task.metric}.")
+        kind = "Choices or a Taxonomy" if is_aim else "a TextArea"
+        raise AdaICLError(f"--metric {metric} is for {kind}. This task is scored by {task.metric}.")
     return task
 
 

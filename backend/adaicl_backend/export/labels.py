@@ -86,8 +86,9 @@ class Labels:
 def _guesses(track: Track, learner: Learner, items: list[Item]) -> dict[Item, Guess]:
     reader, pool, labels = track.study.reader, learner.pool, learner.labels
     try:
-        read = reader.read if pool.uses_model and not pool.task.writes else reader.embed
-        asked = dict(zip(items, read(items), strict=True))
+        needs_model = pool.uses_model and not pool.task.writes
+        read = reader.read(items, renew=pool.uses_encoded) if needs_model else reader.embed(items)
+        asked = dict(zip(items, read, strict=True))
         if not (pool.task.writes and track.can_prompt()):
             return dict(zip(items, learner.guess(asked), strict=True))
         written = dict(zip(items, track.write(learner, asked), strict=True))

@@ -11,7 +11,9 @@ from adaicl_backend.labeling.controls import CONTROLS, Control
 from adaicl_backend.labeling.fields import OBJECTS, VARIABLE, WORDED, TextField, visible_text
 from adaicl_backend.labeling.form import Form, Labeling
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError, check_limit, parse_tags
+from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.tasks import Wording
+from adaicl_core.tasks.choice import Choice
 from adaicl_core.template import TemplateError
 
 _BY_KIND = {name.lower(): control for name, control in CONTROLS.items()}
@@ -28,6 +30,7 @@ class Guidance:
     instructions: str = ""  # HTML
     descriptions: tuple[tuple[str, str], ...] = ()
     template: str = ""  # for the driving control
+    metric: Aim = DEFAULT_AIM  # for controls that choose among classes
 
 
 _UNGUIDED = Guidance()
@@ -57,6 +60,7 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
         else:
             wording = Wording(field_names, questions[tag], instructions)
             task = control.task(wording, dict(guidance.descriptions))
+            task = replace(task, aim=guidance.metric) if isinstance(task, Choice) else task
             labelings[name] = Labeling(task, control, conditions, frozenset(names))
     shape = tuple(labeling.control for labeling in labelings.values())
     _check_names(guidance, names, shape)

@@ -81,7 +81,7 @@ class FirstRead:
         return any(step() for step in steps)
 
     def step_through_pool(self) -> bool:
-        return self._read_drawn() or self._embed_rest() or self._read_sought()
+        return self._read_drawn() or self._embed_rest() or self._read_sought() or self._renew()
 
     @property
     def model(self) -> Role | None:
@@ -120,7 +120,7 @@ class FirstRead:
     def _wanted(self, drawn: list[Item]) -> tuple[list[Item], bool, bool]:
         """The pool as it should be now, whether it uses the model, and whether that is final."""
         study = self._study
-        held = (item for item in study.sought if item in study.texts.tasks_of)
+        held = (i for i in study.sought if i in study.texts.tasks_of and i not in study.unreadable)
         items = list(dict.fromkeys([*drawn, *held]))
         if not self.model:
             return items, False, True
@@ -219,6 +219,19 @@ class FirstRead:
         self._scout.add([item for item in items if item not in study.unreadable])
         return bool(items)
 
+    def _renew(self) -> bool:
+        """Read again what an older release stored, which serves meanwhile."""
+        study, learner = self._study, self._study.learner
+        if not (learner and learner.pool.uses_model and self.model in self._models.ready):
+            return False
+        needed = (item for item in self._labelled() + learner.pool.items if item in study.readings)
+        outdated = {item for item in needed if study.readings[item].is_outdated}
+        if outdated := outdated - study.unreadable.keys():
+            self._read_some(sorted(outdated, key=_length))
+        elif any(reading.is_outdated for reading in learner.pool.readings.values()):
+            return self._rebuild(is_stale=True)
+        return bool(outdated)
+
     def _read_some(self, items: list[Item]) -> None:
         """As many as take about a step's time, which on a GPU or a server is many."""
         count, start = max(1, int(self._step_characters / _length(items[0]))), time.monotonic()
@@ -241,14 +254,14 @@ class FirstRead:
             tasks = self._study.texts.tasks_of.get(items[0])
             log.warning("The models cannot read task %s: %r", tasks, error)
 
-    def _rebuild(self) -> bool:
+    def _rebuild(self, is_stale: bool = False) -> bool:
         study, drawn = self._study, self._drawn()
         ready = self._models.ready
         if Role.EMBEDDER not in ready or any(item not in study.readings for item in drawn):
             return False
         wanted, uses_model, finished = self._wanted(drawn)
         current = study.learner.pool if study.learner else None
-        if current and current.uses_model == uses_model:
+        if current and current.uses_model == uses_model and not is_stale:
             growing = uses_model and not finished and self.model in ready
             # Building costs more than a step of reading, so it waits until the choice doubles.
             used = len(current.rows(study.labels()))

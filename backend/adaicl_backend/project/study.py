@@ -139,7 +139,7 @@ class Study:
             ]
             taught = learner.labels
             in_hand = [item for item in self.in_hand().values() if item not in taught]
-            return learner.rank(count, gone + skipped + closed, in_hand)
+        return learner.rank(count, gone + skipped + closed, in_hand)
 
     def reserve(self) -> int:
         """The setting, or as many tasks as the team would answer during a short outage.
@@ -209,6 +209,8 @@ class Study:
                 self.revision += 1
 
     def _is_better(self, item: Item, reading: Reading) -> bool:
-        """Whether the model has read the item since the learner was taught it."""
+        """Whether the model has read the item, or read it again, since it was taught."""
         uses_model = bool(self.learner and self.learner.pool.uses_model)
-        return uses_model and bool(reading.scores) and not self._taught_from[item].scores
+        taught = self._taught_from[item]
+        is_renewed = taught.is_outdated and not reading.is_outdated
+        return uses_model and bool(reading.scores) and (is_renewed or not taught.scores)

@@ -80,7 +80,7 @@ class Track:
         if not (task.writes and k_shot) and not learner.can_use(reading):
             if task.first_reader in self._models.ready:
                 with suppress(ModelAwayError), abandoned_when(lambda: time.monotonic() > read_by):
-                    (reading,) = reader.read([item])
+                    (reading,) = reader.read([item], renew=learner.pool.uses_encoded)
             reading = learner.pool.completed(reading)
             if not learner.can_use(reading):
                 return NO_GUESS, False

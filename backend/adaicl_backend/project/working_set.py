@@ -10,7 +10,8 @@ from adaicl_backend.project.mirror import Texts
 from adaicl_backend.project.study import Study
 from adaicl_core.types import Item
 
-_HEAD, _NEIGHBOURS_EACH, _SEARCHED = 3, 6, 200
+_HEAD, _RARE = 3, 2  # queries after each label: of the queue's first tasks, and of rare classes
+_NEIGHBOURS_EACH, _SEARCHED = 6, 200
 _SOUGHT_AT_ONCE = 32  # building a pool costs as much as reading a few tasks
 _INDEXED_AT_ONCE = 4096
 
@@ -58,7 +59,7 @@ class Draw:
 
 
 class Scout:
-    """Finds what the selection asks for: items outside the pool that are like its hardest."""
+    """Finds what the selection asks for: items outside the pool, like its hardest or its rarest."""
 
     def __init__(self, study: Study) -> None:
         self._study = study
@@ -68,7 +69,7 @@ class Scout:
         self._labels_seen = 0
 
     def next_to_read(self, everything: list[Item]) -> list[Item]:
-        """After each label, the nearest such items to the head of the queue."""
+        """After each label, the nearest such items to the head of the queue and to rare classes."""
         study, learner = self._study, self._study.learner
         if not learner or len(learner.pool) >= len(everything):
             return []
@@ -76,8 +77,13 @@ class Scout:
         if len(labels) <= self._labels_seen or not (head := study.head(_HEAD)):
             return []
         self._labels_seen, found = len(labels), list[Item]()
-        queries = np.stack([study.readings[item].embedding for item in head])
-        for rows in self._index_of(everything).search(queries, _SEARCHED)[1]:
+        queries = [study.readings[item].embedding for item in head]
+        guide = (study.learner_now() or learner).guide
+        if guide and (rare := guide.rare_directions()):
+            # The classes take turns, so that one which is nowhere to be found holds up no other.
+            turns = range(len(labels) * _RARE, len(labels) * _RARE + min(_RARE, len(rare)))
+            queries += [rare[turn % len(rare)] for turn in turns]
+        for rows in self._index_of(everything).search(np.stack(queries), _SEARCHED)[1]:
             passed = {*found, *self._waiting, *labels}
             near = (self._indexed[row] for row in rows if row >= 0)
             new = [item for item in near if item not in learner.pool and item not in passed]

@@ -6,7 +6,7 @@ texts are no family, since "good" beside "not good" is worth a label.
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from rapidfuzz import fuzz, process, utils
@@ -21,7 +21,10 @@ _COMPARED_CHARACTERS, _MOST_TAKEN, MOST_KEPT, _MOST_SEARCHED = 200, 100, 50, 200
 
 def distinct_first(order: Indices, taken: Indices, items: Sequence[Item], count: int) -> Indices:
     """The first `count` of `order`, with no second of a family. `taken` rows came before it."""
-    searched, outline = order[:_MOST_SEARCHED], cache(lambda row: _outline(items[row]))
+    searched = order[:_MOST_SEARCHED]
+
+    def outline(row: int) -> str:
+        return _outline(items[row])
 
     @cache
     def has_family(text: str) -> bool:
@@ -40,6 +43,7 @@ def distinct_first(order: Indices, taken: Indices, items: Sequence[Item], count:
     return np.concatenate([order[kept], np.delete(order, kept)])[:count]
 
 
+@lru_cache(maxsize=2**13)
 def _outline(item: Item) -> str:
     words = " ".join(utils.default_process(text[:_COMPARED_CHARACTERS]) for text in item)
     return " ".join(re.sub(r"\d+", "0", words).split())

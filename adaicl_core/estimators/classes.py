@@ -1,0 +1,210 @@
+"""One label or several, from any number of classes: blend, calibrate, and decide."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from adaicl_core.estimators.blend import Blend, Expected
+from adaicl_core.estimators.calibration import Calibration, Weight
+from adaicl_core.estimators.centres import Centres
+from adaicl_core.estimators.decisions import Decision
+from adaicl_core.estimators.features import Features, Frame
+from adaicl_core.estimators.priors import ClassPriors
+from adaicl_core.estimators.protocols import (
+    Classes,
+    Fit,
+    Guide,
+    Known,
+    KShot,
+    share_of_several,
+    weakest,
+)
+from adaicl_core.estimators.scarcity import Scarcity
+from adaicl_core.estimators.self_training import Sample, SelfTraining
+from adaicl_core.estimators.usefulness import usefulness
+from adaicl_core.estimators.views import closeness, landmarks, unit_rows
+from adaicl_core.types import Answer, Floats, Guess, Indices, Item, Reading, Scores, Search
+
+_VARIANCE = 0.5  # of an answer around the priors, summed over its classes
+# What is expected of the blend's forms, in the order of `_links`, and then of the second opinion.
+_ALONE = [Weight(0.75, 0.1), Weight(2.0, 1.0)]
+_SELF_TRAINED = [Weight(0.75, 0.1), Weight(1.0, 0.3), Weight(1.2, 0.6)]
+_WITH_CENTRES = [Weight(0.2, 0.1), Weight(0.8, 0.3), Weight(0.4, 0.1)]
+_SEVERAL = [Weight(1.0, 0.2)]
+_SEVERAL_WITH_CENTRES = [Weight(0.6, 0.2), Weight(0.3, 0.1)]
+_K_SHOT = Weight(0.0, 0.3)
+_GROWTH = 0.35  # a belief's weight grows with the number of classes, to this power
+# A belief can be negative, so its logarithm is taken after a softplus this wide, plus a part of it.
+_SOFTNESS, _LEAST_BELIEF = 0.05, 0.2
+_MOST_JUDGED, _MOST_DECIDED = 1000, 2000  # labels for calibration, and items for the decision
+_SHORTEST_RUN, _LONGEST_RUN = 3, 10
+
+
+class Classifier:
+    """All that can be worked out from a pool before any label."""
+
+    def __init__(self, pool: Sequence[Reading], names: Floats, classes: Classes) -> None:
+        usual = np.flatnonzero([not reading.is_sought for reading in pool])
+        sample = [pool[row] for row in usual]
+        self.classes, self.frame, self.even = classes, Frame(sample), 1 / len(names)
+        self.priors = ClassPriors(sample, self.frame.points(self.frame.views(sample)), names)
+        self.names, self.pool = unit_rows(names - self.frame.centred.mean), self.features(pool)
+        self.points = self.frame.points(self.pool.views)
+        self.sample = Sample(self.pool.only(usual))
+        self.usual = np.random.default_rng(0).permutation(usual)[:_MOST_DECIDED]
+        self.rows = {reading.item: row for row, reading in enumerate(pool)}
+
+    def features(self, readings: Sequence[Reading]) -> Features:
+        if not readings:
+            return self.pool.only(np.arange(0))
+        views = self.frame.views(readings)
+        priors = self.priors(readings, self.frame.points(views)) - self.even
+        is_memorised = np.array([self.priors.uses_model and one.is_memorised for one in readings])
+        return Features(views, priors, is_memorised)
+
+    def fit(self, known: Known) -> "ClassifierFit":
+        return ClassifierFit(self, known)
+
+
+class ClassifierFit(Fit, Guide):
+    """What a set of labels makes of the pool and of any other item."""
+
+    def __init__(self, pool: Classifier, known: Known) -> None:
+        self._pool, self._known, classes = pool, known, pool.classes
+        self._labelled = labelled = pool.features(known.readings)
+        self._given = given = (classes.shares(known.answers) > 0).astype(np.float32)
+        self._barred = [label for label in classes.unusual if not given[:, label].any()]
+        expected = Expected(pool.priors.weights, _VARIANCE * pool.even)
+        self._blend = blend = Blend(labelled, given - pool.even, expected, _first_run(given))
+        self._second, self._weights = self._second_opinion()
+        second = [self._second.left_out(labelled)] if self._second else []
+        self._left_out = np.stack([*self._links(given - pool.even - blend.surprises), *second])
+        typical = np.flatnonzero(blend.is_typical)
+        self._judged = typical[landmarks(len(typical), _MOST_JUDGED)]
+        self._calibration = self._calibrated(self._left_out, self._weights)
+
+    def probabilities(self, readings: Sequence[Reading], k_shot: KShot | None = None) -> Floats:
+        """(items, classes)."""
+        opinions = self._opinions(self._pool.features(readings))
+        if not k_shot:
+            return self._probabilities(opinions)
+        left_out = [*self._left_out, self._k_shot_opinion(k_shot.held_out)]
+        calibration = self._calibrated(np.stack(left_out), [*self._weights, _K_SHOT])
+        opinions = np.stack([*opinions, self._k_shot_opinion(k_shot.asked)])
+        return self._probabilities(opinions, calibration)
+
+    def guesses(
+        self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
+    ) -> list[Guess]:
+        probabilities = self.probabilities(readings, k_shot)
+        rows = zip(self._decision.chosen(probabilities), probabilities, strict=True)
+        return [self._pool.classes.guess_of(np.flatnonzero(chosen), row) for chosen, row in rows]
+
+    def likely_answers(self, reading: Reading) -> list[Answer]:
+        order = (-self.probabilities([reading])[0]).argsort()
+        return [self._pool.classes.answer_of(int(label)) for label in order]
+
+    def support(self, readings: Sequence[Reading], answers: Sequence[Answer]) -> Floats:
+        return weakest(self.probabilities(readings), self._pool.classes.shares(answers))
+
+    def pool_beliefs(self) -> Floats:
+        return self._pool.classes.for_selection(self._on_pool, share_of_several(self._given))
+
+    def pool_usefulness(self) -> Floats:
+        return self._usefulness
+
+    def search(self) -> Search | None:
+        near = self._pool.pool.views[0], self._pool.frame.centred, self._known.readings
+        return self._scarcity.search(self._on_pool, lambda: 1 - closeness(*near))
+
+    def rare_directions(self) -> list[Floats]:
+        examples = self._given.T @ self._labelled.views[0]
+        rare = self._scarcity.rare(self._on_pool[self._pool.usual].mean(axis=0))
+        return list(unit_rows(self._pool.names + examples)[rare])
+
+    @cached_property
+    def _scarcity(self) -> Scarcity:
+        return Scarcity(self._given, self._pool.classes.unusual)
+
+    @cached_property
+    def _rows(self) -> Indices:
+        """Each labelled item's row in the pool, or -1."""
+        return np.array([self._pool.rows.get(item, -1) for item in self._known.items], dtype=int)
+
+    @cached_property
+    def _on_pool(self) -> Floats:
+        """A labelled item goes without its own label, so that it stands for unlabelled ones."""
+        opinions = self._opinions(self._pool.pool)
+        held = (self._rows >= 0) & self._blend.is_typical
+        opinions[:, self._rows[held]] = self._left_out[:, held]
+        return self._probabilities(opinions)
+
+    @cached_property
+    def _decision(self) -> Decision:
+        classes = self._pool.classes
+        most = int(self._given.sum(axis=1).max(initial=1)) if classes.allows_several else None
+        return Decision(self._on_pool[self._pool.usual], classes.aim, most)
+
+    @cached_property
+    def _usefulness(self) -> Floats:
+        pool, margins = self._pool.pool, self._decision.margins(self._on_pool)
+        if self._pool.classes.allows_several:
+            # Nearly every item is in doubt about some label, so all count alike, in a random order.
+            margins = 1e-3 * np.random.default_rng(len(self._given)).random(len(pool))
+        return usefulness(self._blend, pool, margins, np.setdiff1d(range(len(pool)), self._rows))
+
+    def _second_opinion(self) -> tuple[Centres | SelfTraining | None, list[Weight]]:
+        """What draws on the unlabelled items, and the expected weight of every opinion."""
+        pool, several = self._pool, self._pool.classes.allows_several
+        if pool.classes.is_shortlisted:
+            sample, labelled = pool.pool.views[0][pool.usual], self._labelled.views[0]
+            centres = Centres(sample, pool.names, labelled, self._given)
+            return centres, _SEVERAL_WITH_CENTRES if several else _WITH_CENTRES
+        if several:  # soft labels would pull every item towards one class
+            return None, _SEVERAL
+        if self._blend.is_exact:  # with more labels it adds nothing
+            return SelfTraining(pool.sample, self._blend), _SELF_TRAINED
+        return None, _ALONE
+
+    def _opinions(self, features: Features) -> Floats:
+        second = [self._second.opinions(features)] if self._second else []
+        return np.stack([*self._links(self._blend.beliefs(features)), *second])
+
+    def _links(self, beliefs: Floats) -> list[Floats]:
+        """Beliefs, in the forms that log-odds are a sum of."""
+        even = self._pool.even
+        softness, least = min(_SOFTNESS, even), min(_SOFTNESS, even) * _LEAST_BELIEF
+
+        def logged(belief: Floats) -> Floats:
+            return np.asarray(np.log(softness * np.logaddexp(0, belief / softness) + least))
+
+        if self._pool.classes.allows_several:
+            return [logged(even + beliefs) - logged(1 - even - beliefs)]
+        return [logged(even + beliefs), (2 * even) ** -_GROWTH * beliefs]
+
+    def _k_shot_opinion(self, found: Sequence[Scores | None]) -> Floats:
+        """An item that has no k-shot reading gets an opinion that says nothing."""
+        opinions = np.zeros((len(found), self._given.shape[1]))
+        for row, scores in zip(opinions, found, strict=True):
+            row += scores.log_probs - scores.log_probs.mean() if scores else 0
+        return opinions
+
+    def _calibrated(self, left_out: Floats, weights: list[Weight]) -> Calibration:
+        rows, several = self._judged, self._pool.classes.allows_several
+        return Calibration(left_out[:, rows], self._given[rows], weights, several)
+
+    def _probabilities(self, opinions: Floats, calibration: Calibration | None = None) -> Floats:
+        found = (calibration or self._calibration).probabilities(opinions)
+        found[:, self._barred] = 0
+        return found if self._pool.classes.allows_several else found / found.sum(1, keepdims=True)
+
+
+def _first_run(given: Floats) -> int:
+    """How many of the first answers share a class, if too many to be chance.
+
+    People often begin with what a search or a sorted file gave them. Of two classes, though, one is
+    often that common.
+    """
+    run = int(np.cumprod(given[:_LONGEST_RUN], axis=0).sum(axis=0).max())
+    return run if run >= _SHORTEST_RUN and given.shape[1] > 2 else 0
