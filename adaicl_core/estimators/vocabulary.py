@@ -13,7 +13,6 @@ from adaicl_core.words import folded_words
 
 _BUCKETS = 2**20  # terms are hashed, so that a text's terms need no vocabulary and can be cached
 _MOST_TERMS, _MOST_CHARACTERS = 20_000, 10_000
-_STEM = 5  # letters kept of a word: a stemmer that needs no language
 # Full IDF leaves two texts with too little in common to learn from a few labels.
 _IDF_POWER = 0.5
 
@@ -47,10 +46,9 @@ class Vocabulary:
 @lru_cache(maxsize=2**14)
 def _terms(item: Item) -> tuple[Indices, Floats]:
     """The hashes of an item's distinct terms, and their damped counts."""
-    words = (word for text in item for word in folded_words(text[:_MOST_CHARACTERS]))
-    stems = [word[:_STEM] for word in words]
+    words = [word for text in item for word in folded_words(text[:_MOST_CHARACTERS])]
     # The ends count as words, so that a pair can say how a text begins and how it closes.
-    terms = [*stems, *map(" ".join, pairwise(["", *stems, ""]))] if stems else []
+    terms = [*words, *map(" ".join, pairwise(["", *words, ""]))] if words else []
     hashes = [zlib.crc32(term.encode(errors="replace")) % _BUCKETS for term in terms]
     distinct, counts = np.unique(np.array(hashes, dtype=np.int32), return_counts=True)
     return distinct, (1 + np.log(counts)).astype(np.float32)
