@@ -47,8 +47,9 @@ class Decision:
         _, self._thresholds, self._worth = max(tried, key=lambda one: one[0])
 
     def gains(self, probabilities: Floats) -> Floats:
-        """What suggesting each class adds to the score."""
-        return np.asarray((probabilities - self._thresholds) * self._worth)
+        """What suggesting each class adds to the score. One with no chance comes last."""
+        gains = (probabilities - self._thresholds) * self._worth
+        return np.where(probabilities > 0, gains, -self._worth.max())
 
     def chosen(self, probabilities: Floats) -> NDArray[np.bool_]:
         """The class that gains most, and with several, the next ones that gain at all."""

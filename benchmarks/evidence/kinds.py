@@ -56,8 +56,10 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
             ]
         ]
         scores = (f"{report['score']:.1f} ± {report['std']:.1f}" for report in reports)
-        rows.append([name, reports[0]["metric"], str(asked.labels), *scores])
-    print_table(["Set", "Metric", "Labels", "With none", "Ours", "Random order"], rows)
+        macro = (report["macro_f1"] or "" for report in reports[1:])
+        rows.append([name, reports[0]["metric"], str(asked.labels), *scores, *macro])
+    header = ["Set", "Metric", "Labels", "With none", "Ours", "Random order"]
+    print_table([*header, "Macro-F1, ours", "In random order"], rows)
 
 
 def _measure(bench: Bench, name: str, asked: Run, strategy: str, seeds: int) -> Json:

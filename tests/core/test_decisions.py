@@ -21,6 +21,11 @@ def test_no_class_takes_a_pool_of_close_calls():
     assert Decision(flat, "macro-f1").chosen(flat).mean(axis=0).max() < 0.15
 
 
+def test_a_class_with_no_chance_is_never_suggested():
+    sure = np.repeat(np.eye(4)[:3] * 0.97 + [0.01, 0.01, 0.01, 0], 50, axis=0)
+    assert not Decision(sure, "macro-f1").chosen(np.array([[1, 1, 1, 0]]) / 3)[0, 3]
+
+
 def test_several_labels_are_suggested_up_to_the_most_that_an_answer_held():
     pool, asked = RNG.beta(0.3, 1, size=(500, 4)), np.array([[0.9, 0.7, 0.8, 0.01]])
     found = [Decision(pool, "macro-f1", most).chosen(asked)[0].tolist() for most in (1, 2, 4)]
