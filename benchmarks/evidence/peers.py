@@ -5,10 +5,11 @@ extra.
 """
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import product
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import setfit
@@ -29,10 +30,13 @@ from benchmarks.evidence.bench import Bench, point_at, print_table
 SETS, SEEDS = real.SETS, real.SEEDS
 # SetFit takes minutes a run, so it gets the first seed of these sets, and the two small budgets.
 _SETFIT_SETS, _SETFIT_BUDGETS = ("counselling", "fomc_tone", "technical_debt"), (30, 100)
-_HEAD = {"class_weight": "balanced", "C": 100, "max_iter": 1000}  # the default is far too stiff
+_HEAD = {"class_weight": "balanced", "max_iter": 1000}
+_LOOSENESS = (1, 100)  # the head's C. SetFit gets the last, and the others whichever does better.
 _PAIR_ROUNDS = 20  # of SetFit's contrastive pairs for each label
-_QUERY_STRATEGIES = ("BreakingTies", "PredictionEntropy", "LightweightCoreset", "RandomSampling")
-_QUERY_SIZE = 5
+_QUERY_STRATEGIES = ("BreakingTies", "LightweightCoreset", "RandomSampling")
+_QUERY_SIZE = 10
+
+Predictor: TypeAlias = Callable[[Rows], Indices]
 
 
 def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
@@ -93,17 +97,45 @@ def _with_every_class(pool: Rows, seed: int) -> Indices:
     return np.concatenate([order[firsts], np.delete(order, firsts)])
 
 
+def _best(
+    dataset: Dataset,
+    test: Rows,
+    seeds: int,
+    settings: Iterable[tuple[Any, ...]],
+    train: Callable[..., list[Predictor]],
+) -> Json:
+    """The test curve of the setting with the best macro-F1 on the pool rows that seeds left out.
+
+    `train` takes a pool, its seed and a setting, and gives a predictor for each budget.
+    """
+    found = []
+    for setting in settings:
+        own, tested = [], []
+        for seed in range(seeds):
+            pool = dataset.pool.drawn(seed)
+            rest = dataset.pool.only([row for row in dataset.pool.items if row not in pool.items])
+            predictors = train(pool, seed, *setting)
+            own += [_point(predict(rest), rest)["macro_f1"] for predict in predictors]
+            tested.append([_point(predict(test), test) for predict in predictors])
+        found.append((sum(own), {"setting": setting, "curve": _mean_curve(tested)}))
+    return max(found, key=lambda pair: pair[0])[1]
+
+
+def _predictor(head: Any, vectors: Callable[[Rows], Any]) -> Predictor:
+    return lambda rows: np.asarray(head.predict(vectors(rows)))
+
+
 def _tf_idf(bench: Bench, name: str, seeds: int) -> Json:
-    dataset, test = _whole(bench, name)
-    runs = []
-    for seed in range(seeds):
-        pool = dataset.pool.drawn(seed)
+    def train(pool: Rows, seed: int, looseness: float) -> list[Predictor]:
         words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|\S")
-        known, asked = words.fit_transform(_texts(pool)), words.transform(_texts(test))
+        known, answers = words.fit_transform(_texts(pool)), _labels(pool)
         taught = (_with_every_class(pool, seed)[:labels] for labels in real.BUDGETS)
-        heads = (LogisticRegression(**_HEAD).fit(known[at], _labels(pool)[at]) for at in taught)
-        runs.append([_point(head.predict(asked), test) for head in heads])
-    return {"curve": _mean_curve(runs)}
+        heads = (
+            LogisticRegression(C=looseness, **_HEAD).fit(known[at], answers[at]) for at in taught
+        )
+        return [_predictor(head, lambda rows: words.transform(_texts(rows))) for head in heads]
+
+    return _best(*_whole(bench, name), seeds, product(_LOOSENESS), train)
 
 
 def _setfit(bench: Bench, name: str, budget: int, seed: int = 0) -> Json:
@@ -112,7 +144,9 @@ def _setfit(bench: Bench, name: str, budget: int, seed: int = 0) -> Json:
     pool = dataset.pool.drawn(seed)
     taught = _with_every_class(pool, seed)[:budget]
     table = Table.from_dict({"text": _texts(pool), "label": _labels(pool)}).select(taught)
-    model = setfit.SetFitModel.from_pretrained(bench.settings.embedder, head_params=_HEAD)
+    model = setfit.SetFitModel.from_pretrained(
+        bench.settings.embedder, head_params=_HEAD | {"C": _LOOSENESS[-1]}
+    )
     with tempfile.TemporaryDirectory() as folder:
         arguments = setfit.TrainingArguments(
             folder,
@@ -132,18 +166,18 @@ class _OnEmbeddings(small_text.SklearnClassifier):  # type: ignore[misc]
 
 
 def _small_text(bench: Bench, name: str, seeds: int) -> Json:
-    """The query strategy with the best macro-F1 on the pool rows that the seeds left out."""
     dataset, test = _whole(bench, name)
     bulk, classes = bench.simulator.reader(dataset.task), len(dataset.task.options)
-    factory = SimpleNamespace(new=lambda: _OnEmbeddings(LogisticRegression(**_HEAD), classes))
 
     def embedded(rows: Rows) -> Floats:
         readings = bulk.read(rows.items.values(), embed_only=True)
         return np.stack([readings[item].embedding for item in rows.items.values()])
 
-    def curves(strategy: str, seed: int) -> tuple[list[Json], list[Json]]:
+    def train(pool: Rows, seed: int, strategy: str, looseness: float) -> list[Predictor]:
         np.random.seed(seed)  # small-text draws from the global generator
-        pool = dataset.pool.drawn(seed)
+        factory = SimpleNamespace(
+            new=lambda: _OnEmbeddings(LogisticRegression(C=looseness, **_HEAD), classes)
+        )
         answers, start = _labels(pool), _with_every_class(pool, seed)[:classes]
         hidden = np.full(len(answers), small_text.LABEL_UNLABELED)
         rows = small_text.SklearnDataset(embedded(pool), hidden, np.arange(classes))
@@ -154,16 +188,9 @@ def _small_text(bench: Bench, name: str, seeds: int) -> Json:
             while left := budget - len(learner.indices_labeled):
                 learner.update(answers[learner.query(min(_QUERY_SIZE, left))])
             heads.append(learner.classifier.model)
-        left_out = dataset.pool.only([row for row in dataset.pool.items if row not in pool.items])
-        own, tested = ([_point(h.predict(embedded(r)), r) for h in heads] for r in (left_out, test))
-        return own, tested
+        return [_predictor(head, embedded) for head in heads]
 
-    found = {}
-    for strategy in _QUERY_STRATEGIES:
-        own, tested = zip(*(curves(strategy, seed) for seed in range(seeds)), strict=True)
-        found[strategy] = sum(point["macro_f1"] for point in _mean_curve(own)), _mean_curve(tested)
-    best = max(found, key=lambda strategy: found[strategy][0])
-    return {"strategy": best, "curve": found[best][1]}
+    return _best(dataset, test, seeds, product(_QUERY_STRATEGIES, _LOOSENESS), train)
 
 
 def _texts(rows: Rows) -> list[str]:

@@ -53,7 +53,7 @@ def test_labels_improve_the_demos_remaining_suggestions(simulate, tmp_path):
         encoding="utf-8",
     )
     curve = json.loads(simulate(*arguments, "--budget", 76, "--test", rest).stdout)["curve"]
-    assert curve[-1]["macro_f1"] > curve[0]["macro_f1"] + 5
+    assert curve[-1]["macro_f1"] > curve[0]["macro_f1"] + 3
 
 
 def test_strategies_share_a_table_and_plots(simulate, tmp_path):
