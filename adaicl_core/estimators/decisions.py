@@ -16,7 +16,9 @@ Aim: TypeAlias = Literal["macro-f1", "accuracy"]
 DEFAULT_AIM: Aim = "macro-f1"
 
 _ROUNDS = 8
-_LEAST_THRESHOLD = 0.15  # for a further label: below it, a pre-fill is more work than help
+# Below these a pre-fill is more work than help, whatever it might add to a rare class's F1.
+_LEAST_RATIO = 0.1  # to the likeliest class's chance
+_LEAST_THRESHOLD = 0.15  # the chance of a further label
 
 
 class Decision:
@@ -47,13 +49,13 @@ class Decision:
         _, self._thresholds, self._worth = max(tried, key=lambda one: one[0])
 
     def gains(self, probabilities: Floats) -> Floats:
-        """What suggesting each class adds to the score. One with no chance comes last."""
-        gains = (probabilities - self._thresholds) * self._worth
-        return np.where(probabilities > 0, gains, -self._worth.max())
+        """What suggesting each class adds to the score."""
+        return np.asarray((probabilities - self._thresholds) * self._worth)
 
     def chosen(self, probabilities: Floats) -> NDArray[np.bool_]:
         """The class that gains most, and with several, the next ones that gain at all."""
         gains, rows = self.gains(probabilities), np.arange(len(probabilities))
+        gains[probabilities < _LEAST_RATIO * probabilities.max(axis=1, keepdims=True)] = -np.inf
         chosen = np.zeros(gains.shape, dtype=bool)
         chosen[rows, gains.argmax(axis=1)] = True
         gains[probabilities < _LEAST_THRESHOLD] = 0

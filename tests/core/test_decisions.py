@@ -26,6 +26,11 @@ def test_a_class_with_no_chance_is_never_suggested():
     assert not Decision(sure, "macro-f1").chosen(np.array([[1, 1, 1, 0]]) / 3)[0, 3]
 
 
+def test_a_class_that_nothing_speaks_for_is_not_suggested_for_being_rare():
+    lopsided = np.random.default_rng(0).dirichlet([200, 2, 2], size=500)
+    assert not Decision(lopsided, "macro-f1").chosen(lopsided)[:, 1:].any()
+
+
 def test_several_labels_are_suggested_up_to_the_most_that_an_answer_held():
     pool, asked = RNG.beta(0.3, 1, size=(500, 4)), np.array([[0.9, 0.7, 0.8, 0.01]])
     found = [Decision(pool, "macro-f1", most).chosen(asked)[0].tolist() for most in (1, 2, 4)]
