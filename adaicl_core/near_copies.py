@@ -1,4 +1,4 @@
-"""Recognise one text in another dress, so that a single label answers both.
+"""Find texts that differ only in form, so that a single label answers them all.
 
 It goes by the words, because an embedder barely tells "good" from "not good". Missing a copy costs
 a label, while a false one spreads a wrong answer, so the rules are strict.
@@ -23,7 +23,7 @@ _TOKEN = regex.compile(
     rf"(?<!\w)-?\d+(?:[.,:/-]\d+)*(?!\w)|[\w--[{UNSPACED}]]+|[:;]-?[()]|!=|\?(?!\?)|[%#*]|[^\p{{P}}\s]",
     regex.V1,
 )
-_HEADING = regex.compile(r"(\w+)\s*:")
+_HEADING = regex.compile(r"\b(\w++)\s*:")
 _NEGATIONS = {"no", "not", "never", "cannot", "t"}  # "t" is what is left of "n't"
 # A text of this many words may also differ in a tenth of them, in the ways that `_is_slight` lists.
 _LONG, _MOST_CHANGED = 30, 0.1

@@ -22,10 +22,10 @@ OFFSET = 0.1  # the kernel's constant, which learns how common each label is
 _RUN = 2.0  # the variance of a first run's own constant
 _NOISE = 0.5  # before any label, beside views that share a variance of 1 evenly
 _FAITH_IN_VIEWS, _FAITH_IN_NOISE = 2.0, 4.0  # how many observations those first values are worth
-_PRIOR_WEIGHT_SPREAD = 0.15
-_ROUNDS = 2
+_PRIOR_WEIGHT_SPREAD = 0.15  # how far a prior's weight is expected to stray from its first value
+_ROUNDS = 2  # of updates to the weights; more change nothing that can be measured
 _UNSHARED = 0.5  # roughly, the variance of an item that a few hundred centres leave unexplained
-_MOST_STEPS, _TOLERANCE, _PROBES = 20, 0.03, 2
+_MOST_STEPS, _TOLERANCE, _PROBES = 20, 0.03, 2  # of conjugate gradients
 
 Operator: TypeAlias = Callable[[Floats], Floats]
 
@@ -138,9 +138,8 @@ def _likeliest_weights(
         prior_weights = _prior_weights(precision, priors, targets, expected)
         residuals = targets - np.tensordot(prior_weights, priors, axes=1)
         coefficients = precision @ residuals
-        scale = (expected.variance + float(np.vdot(residuals, coefficients))) / (
-            1 + items * freedom
-        )
+        misfit = float(np.vdot(residuals, coefficients))
+        scale = (expected.variance + misfit) / (1 + items * freedom)
         # A part grows if it explains more of the labels than its weight leads one to expect.
         explained = np.tensordot(parts @ coefficients, coefficients) / scale
         foreseen = freedom * np.tensordot(parts, precision)

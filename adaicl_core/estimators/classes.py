@@ -38,7 +38,7 @@ _GROWTH = 0.35  # a belief's weight grows with the number of classes, to this po
 # A belief can be negative, so its logarithm is taken after a softplus this wide, plus a part of it.
 _SOFTNESS, _LEAST_BELIEF = 0.05, 0.2
 _MOST_JUDGED, _MOST_DECIDED = 1000, 2000  # labels for calibration, and items for the decision
-_SHORTEST_RUN, _LONGEST_RUN = 3, 10
+_SHORTEST_RUN, _LONGEST_RUN = 3, 10  # of like answers at the start
 
 
 class Classifier:

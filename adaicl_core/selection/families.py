@@ -1,4 +1,4 @@
-"""Put off the rest of a family of texts that differ by a number, a name or their punctuation.
+"""Put off the rest of a family of texts that differ by a number or a name, as from one template.
 
 It goes by the letters: to an embedder, "order 1037" and "order 2210" are far apart. A few alike
 texts are no family, since "good" beside "not good" is worth a label.

@@ -58,7 +58,7 @@ class Situation:
         return ordered[~np.isin(ordered, self.copies)]
 
     def by_promise(self, search: Search) -> Indices:
-        """The same, from the likeliest to be of a class that is looked for."""
+        """The same items, from the likeliest to be of a class that is looked for."""
         ordered = self._rising(-search.promise)
         return ordered[~np.isin(ordered, self.copies)]
 
