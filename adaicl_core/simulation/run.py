@@ -15,7 +15,7 @@ from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
 from adaicl_core.types import Answer, Example, Floats, Guess, Item, Reading
 
-_MOST_PSEUDO_LABELS = 1000  # the blend's cost grows with the cube of its labels
+_MOST_PSEUDO_LABELS = 1000  # they are fitted again at every point of the curve
 
 Predict = Callable[[Learner, Mapping[Item, Reading]], list[Guess]]
 

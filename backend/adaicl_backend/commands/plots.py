@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -15,19 +16,24 @@ _MARKERS = "osD^v<>PX*h"  # so that lines differ without their colour
 
 
 def plot_curves(reports: Sequence[Json], path: Path) -> None:
-    figure = Figure(figsize=(7, 4.2), layout="constrained")
-    metric = reports[0].get("metric", "accuracy").capitalize()
-    axes = figure.add_subplot(xlabel="Labels", ylabel=f"{metric} (%), ± one standard deviation")
+    scores = {reports[0].get("metric", "accuracy").capitalize(): ("mean", "std")}
+    if reports[0].get("classes"):
+        scores["Macro-F1"] = ("macro_f1", "macro_f1_std")
+    figure = Figure(figsize=(2 + 4.5 * len(scores), 4.2), layout="constrained")
+    for axes, name in zip(figure.subplots(1, len(scores), squeeze=False)[0], scores, strict=True):
+        axes.set(xlabel="Labels", ylabel=f"{name} (%), ± one standard deviation")
+        _draw_curves(axes, reports, ("labels", *scores[name]))
+    _save(figure, path)
+
+
+def _draw_curves(axes: Axes, reports: Sequence[Json], keys: Sequence[str]) -> None:
     for report, marker in zip(reports, _MARKERS, strict=False):
-        labels, mean, std = (
-            np.array([point[key] for point in report["curve"]]) for key in ("labels", "mean", "std")
-        )
+        labels, mean, std = (np.array([one[key] for one in report["curve"]], float) for key in keys)
         (line,) = axes.plot(labels, mean, marker=marker, markersize=4, label=report["strategy"])
         axes.fill_between(labels, mean - std, mean + std, color=line.get_color(), alpha=0.12, lw=0)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.3)
     axes.legend()
-    _save(figure, path)
 
 
 def plot_reliability(reports: Sequence[Json], path: Path) -> None:
