@@ -72,8 +72,7 @@ class RegressionFit(Fit):
         self._pool, self._known = pool, known
         values: list[float] = list(known.answers)
         low, high = pool.scale.bounds or (min(values, default=0), max(values, default=0))
-        self._low: float = low
-        self._width: float = high - low or abs(low) or 1
+        self._low, self._width = low, high - low or abs(low) or 1
         targets = (np.array(values) - self._low) / self._width - pool.centre
         self._blend = Blend(pool.features(known.readings), targets[:, None], _EXPECTED)
 
@@ -92,8 +91,8 @@ class RegressionFit(Fit):
             # What the examples change counts as far as it made up the labelled items' errors.
             judged = self._changes(k_shot.held_out, self._known.readings)
             weight = judged @ self._blend.surprises[:, 0] / (judged @ judged + _K_SHOT_PENALTY)
-            means += max(weight, 0) * self._changes(k_shot.asked, readings)
-        values: Floats = means * self._width + self._low
+            means += max(float(weight), 0) * self._changes(k_shot.asked, readings)
+        values = self._low + self._width * means
         return [
             Guess(pool.scale.rounded(float(value), self._known.answers), float(confidence))
             for value, confidence in zip(values, self._confidences(features), strict=True)
