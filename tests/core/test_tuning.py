@@ -194,6 +194,6 @@ def test_the_blend_does_not_trust_a_model_for_the_labels_that_it_was_tuned_on():
         guesses = learner.guess({item: readings[item] for item in items[18:]})
         return TASK.score([g.answer for g in guesses], [topic_of(i[0]) for i in items[18:]])
 
-    # Its own labels leave the question open, and a few new ones settle it.
-    assert accuracy(False, labels=12) < 0.6 < accuracy(True, labels=12)
+    # Undeclared, its own labels win it a trust that it does not deserve.
+    assert accuracy(False, labels=12) < 0.8 < 0.9 < accuracy(True, labels=12)
     assert accuracy(True, labels=18) > 0.9
