@@ -2,10 +2,12 @@
 
 import time
 from statistics import median
+from string import ascii_lowercase
 
 import numpy as np
 import threadpoolctl
 
+from adaicl_backend.runtime.allocator import tune_allocator
 from adaicl_core.estimators.views import unit_rows
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
@@ -14,7 +16,7 @@ from adaicl_core.tasks import Label, SingleChoice
 from adaicl_core.types import Floats, Item, Reading, Scores
 from benchmarks.evidence.bench import print_table
 
-_TASKS, _LABELS = (1000, 10_000, 100_000), (30, 300, 3000)
+_TASKS, _LABELS = (1000, 10_000), (30, 300, 3000)
 _CLASSES, _TOPICS, _RANKED, _REPEATS = 4, 200, 50, 7
 _WORDS = 40  # of a text
 
@@ -28,7 +30,8 @@ def readings_of(count: int) -> tuple[dict[Item, Reading], dict[Item, int], Float
         return np.asarray(rng.standard_normal((_TOPICS, width), dtype=np.float32)[topics] + noise)
 
     # Words as common as in a language, by Zipf's law.
-    texts = (" ".join(map(str, words)) for words in rng.zipf(1.2, (count, _WORDS)) % 10**5)
+    spellings = rng.choice(list(ascii_lowercase), (10**5, 6)).view("U6")[:, 0]
+    texts = map(" ".join, spellings[rng.zipf(1.2, (count, _WORDS)) % len(spellings)])
     states = map(around_topics, (_CLASSES, 768, 768))
     found: dict[Item, Reading] = {
         (text,): Reading(embedding, Scores(log_probs, hidden, encoded=encoded), item=(text,))
@@ -65,5 +68,6 @@ def measure(tasks: int) -> list[str | float]:
 
 
 if __name__ == "__main__":
+    tune_allocator()  # as in the server
     header = ["Tasks", "Building the pool, s", *(f"{labels:,} labels, ms" for labels in _LABELS)]
     print_table(header, [measure(tasks) for tasks in _TASKS])
