@@ -16,7 +16,7 @@ from adaicl_core.tasks import Label, SingleChoice
 from adaicl_core.types import Floats, Item, Reading, Scores
 from benchmarks.evidence.bench import print_table
 
-_TASKS, _LABELS = (1000, 10_000), (30, 300, 3000)
+_TASKS, _LABELS = (1000, 10_000, 100_000), (30, 300, 3000)
 _CLASSES, _TOPICS, _RANKED, _REPEATS = 4, 200, 50, 7
 _WORDS = 40  # of a text
 
