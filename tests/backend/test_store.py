@@ -2,35 +2,55 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.storage.claim import claim
+from adaicl_backend.storage.database import Database
 from adaicl_backend.storage.journal import Journal, Milestone
 from adaicl_backend.storage.schema import FORMAT_VERSION, SCHEMA
 from adaicl_backend.storage.store import ProjectRecord, Store
 
+CACHE, RECORDS = "adaicl.sqlite3", "records.sqlite3"
+WEBHOOK = "http://127.0.0.1:9090/webhook"
 
-def opened(folder, version):
-    with closing(sqlite3.connect(folder / "adaicl.sqlite3")) as db:
+
+def write_format(path, version):
+    with closing(sqlite3.connect(path)) as db:
         for step in range(1, version + 1):
             db.executescript((Path(__file__).parent / f"store_format_{step}.sql").read_text())
-    return Store(folder)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_store_of_each_format_opens_whole(tmp_path, version):
-    store = opened(tmp_path, version)
-    assert store.vectors([b"k"])[b"k"].tolist() == [1.0, -2.0]
-    assert store.project(7) == ProjectRecord(
-        "2026-01-02T03:04:05+00:00", True, ["AdaICL"], {"sampling": "Uniform sampling"}, 4
-    )
-    journal = Journal(store, 7)
-    kept = {12: 30}, [Milestone(31, 0.9, 0.8, 0.2, 1.0)], 0.85
-    found = journal.audits(), journal.history(), journal.target(0.9)
-    assert found == (kept if version > 1 else ({}, [], 0.9))
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_store_of_each_format_opens_whole_and_then_outlives_its_cache(tmp_path, version):
+    write_format(tmp_path / CACHE, version)
+    if version > 2:
+        write_format(tmp_path / RECORDS, version)
+    migrated = Store(tmp_path)
+    assert migrated.vectors([b"k"])[b"k"].tolist() == [1.0, -2.0]
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    shutil.copy(tmp_path / RECORDS, elsewhere)
+
+    for store in (migrated, Store(elsewhere)):
+        assert store.project(7) == ProjectRecord(
+            *("2026-01-02T03:04:05+00:00", True, ["AdaICL"], {"sampling": "Uniform sampling"}, 4),
+            webhook_url=WEBHOOK if version > 2 else None,
+        )
+        journal = Journal(store, 7)
+        kept = {12: 30}, [Milestone(31, 0.9, 0.8, 0.2, 1.0)], 0.85
+        found = journal.audits(), journal.history(), journal.target(0.9)
+        assert found == (kept if version > 1 else ({}, [], 0.9))
+
+
+def test_a_migration_that_is_cut_short_is_done_again(tmp_path):
+    write_format(tmp_path / CACHE, 2)
+    interrupted = patch.object(Database, "records", side_effect=KeyboardInterrupt)
+    with interrupted, pytest.raises(KeyboardInterrupt):
+        Store(tmp_path)
+    assert Journal(Store(tmp_path), 7).audits() == {12: 30}
 
 
 def test_what_is_saved_survives_a_restart(tmp_path):
@@ -55,14 +75,26 @@ def test_another_project_with_the_same_id_starts_afresh(tmp_path):
     store = Store(tmp_path)
     store.mark_connected(1, "monday", "Old")
     store.remember_settings(1, {"sampling": "Uniform sampling"})
+    store.remember_webhook(1, WEBHOOK)
     Journal(store, 1).add_audit(5, 30)
     store.mark_connected(1, "friday", "New")
     assert Journal(store, 1).audits() == {}
     assert store.project(1) == ProjectRecord("friday", True, ["New"], {}, 0)
 
 
-def test_a_newer_store_is_refused_and_left_untouched(tmp_path):
-    path = tmp_path / "adaicl.sqlite3"
+def test_the_webhooks_url_outlives_the_connection_until_it_is_forgotten(tmp_path):
+    store = Store(tmp_path)
+    store.mark_connected(1, "monday", "AdaICL")
+    store.remember_webhook(1, WEBHOOK)
+    store.mark_disconnected(1)
+    assert Store(tmp_path).project(1).webhook_url == WEBHOOK
+    store.remember_webhook(1, None)
+    assert store.project(1).webhook_url is None
+
+
+@pytest.mark.parametrize("name", [CACHE, RECORDS])
+def test_a_newer_store_is_refused_and_left_untouched(tmp_path, name):
+    path = tmp_path / name
     with closing(sqlite3.connect(path)) as db:
         db.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     before = path.read_bytes()
@@ -73,7 +105,7 @@ def test_a_newer_store_is_refused_and_left_untouched(tmp_path):
 
 @pytest.mark.parametrize("kept", [0, 4096], ids=["all of it", "behind its first page"])
 def test_a_damaged_store_is_set_aside_and_rebuilt(tmp_path, kept):
-    path = tmp_path / "adaicl.sqlite3"
+    path = tmp_path / CACHE
     with closing(sqlite3.connect(path)) as db:
         db.executescript(SCHEMA)
     damaged = path.read_bytes()[:kept].ljust(path.stat().st_size, b"x")

@@ -1,45 +1,47 @@
-"""The store's SQLite file. Work goes on in memory while it is full, damaged or deleted."""
+"""Use one SQLite file, and go on in memory while it is full, damaged or deleted."""
 
-import logging
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from adaicl_backend.errors import AdaICLError, Faults
-from adaicl_backend.storage.schema import FORMAT_VERSION, JOURNAL_TABLES, SCHEMA
+from adaicl_backend.storage.files import DamagedError, is_damage, open_file, set_aside
+from adaicl_backend.storage.schema import RECORD_TABLES, SCHEMA, Tables, read_rows, replace_rows
 
-log = logging.getLogger(__name__)
-
-_WATCH_SECONDS = 3
-_IRREPLACEABLE = ("projects", *JOURNAL_TABLES)  # vectors can be read again
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # the last is a missing table
+Result = TypeVar("Result")
 
 
 class Database:
-    """Safe to share between threads."""
+    """One of the store's files, safe to share between threads.
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder.expanduser() / "adaicl.sqlite3"
-        self._lock, self.faults = threading.Lock(), Faults("Storage")
-        self._inode: int | None = None  # None while in memory
-        self._db = self._open()
+    `backup` gives the records that take the place of the file's own when those are lost.
+    """
+
+    def __init__(self, path: Path, faults: Faults, backup: Callable[[], Tables] = dict) -> None:
+        self._path, self._faults, self._backup = path, faults, backup
+        self._lock = threading.Lock()
+        self._db = open_file(path, backup)
+        self._inode: int | None = path.stat().st_ino  # None while in memory
 
     def run(self, query: str, *values: object) -> list[Any]:
-        return self._attempt(lambda: self._db.execute(query, values))
+        return self._attempt(lambda db: db.execute(query, values).fetchall())
 
     def run_many(self, query: str, rows: Sequence[Sequence[object]]) -> None:
-        self._attempt(lambda: self._db.executemany(query, rows))
+        self._attempt(lambda db: db.executemany(query, rows))
 
-    def watch(self) -> None:
-        """Never returns."""
-        while True:
-            time.sleep(_WATCH_SECONDS)
-            self.mend()
+    def records(self) -> Tables:
+        self.run("PRAGMA shrink_memory")  # pages held in memory would hide damage on the disk
+        return self._attempt(lambda db: {table: read_rows(db, table) for table in RECORD_TABLES})
+
+    def replace_records(self, records: Tables) -> None:
+        self._attempt(lambda db: replace_rows(db, records))
+
+    def check(self) -> None:
+        """Look for damage in the whole file, which must be a small one."""
+        self._attempt(_check)
 
     def mend(self) -> None:
         """Write what we hold to a sound file, if the one that we had has failed or gone."""
@@ -48,97 +50,65 @@ class Database:
                 with suppress(OSError):
                     if self._path.stat().st_ino == self._inode:
                         return
-                self._move_to_memory("it was deleted or replaced")
+                self._move_to_memory("it was deleted or replaced", damaged=False)
+            records = {table: read_rows(self._db, table) for table in RECORD_TABLES}
             try:
-                file = self._open()
+                file = open_file(self._path, lambda: records)
             except AdaICLError:
                 return
             try:
-                _copy(self._db, file, (*_IRREPLACEABLE, "vectors"))
-            except sqlite3.Error as error:
+                with file:
+                    replace_rows(file, records)
+                    vectors = self._db.execute("SELECT * FROM vectors")
+                    file.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors)
+                self._inode = self._path.stat().st_ino
+            except (OSError, sqlite3.Error) as error:
                 file.close()
-                self._inode = None
-                self._set_aside_if_damaged(error)
+                if isinstance(error, sqlite3.Error) and is_damage(error):
+                    set_aside(self._path, str(error))
             else:
                 self._db.close()
                 self._db = file
-                self.faults.clear("writing")
+                self._faults.clear(self._path.name)
 
-    def _attempt(self, execute: Callable[[], sqlite3.Cursor]) -> list[Any]:
+    def _attempt(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         with self._lock:
             try:
                 with self._db:
-                    return execute().fetchall()
+                    return work(self._db)
             except sqlite3.DatabaseError as error:
                 if self._inode is None:
                     raise
-                self._move_to_memory(str(error))
+                self._move_to_memory(str(error), is_damage(error))
                 with self._db:
-                    found = execute().fetchall()  # this fails too if the query was at fault
-                self._set_aside_if_damaged(error)
+                    found = work(self._db)  # this fails too if the query was at fault
+                if is_damage(error):
+                    set_aside(self._path, str(error))
                 return found
 
-    def _move_to_memory(self, cause: str) -> None:
-        memory = sqlite3.connect(":memory:", check_same_thread=False)
-        memory.executescript(SCHEMA)
-        for table in _IRREPLACEABLE:
+    def _move_to_memory(self, cause: str, damaged: bool) -> None:
+        records: Tables = {}
+        for table in RECORD_TABLES:
             with suppress(sqlite3.Error):
-                _copy(self._db, memory, [table])
+                records[table] = read_rows(self._db, table)
+        if damaged or len(records) < len(RECORD_TABLES):
+            # A table that is empty in the backup may have been lost there too.
+            records |= {table: rows for table, rows in self._backup().items() if rows}
+        memory = sqlite3.connect(":memory:", check_same_thread=False)
+        with memory:
+            memory.executescript(SCHEMA)
+            replace_rows(memory, records)
         self._db.close()
         self._db, self._inode = memory, None
-        message = f"The store {self._path} cannot be used ({cause}), so work goes on in memory."
-        self.faults.report("writing", AdaICLError(f"{message} If its disk is full, make room."))
-
-    def _open(self) -> sqlite3.Connection:
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                return self._connect()
-            except sqlite3.DatabaseError as error:
-                if not self._set_aside_if_damaged(error):
-                    raise
-                return self._connect()
-        except (OSError, sqlite3.Error) as error:
-            raise AdaICLError(
-                f"The store {self._path} cannot be opened ({error}). "
-                "Make room on its disk, or set ADAICL_DATA_DIR to a folder that can be written."
-            ) from error
-
-    def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self._path, check_same_thread=False)
-        try:
-            ((version,),) = db.execute("PRAGMA user_version").fetchall()
-            if version > FORMAT_VERSION:
-                raise AdaICLError(
-                    f"The store {self._path} has format {version}, and this release reads up to "
-                    f"{FORMAT_VERSION}. Upgrade AdaICL, or set ADAICL_DATA_DIR to another folder."
-                )
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            if version < FORMAT_VERSION:
-                db.executescript(SCHEMA)
-            self._inode = self._path.stat().st_ino
-        except Exception:
-            db.close()
-            raise
-        return db
-
-    def _set_aside_if_damaged(self, error: sqlite3.Error) -> bool:
-        if not getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
-            return False
-        aside = f"{self._path}.damaged-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
-        for ending in ("", "-wal", "-shm"):
-            with suppress(OSError):
-                Path(f"{self._path}{ending}").rename(aside + ending)
-        log.warning("The store was damaged (%s). It is set aside as %s, and rebuilt.", error, aside)
-        return True
+        message = (
+            f"The store {self._path} cannot be used ({cause}), so work goes on in memory. "
+            "If its disk is full, make room."
+        )
+        self._faults.report(self._path.name, AdaICLError(message))
 
 
-def _copy(source: sqlite3.Connection, target: sqlite3.Connection, tables: Sequence[str]) -> None:
-    """All or nothing. The target keeps its vectors, and its other rows are replaced."""
-    with target:
-        for table in tables:
-            if table in _IRREPLACEABLE:
-                target.execute(f"DELETE FROM {table}")
-            rows = source.execute(f"SELECT * FROM {table} ORDER BY rowid")
-            slots = ", ".join("?" * len(rows.description))
-            target.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({slots})", rows)
+def _check(db: sqlite3.Connection) -> None:
+    db.execute("PRAGMA shrink_memory")
+    ((verdict,),) = db.execute("PRAGMA integrity_check(1)").fetchall()
+    if verdict != "ok":
+        raise DamagedError(verdict.splitlines()[-1])

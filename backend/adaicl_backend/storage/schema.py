@@ -1,9 +1,14 @@
-"""The store's tables. Running the script on an older format migrates it."""
+"""The tables, which both of the store's files have. Running the script migrates an older format."""
 
-FORMAT_VERSION = 2
-JOURNAL_TABLES = ("audits", "history", "targets")  # new in format 2
+import sqlite3
+from typing import Any, TypeAlias
+
+Tables: TypeAlias = dict[str, list[tuple[Any, ...]]]  # each table's rows, by its name
+
+FORMAT_VERSION = 3
+PROJECT_TABLES = ("audits", "history", "targets", "webhooks")  # their rows belong to a project
+RECORD_TABLES = ("projects", *PROJECT_TABLES)  # all but the vectors, which can be read again
 SCHEMA = f"""
-BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, floats BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS projects (
     id INTEGER PRIMARY KEY,
@@ -33,6 +38,20 @@ CREATE TABLE IF NOT EXISTS targets (
     target REAL NOT NULL,
     setting REAL NOT NULL
 );
+CREATE TABLE IF NOT EXISTS webhooks (project INTEGER PRIMARY KEY, url TEXT);
 PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
+
+
+def read_rows(db: sqlite3.Connection, table: str) -> list[tuple[Any, ...]]:
+    return db.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall()
+
+
+def replace_rows(db: sqlite3.Connection, tables: Tables) -> None:
+    """The caller commits."""
+    for table, rows in tables.items():
+        db.execute(f"DELETE FROM {table}")
+        if rows:
+            slots = ", ".join("?" * len(rows[0]))
+            # A row from a damaged file may break a constraint, and must not stop the others.
+            db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({slots})", rows)
