@@ -93,6 +93,37 @@ def test_doctor_passes_a_working_project_and_names_each_fix(new_project, own_bac
     assert all(fix in failures(report)[subject] for subject, fix in fixes.items())
 
 
+def test_a_password_is_added_changed_and_removed(new_project, own_backend, owner):
+    project = new_project(5).connect(own_backend.start(), extra_params={"reserve": 10})
+    project.wait_for()
+    shell, command = own_backend.environment, ("connect", project.id, "--url", own_backend.url)
+    for labelled, password in enumerate(("first", "second"), 1):
+        secrets = {"BASIC_AUTH_USER": "team", "BASIC_AUTH_PASS": password}
+        own_backend.stop()
+        own_backend.start(**secrets)
+        project.auth = "team", password
+        (shown,) = owner.call("GET", f"/api/ml/?project={project.id}")
+        assert re.search("^401 .*password.*adaicl connect", shown["error_message"])
+        found = failures(adaicl(shell, "doctor", project.id))
+        assert " ".join(["adaicl", *map(str, command)]) in found["Label Studio to backend"]
+        assert ("token" in found["webhook"], "SSRF" in str(found)) == (True, False)
+        assert "in this shell" in adaicl(shell, *command).stderr
+
+        shell = shell | secrets
+        assert adaicl(shell, *command).returncode == 0
+        project.wait_for()
+        assert failures(adaicl(shell, "doctor", project.id)) == {}
+        owner.submit(owner.next_task(project))
+        assert project.status()["labelled"] == labelled  # only the webhook is so quick
+
+    own_backend.stop()
+    own_backend.start()
+    project.wait_for(labelled=2)
+    (kept,) = owner.call("GET", f"/api/ml/?project={project.id}")
+    assert (kept["id"], kept["state"]) == (project.connection_id, "CO")
+    assert kept["extra_params"] == {"reserve": 10}
+
+
 @pytest.mark.parametrize(
     ("variable", "subject"),
     [("LABEL_STUDIO_API_KEY", "token"), ("LABEL_STUDIO_URL", "Label Studio")],

@@ -1,19 +1,14 @@
 """`adaicl connect`: the step under Settings > Model, from a shell."""
 
+from adaicl_backend.commands.connection_faults import explain_fault, explain_refusal
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.studio.client import Studio, StudioError
 from adaicl_backend.studio.ownership import is_ours
 
-REACH_FIX = (
-    "Run `adaicl serve`, and use an address by which Label Studio reaches it. For a local or "
-    "private address, start Label Studio with ML_BLOCK_LOCAL_IP=false and "
-    "SSRF_PROTECTION_ENABLED=false."
-)
-
 
 def connect(studio: Studio, project_id: int, url: str, title: str) -> str:
-    """Connect the project, or move its connection to `url`, and say what was done."""
+    """Connect the project, or give its connection `url` and the password. Say what was done."""
     parse_config(studio.project(project_id).label_config or "")
     connections = studio.connections(project_id)
     ours = next(filter(is_ours, connections), None)
@@ -22,7 +17,8 @@ def connect(studio: Studio, project_id: int, url: str, title: str) -> str:
             f"Project {project_id} is connected to '{connections[0].title}', and Label Studio "
             "uses one model a project. Remove it under Settings > Model first."
         )
-    if ours and ours.url.rstrip("/") == url.rstrip("/") and ours.is_reached:
+    stays = ours and ours.url.rstrip("/") == url.rstrip("/")
+    if ours and stays and ours.is_reached:
         return f"Project {project_id} is already connected to {url}."
     try:
         if ours:
@@ -30,5 +26,8 @@ def connect(studio: Studio, project_id: int, url: str, title: str) -> str:
         else:
             studio.connect(project_id, title, url)
     except StudioError as error:
-        raise AdaICLError(f"{error}\n{REACH_FIX}") from error
+        message = explain_refusal(error, url)
+        if ours and not stays and not ours.is_reached:  # --url may have been left out by mistake
+            message += f"\nThe connection stays at {ours.url}: {explain_fault(project_id, ours)}"
+        raise AdaICLError(message) from error
     return f"Project {project_id} is connected to {url}. Open it and press Label All Tasks."

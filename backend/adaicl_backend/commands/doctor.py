@@ -1,19 +1,21 @@
 """`adaicl doctor`: check each thing that the queue depends on."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
 
-from adaicl_backend.commands.connect import REACH_FIX
+from adaicl_backend.commands.connection_faults import SHELL_PASSWORD_FIX, explain_fault
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.runtime.models import device_for
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.client import Studio, StudioError, UnreachableError
-from adaicl_backend.studio.records import SCORE_ORDERED, Connection, ProjectInfo
-from adaicl_backend.web.access import is_loopback
+from adaicl_backend.studio.records import SCORE_ORDERED, Connection, ProjectInfo, Webhook
+from adaicl_backend.web.access import WEBHOOK_HEADER, is_loopback
 
 _MANAGE_FIX = (
     "The backend sets this itself once it has a queue: start it, and leave manage_project on. "
@@ -21,6 +23,8 @@ _MANAGE_FIX = (
 
 
 class Finding(NamedTuple):
+    """The outcome of one check: a line of the report."""
+
     passed: bool
     subject: str
     message: str
@@ -68,14 +72,11 @@ def _project(
         connection.is_reached,
         "Label Studio to backend",
         f"reached at {connection.url}",
-        f"{connection.error_message or 'no answer from ' + connection.url}. {REACH_FIX}",
+        explain_fault(project.id, connection),
     )
-    yield from _backend(
-        settings,
-        url or _if_local(connection.url) or default_url,
-        f"/api/projects/{project.id}/status",
-    )
-    yield _webhook(studio, project, connection)
+    backend_url = url or _if_local(connection.url) or default_url
+    yield from _backend(settings, backend_url, f"/api/projects/{project.id}/status")
+    yield _webhook(studio, project, connection, backend_url)
     yield _verdict(
         project.sampling == SCORE_ORDERED,
         "sampling",
@@ -130,7 +131,11 @@ def _if_local(url: str) -> str | None:
 
 def _backend(settings: Settings, url: str, route: str) -> Iterator[Finding]:
     try:
-        reply = httpx.get(url.rstrip("/") + route, auth=settings.basic_auth, timeout=10).json()
+        response = httpx.get(url.rstrip("/") + route, auth=settings.basic_auth, timeout=10)
+        if response.status_code == HTTPStatus.UNAUTHORIZED:
+            yield Finding(False, "backend", f"{url} needs its password. {SHELL_PASSWORD_FIX}")
+            return
+        reply = response.json()
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         fix = "Run `adaicl serve`, or give its address with --url."
         yield Finding(False, "backend", f"no answer from {url} ({error}). {fix}")
@@ -141,13 +146,19 @@ def _backend(settings: Settings, url: str, route: str) -> Iterator[Finding]:
         yield Finding(False, "warning", warning)
 
 
-def _webhook(studio: Studio, project: ProjectInfo, connection: Connection) -> Finding:
+def _webhook(studio: Studio, project: ProjectInfo, connection: Connection, url: str) -> Finding:
     webhooks = studio.webhooks(project.id, connection)
     if not webhooks:
         problem = (
             f"is missing, so the queue lags behind the labels. Add {connection.webhook_url} under "
             "Settings > Webhooks. Label Studio refuses a host without a dot, such as "
             "http://backend:9090: connect by an IP address or a dotted name."
+        )
+        return Finding(False, "webhook", problem)
+    if all(_is_refused(hook, url) for hook in webhooks):
+        problem = (
+            "lacks the token that goes with the backend's password, so the queue lags behind the "
+            "labels. The backend adds it at its next sync, once the connection has the password."
         )
         return Finding(False, "webhook", problem)
     return _verdict(
@@ -159,6 +170,15 @@ def _webhook(studio: Studio, project: ProjectInfo, connection: Connection) -> Fi
         "is off or sends too little. Under Settings > Webhooks, turn on Is Active, Send payload "
         "and Send for all actions.",
     )
+
+
+def _is_refused(webhook: Webhook, url: str) -> bool:
+    """Send the webhook's token with an event about no project, which changes nothing."""
+    headers = {WEBHOOK_HEADER: (webhook.headers or {}).get(WEBHOOK_HEADER, "")}
+    with suppress(httpx.HTTPError, httpx.InvalidURL):  # the check of the backend reports those
+        reply = httpx.post(f"{url.rstrip('/')}/webhook", json={}, headers=headers, timeout=10)
+        return reply.status_code == HTTPStatus.UNAUTHORIZED
+    return False
 
 
 def _verdict(passed: bool, subject: str, good: str, bad: str) -> Finding:

@@ -15,6 +15,17 @@ _FIX = (
     "Set BASIC_AUTH_USER and BASIC_AUTH_PASS. Or, if everyone on that network may read your tasks, "
     "pass --allow-unauthenticated or set ADAICL_ALLOW_UNAUTHENTICATED=true."
 )
+# Label Studio shows only a reply's status line, and as markup: these are plain ASCII, on one line.
+_NO_PASSWORD = (
+    f"{HTTPStatus.UNAUTHORIZED} The backend's password is missing or wrong. Set its "
+    "BASIC_AUTH_USER and BASIC_AUTH_PASS and run `adaicl connect PROJECT --url URL`, or give them "
+    "under Settings, Model, Basic Authentication."
+)
+_OTHER_MACHINE = (
+    f"{HTTPStatus.FORBIDDEN} With no password, the backend answers only its own machine. Start it "
+    "with BASIC_AUTH_USER and BASIC_AUTH_PASS, and run `adaicl connect PROJECT --url URL` "
+    "with them."
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -35,7 +46,7 @@ def stranger_refusal(settings: Settings) -> ResponseReturnValue | None:
     caller = request.remote_addr  # none over a Unix socket
     if settings.allow_unauthenticated or not caller or is_loopback(caller):
         return None
-    return {"error": f"This backend answers only its own machine. {_FIX}"}, HTTPStatus.FORBIDDEN
+    return {"error": f"This backend answers only its own machine. {_FIX}"}, _OTHER_MACHINE
 
 
 def webhook_token(settings: Settings) -> str | None:
@@ -59,7 +70,7 @@ def refusal(settings: Settings) -> ResponseReturnValue | None:
         return None
     error = "Give the backend's BASIC_AUTH_USER and BASIC_AUTH_PASS."
     challenge = {"WWW-Authenticate": 'Basic realm="AdaICL", charset="UTF-8"'}
-    return {"error": error}, HTTPStatus.UNAUTHORIZED, challenge
+    return {"error": error}, _NO_PASSWORD, challenge
 
 
 def _same(given: str, secret: str) -> bool:
