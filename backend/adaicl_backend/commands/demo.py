@@ -17,6 +17,7 @@ from adaicl_backend.commands import processes
 from adaicl_backend.commands.connect import connect
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import DEFAULT_PORT, Settings
+from adaicl_backend.storage.claim import lock_or_refuse
 from adaicl_backend.studio.client import Studio
 
 _EMAIL = "demo@example.com"
@@ -34,11 +35,19 @@ def run_demo(settings: Settings) -> None:
 
 
 def _run(settings: Settings, folder: Path, servers: ExitStack) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    refusal = (
+        f"Another demo is already running from {folder}. Stop it, or give this one its own "
+        "ADAICL_DATA_DIR."
+    )
+    servers.callback(lock_or_refuse(folder / "demo.lock", refusal).release)
     password = _password(folder)
     _console.print(f"Starting Label Studio, which takes a minute the first time. Data: {folder}")
-    port = processes.free_port(_STUDIO_PORT)
     studio_server = servers.enter_context(
-        processes.label_studio(folder / "label-studio", port, _EMAIL, password)
+        processes.on_a_free_port(
+            lambda port: processes.label_studio(folder / "label-studio", port, _EMAIL, password),
+            preferred=_STUDIO_PORT,
+        )
     )
     with processes.signed_in(studio_server.url, _EMAIL, password) as session:
         token = processes.new_token(session)
@@ -50,7 +59,10 @@ def _run(settings: Settings, folder: Path, servers: ExitStack) -> None:
         "ADAICL_DATA_DIR": str(folder),
     }
     backend = servers.enter_context(
-        processes.backend(folder / "backend.log", processes.free_port(DEFAULT_PORT), environment)
+        processes.on_a_free_port(
+            lambda port: processes.backend(folder / "backend.log", port, environment),
+            preferred=DEFAULT_PORT,
+        )
     )
     access = {
         "label_studio_url": HttpUrl(studio_server.url),
@@ -76,7 +88,6 @@ def _run(settings: Settings, folder: Path, servers: ExitStack) -> None:
 def _password(folder: Path) -> str:
     path = folder / "password"
     if not path.exists():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.write_text(secrets.token_hex(6))
     return path.read_text()
 

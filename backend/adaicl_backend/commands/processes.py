@@ -6,21 +6,28 @@ import subprocess
 import sys
 import sysconfig
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from shutil import which
 
 import httpx
+import psutil
 
 from adaicl_backend.errors import AdaICLError
 
 _START_SECONDS, _STOP_SECONDS = 600, 10
 
 
+class PortTakenError(AdaICLError):
+    """Another program began to listen on a server's port while the server was starting."""
+
+
 @dataclass(frozen=True)
 class Server:
+    """A child process that serves HTTP."""
+
     url: str
     process: subprocess.Popen[bytes]
     log: Path
@@ -34,6 +41,19 @@ def free_port(preferred: int = 0) -> int:
     with suppress(OSError), socket.create_server(("127.0.0.1", preferred)) as probe:
         return int(probe.getsockname()[1])
     return free_port()
+
+
+@contextmanager
+def on_a_free_port(
+    start: Callable[[int], AbstractContextManager[Server]], preferred: int
+) -> Iterator[Server]:
+    """A server takes a while to start, in which another can take the port that was free."""
+    with ExitStack() as stack:
+        try:
+            server = stack.enter_context(start(free_port(preferred)))
+        except PortTakenError:
+            server = stack.enter_context(start(free_port()))
+        yield server
 
 
 def label_studio(
@@ -104,7 +124,7 @@ def running(
         )
     try:
         server = Server(f"http://127.0.0.1:{port}", process, log)
-        _wait_until_healthy(server)
+        _wait_until_healthy(server, port)
         yield server
     finally:
         process.terminate()
@@ -113,12 +133,29 @@ def running(
         process.kill()
 
 
-def _wait_until_healthy(server: Server) -> None:
+def _wait_until_healthy(server: Server, port: int) -> None:
+    """Nothing is sent to the port until it is the child that listens there."""
     give_up_at = time.monotonic() + _START_SECONDS
     while time.monotonic() < give_up_at:
-        server.check_alive()
-        with suppress(httpx.HTTPError):
-            if httpx.get(f"{server.url}/health", follow_redirects=True).is_success:
-                return
+        ports, has_stopped = _listening_ports(server.process), server.process.poll() is not None
+        if port in ports:
+            with suppress(httpx.HTTPError):
+                if httpx.get(f"{server.url}/health", follow_redirects=True).is_success:
+                    return
+        # On a port that is taken, the backend stops, and Label Studio moves to the next one.
+        elif (has_stopped or ports) and free_port(port) != port:
+            raise PortTakenError(f"Another program took port {port} during the start. Try again.")
+        if has_stopped:
+            server.check_alive()
         time.sleep(0.25)
     raise AdaICLError(f"The server at {server.url} did not start. Its log is {server.log}")
+
+
+def _listening_ports(process: subprocess.Popen[bytes]) -> set[int]:
+    """Its own and its children's."""
+    with suppress(psutil.Error):  # one of them has just ended
+        parent = psutil.Process(process.pid)
+        family = [parent, *parent.children(recursive=True)]
+        sockets = (found for member in family for found in member.net_connections("tcp"))
+        return {found.laddr.port for found in sockets if found.status == psutil.CONN_LISTEN}
+    return set()
