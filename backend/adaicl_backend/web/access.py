@@ -4,7 +4,7 @@ import hmac
 import ipaddress
 from http import HTTPStatus
 
-from flask import request
+from flask import make_response, request
 from flask.typing import ResponseReturnValue
 
 from adaicl_backend.errors import AdaICLError
@@ -46,7 +46,8 @@ def stranger_refusal(settings: Settings) -> ResponseReturnValue | None:
     caller = request.remote_addr  # none over a Unix socket
     if settings.allow_unauthenticated or not caller or is_loopback(caller):
         return None
-    return {"error": f"This backend answers only its own machine. {_FIX}"}, _OTHER_MACHINE
+    error = f"This backend answers only its own machine. {_FIX}"
+    return make_response({"error": error}, _OTHER_MACHINE)
 
 
 def webhook_token(settings: Settings) -> str | None:
@@ -70,7 +71,7 @@ def refusal(settings: Settings) -> ResponseReturnValue | None:
         return None
     error = "Give the backend's BASIC_AUTH_USER and BASIC_AUTH_PASS."
     challenge = {"WWW-Authenticate": 'Basic realm="AdaICL", charset="UTF-8"'}
-    return {"error": error}, _NO_PASSWORD, challenge
+    return make_response({"error": error}, _NO_PASSWORD, challenge)
 
 
 def _same(given: str, secret: str) -> bool:
