@@ -1,9 +1,11 @@
-"""Read and predict many items in one go, for callers that can wait."""
+"""Read many items in one go, for callers that can wait."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Protocol, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from adaicl_core.learner import Learner
+from adaicl_core.progress import Progress, silent
 from adaicl_core.reader import Reader
 from adaicl_core.types import Guess, Item, Reading, Scores
 
@@ -12,22 +14,17 @@ Asked = TypeVar("Asked")
 Found = TypeVar("Found")
 
 
-class Progress(Protocol):
-    def __call__(self, steps: Sequence[Asked], description: str, /) -> Iterable[Asked]:
-        """Yield the steps, and show how far they have come."""
-
-
-def silent(steps: Sequence[Asked], _: str, /) -> Iterable[Asked]:
-    return steps
-
-
 class BulkReader:
+    """A reader that works in steps of like length, and shows its progress."""
+
     def __init__(self, reader: Reader, progress: Progress = silent) -> None:
         self.reader, self.progress = reader, progress
 
-    def read(self, items: Iterable[Item], embed_only: bool = False) -> dict[Item, Reading]:
+    def read(
+        self, items: Iterable[Item], embed_only: bool = False, renew: bool = True
+    ) -> dict[Item, Reading]:
         distinct = list(dict.fromkeys(items))
-        read = self.reader.embed if embed_only else self.reader.read
+        read = self.reader.embed if embed_only else partial(self.reader.read, renew=renew)
         sizes = [sum(map(len, item)) for item in distinct]
         return dict(zip(distinct, self._in_steps(read, distinct, sizes, "Reading"), strict=True))
 
@@ -43,16 +40,6 @@ class BulkReader:
         """The paper's predictor: the model's own answer after a k-shot prompt."""
         found = self.k_shot(learner, asked, examples)
         return [self.reader.task.model_guess(scores) for scores in found]
-
-    def blended(
-        self, learner: Learner, asked: Mapping[Item, Reading], examples: int
-    ) -> list[Guess]:
-        """The server's predictor, with a k-shot reading of each item unless `examples` is 0."""
-        if not (examples and learner.labels and self.reader.can_prompt(learner.pool.items)):
-            return learner.guess(asked)
-        both = self.read(learner.labels) | dict(asked)
-        found = dict(zip(both, self.k_shot(learner, both, examples), strict=True))
-        return learner.guess(asked, found)
 
     def k_shot(
         self, learner: Learner, asked: Mapping[Item, Reading], examples: int
@@ -80,6 +67,6 @@ class BulkReader:
         order = sorted(range(len(asked)), key=sizes.__getitem__)
         steps = [order[start : start + _STEP] for start in range(0, len(order), _STEP)]
         found: dict[int, Found] = {}
-        for step in self.progress(steps, description):
+        for step in self.progress(steps, description) if steps else ():
             found.update(zip(step, read([asked[index] for index in step]), strict=True))
         return [found[index] for index in range(len(asked))]

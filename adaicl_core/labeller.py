@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast, get_args
 
-from adaicl_core.bulk import BulkReader, Progress, silent
+from adaicl_core.bulk import BulkReader
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.learner import Learner
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL, Embedder, LanguageModel
 from adaicl_core.pool import Pool
+from adaicl_core.predictor import Predictor
+from adaicl_core.progress import Progress, silent
 from adaicl_core.reader import MemoryCache, Reader
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 from adaicl_core.tasks import Label, SingleChoice, Wording
@@ -88,22 +90,15 @@ class Labeller:
     def predict(self, texts: Sequence[Text] | None = None) -> list[Prediction]:
         """A prediction for each of `texts`, by default the pool. A taught text gets its label."""
         items = self._items if texts is None else _items(texts, len(self._items[0]))
-        if not items:
-            return []
-        asked = self._bulk.read(items, embed_only=not self._learner.pool.uses_model)
-        guesses = self._bulk.blended(self._learner, asked, self._examples)
-        found = {
-            item: Prediction(self._names[cast(int, guess.answer)], guess.confidence)
-            for item, guess in zip(asked, guesses, strict=True)
-        }
-        return [found[item] for item in items]
+        guesses = Predictor(self._learner, self._bulk).predict(items, self._examples)
+        return [Prediction(self._names[cast(int, one.answer)], one.confidence) for one in guesses]
 
 
 def _loaded(embedder: str | Embedder, model: str | LanguageModel) -> tuple[Embedder, LanguageModel]:
     # Importing torch takes seconds, and every command imports this package.
     from adaicl_core.models.device import best_device
     from adaicl_core.models.sentence_embedder import SentenceEmbedder
-    from adaicl_core.tuning.specialist import language_model
+    from adaicl_core.tuning.tuned_model import language_model
 
     if isinstance(embedder, str):
         embedder = SentenceEmbedder(embedder, best_device())

@@ -1,6 +1,7 @@
 """The learner: readings and labels in, a ranking and suggestions out. It never runs a model."""
 
 import copy
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
@@ -17,7 +18,17 @@ from adaicl_core.types import Answer, Example, Floats, Guess, Item, Reading, Sco
 _COPY_CONFIDENCE = 0.95  # annotators do not always give one text the same answer twice
 
 
+class _SharedFit:
+    """Holds the fit to one set of labels, so that copies of a learner make it only once."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.fit: Fit | None = None
+
+
 class Learner:
+    """A pool, the labels taught so far, and a strategy for choosing the next."""
+
     def __init__(
         self,
         pool: Pool,
@@ -31,7 +42,7 @@ class Learner:
         self._pool_beliefs = pool_beliefs
         self._examples = ExampleStore(width=pool.embeddings.points.shape[1])
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
-        self._fit: Fit | None = None
+        self._fit = _SharedFit()
 
     @property
     def labels(self) -> dict[Item, Answer]:
@@ -48,8 +59,7 @@ class Learner:
         return reading.scores is not None or not self.pool.uses_model
 
     def can_learn_from(self, reading: Reading) -> bool:
-        """A written answer is only an example, for which its item's embedding is enough."""
-        return self.can_use(reading) or self.pool.task.writes
+        return self.can_use(reading) or not self.pool.task.learns_from_readings
 
     def teach(self, item: Item, reading: Reading, label: Answer) -> None:
         """Add or change a label. The item need not be in the pool."""
@@ -58,12 +68,12 @@ class Learner:
         self.forget(item)
         self._examples.add(Example(item, label), embedding)
         self._readings[item] = reading
-        self._fit = None
+        self._fit = _SharedFit()
 
     def forget(self, *items: Item) -> None:
         if known := {item for item in items if self._readings.pop(item, None)}:
             self._examples.remove(known)
-            self._fit = None
+            self._fit = _SharedFit()
 
     def without(self, items: Iterable[Item]) -> "Learner":
         """An independent learner that was never taught these."""
@@ -138,11 +148,18 @@ class Learner:
 
     @property
     def fit(self) -> Fit:
-        if not self._fit:
-            labels = self.labels
-            known = Known(list(labels), list(self._readings.values()), list(labels.values()))
-            self._fit = self.pool.estimator.fit(known)
-        return self._fit
+        """Made at first use. Threads may share a learner for as long as none teaches it."""
+        shared = self._fit
+        with shared.lock:
+            if not shared.fit:
+                labels = self.labels
+                known = Known(list(labels), list(self._readings.values()), list(labels.values()))
+                shared.fit = self.pool.estimator.fit(known)
+            return shared.fit
+
+    @property
+    def is_fitted(self) -> bool:
+        return self._fit.fit is not None
 
     @property
     def guide(self) -> Guide | None:

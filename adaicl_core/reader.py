@@ -7,18 +7,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from heapq import nsmallest
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import Protocol, cast
 
 import numpy as np
 
 from adaicl_core.models import Embedder, Encoder, LanguageModel, Model, Role
 from adaicl_core.tasks import Task
 from adaicl_core.tasks.task import Prompt
-from adaicl_core.tuning.lesson import Lesson
+from adaicl_core.template import TemplateError
 from adaicl_core.types import Example, Floats, Item, Reading, Scores
-
-if TYPE_CHECKING:
-    from adaicl_core.tuning.specialist import Specialist
+from adaicl_core.unreadable import UnreadableTextError
 
 _LEGIBILITY_SAMPLE, _LEGIBILITY_CHARACTERS, _MOST_GARBLED = 64, 200, 0.5
 
@@ -28,6 +26,20 @@ class VectorCache(Protocol):
         """The vectors that are held, of those asked for."""
 
     def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None: ...
+
+
+class _Manifest(Protocol):
+    """What a model from `adaicl tune` says about its training."""
+
+    def suits(self, task: Task) -> bool: ...
+
+    def has_seen(self, item: Item) -> bool: ...
+
+
+class _TunedModel(Protocol):
+    """Such a model reads its own task through its own prompt."""
+
+    def fill(self, items: Sequence[Item], task: Task) -> list[Scores]: ...
 
 
 class MemoryCache(dict[bytes, Floats]):
@@ -54,9 +66,9 @@ class Reader:
         self.models: dict[Role, Model] = {Role.EMBEDDER: embedder, Role.LANGUAGE_MODEL: model}
         if encoder:
             self.models[Role.ENCODER] = encoder
-        self._lesson: Lesson | None = getattr(model, "lesson", None)
-        self.is_specialised = bool(self._lesson and self._lesson.suits(task))
-        self.takes_prompts = task.takes_prompts and not self.is_specialised
+        self._manifest: _Manifest | None = getattr(model, "manifest", None)
+        self.is_tuned = bool(self._manifest and self._manifest.suits(task))
+        self.takes_prompts = task.takes_prompts and not self.is_tuned
         identity = self.models[task.first_reader or Role.LANGUAGE_MODEL].identity
         self._scoring = _key(identity, *task.cache_key()).hex()
 
@@ -108,8 +120,10 @@ class Reader:
         """The prompt with as many of `examples`, given nearest first, as fit."""
         task, model = self.task, self._model
         shortlist = task.shortlist(lambda: self._names @ self.embed([item])[0].embedding, examples)
-        budget = model.writing_budget if task.writes else model.budget
-        return task.prompt(item, examples, shortlist, model.length, budget)
+        try:
+            return task.prompt(item, examples, shortlist, model.length, task.prompt_budget(model))
+        except TemplateError as error:  # it was checked on a stand-in, so the cause is this text
+            raise UnreadableTextError(str(error)) from None
 
     def has_read(self, prompt: Prompt) -> bool:
         return bool(self._cache.vectors([self._prompt_key(prompt)]))
@@ -138,7 +152,7 @@ class Reader:
         return not shares or bool(np.mean(shares) <= _MOST_GARBLED)
 
     def lacks_writer(self) -> bool:
-        return self.task.writes and not self._model.can_write
+        return not self.task.suits(self._model)
 
     def can_prompt(self, items: Iterable[Item]) -> bool:
         return self.takes_prompts and self.can_read(Role.LANGUAGE_MODEL, items)
@@ -155,8 +169,8 @@ class Reader:
         task = self.task
         if self._encoder and task.first_reader is Role.ENCODER:
             return task.encode(self._encoder, items)
-        if self.is_specialised:
-            return cast("Specialist", self._model).fill(items, task)
+        if self.is_tuned:
+            return cast(_TunedModel, self._model).fill(items, task)
         return task.ask(self._model, [self.prompt(item, []) for item in items])
 
     def _stored(self, items: Sequence[Item]) -> dict[Item, tuple[Floats | None, Floats | None]]:
@@ -174,7 +188,7 @@ class Reader:
     def _reading(self, item: Item, embeddings: list[Floats]) -> Reading:
         whole, *pair = embeddings
         likeness = float(pair[0] @ pair[1]) if pair else 0.0
-        is_memorised = bool(self._lesson and self.is_specialised and self._lesson.has_seen(item))
+        is_memorised = bool(self._manifest and self.is_tuned and self._manifest.has_seen(item))
         return Reading(whole, likeness=likeness, is_memorised=is_memorised, item=item)
 
     def _scored(self, reading: Reading, packed: Floats | None, encoded: Floats | None) -> Reading:
@@ -201,7 +215,7 @@ class Reader:
 
     def _save(self, vectors: Mapping[bytes, Floats]) -> None:
         if not all(np.isfinite(vector).all() for vector in vectors.values()):
-            raise FloatingPointError("the model's output is not a finite number")
+            raise UnreadableTextError("the model's output is not a finite number")
         if vectors:
             self._cache.save_vectors(vectors)
 

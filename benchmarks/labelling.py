@@ -24,8 +24,8 @@ import httpx
 from playwright.sync_api import sync_playwright
 
 from adaicl_backend.commands import processes
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import parse_config
-from adaicl_backend.studio.records import Json
 
 EMAIL = "benchmark@example.com"
 _IMPORTED = 10_000  # at once

@@ -20,7 +20,7 @@ import httpx
 
 from adaicl_backend.commands import processes
 from adaicl_backend.datasets import load_dataset
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
 from benchmarks.labelling import EMAIL, Project, peak_memory_gb
 
 _TASKS, _LABELS_GIVEN = 200, 20

@@ -26,8 +26,8 @@ import numpy as np
 import psutil
 
 from adaicl_backend.commands import processes
+from adaicl_backend.json_type import Json
 from adaicl_backend.studio.ownership import RETIRED
-from adaicl_backend.studio.records import Json
 from benchmarks.labelling import EMAIL, Project
 
 _ANNOTATORS, _KILLS, _RESTARTS_AT = 4, 10, (0.27, 0.7)

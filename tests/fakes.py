@@ -8,6 +8,7 @@ import numpy as np
 from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.tasks import Label, SingleChoice, Wording
 from adaicl_core.types import Scores
+from adaicl_core.unreadable import UnreadableTextError
 
 TOPICS = ("sport", "money", "food")
 TASK = SingleChoice(tuple(map(Label, TOPICS)), wording=Wording(question="What is it about?"))
@@ -76,7 +77,7 @@ class FakeModel(Fake):
     def _queries(self, prompts):
         checkpoint()
         if any("poison" in prompt for prompt in prompts):
-            raise ValueError("cannot tokenize")
+            raise UnreadableTextError("cannot tokenize")
         self.seen += prompts
         return [p.rpartition("\n\n")[2].partition("\n")[0].removeprefix("Q: ") for p in prompts]
 

@@ -12,7 +12,7 @@ Kind = TypeVar("Kind", bound=Model)
 class _OnDemand:
     def __init__(self, model: Model, load: Callable[[], None]) -> None:
         self.name, self.identity = model.name, model.identity
-        self.lesson = getattr(model, "lesson", None)
+        self.manifest = getattr(model, "manifest", None)
         self._model, self.load = model, cache(load)
 
     def __getattr__(self, name: str) -> Any:

@@ -98,7 +98,7 @@ def _weights(learner: Learner, tasks: Mapping[Item, int]) -> dict[Item, float]:
 def _changed(learner: Learner, guesses: Mapping[Item, Guess]) -> float | None:
     pool, labels = learner.pool, learner.labels
     rest = {item: reading for item, reading in pool.readings.items() if item not in labels}
-    if len(labels) < RECENT_LABELS or not rest or pool.task.writes:
+    if len(labels) < RECENT_LABELS or not rest or not pool.task.learns_from_readings:
         return None
     checkpoint()
     before = learner.without(list(labels)[-RECENT_LABELS:]).guess(rest)

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
+from adaicl_core.predictor import Predictor
 from adaicl_core.review import is_audit_due, review
 from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
@@ -40,7 +40,12 @@ def _run(
     row_of = {item: row for row, item in reversed(pool.items.items())}
     own = {item: readings[item] for item in pool.items.values()}
     in_context = plan.predictor == "icl"
-    predict = partial(bulk.in_context if in_context else bulk.blended, examples=plan.examples)
+
+    def predict(learner: Learner, asked: Mapping[Item, Reading]) -> list[Guess]:
+        if in_context:
+            return bulk.in_context(learner, asked, plan.examples)
+        return Predictor(learner, bulk).predict(list(asked), plan.examples, asked)
+
     learner = Learner(
         Pool(bulk.reader.task, own, bulk.reader.embed_labels()),
         SIMULATED_STRATEGIES[plan.strategy],
@@ -59,7 +64,7 @@ def _run(
             judged = _with_pseudo_labels(learner, own, predict) if pseudo else learner
             scored[labels] = _score(judged, test or rest(), readings, predict)
     estimated = None
-    if audited and not (in_context or learner.pool.task.writes) and (left := rest()).items:
+    if audited and not (in_context or learner.pool.task.is_generative) and (left := rest()).items:
         truth = _score(learner, left, readings, Learner.guess).score
         estimated = review(learner, audited, Counter(left.items.values())).estimate, truth
     picks, audits = ([row_of[item] for item in items] for items in (learner.labels, audited))

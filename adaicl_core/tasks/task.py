@@ -1,9 +1,10 @@
 """What every kind of task has. The defaults suit a kind whose options a language model scores."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -22,15 +23,50 @@ class Prompt:
     tokens: int
 
 
+class ReadingLimits(NamedTuple):
+    """How many readings of a kind are worth making, which depends on how slow they are."""
+
+    pool: int  # items that the language model reads for the ranking
+    held_out: int  # the newest labels, whose k-shot readings show how far to trust the others
+    step: int  # items between two reports of progress
+
+
+_SCORING_LIMITS = ReadingLimits(pool=sys.maxsize, held_out=100, step=128)
+_WRITING_LIMITS = ReadingLimits(pool=512, held_out=20, step=8)
+
+
 @dataclass(frozen=True)
 class Task(ABC):
+    """One question about each item: how it is asked, what an answer is, and how it is scored."""
+
     wording: Wording = field(default_factory=Wording, kw_only=True)
 
     default_question: ClassVar[str] = ""
     takes_prompts: ClassVar[bool] = True
-    writes: ClassVar[bool] = False  # its readings are slow, and labels act only as examples
+    writes: ClassVar[bool] = False  # a kind sets this, and others ask `is_generative`
     compares_fields: ClassVar[bool] = False
     shares_answers: ClassVar[bool] = False  # an answer holds for a near-copy of its item too
+
+    @property
+    def is_generative(self) -> bool:
+        """Whether the language model writes the answer, which takes seconds for one item."""
+        return self.writes
+
+    @property
+    def learns_from_readings(self) -> bool:
+        """If not, a label acts only as an example in a prompt, and its embedding is enough."""
+        return not self.is_generative
+
+    @property
+    def limits(self) -> ReadingLimits:
+        return _WRITING_LIMITS if self.is_generative else _SCORING_LIMITS
+
+    def suits(self, model: LanguageModel) -> bool:
+        return not self.is_generative or model.can_write
+
+    def prompt_budget(self, model: LanguageModel) -> int:
+        """In tokens."""
+        return model.writing_budget if self.is_generative else model.budget
 
     @property
     def first_reader(self) -> Role | None:

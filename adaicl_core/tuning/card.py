@@ -3,7 +3,7 @@
 import json
 
 from adaicl_core.tuning.cloze import field_names
-from adaicl_core.tuning.lesson import FILE, Lesson
+from adaicl_core.tuning.manifest import FILE, Manifest
 
 _WITH_PROMPT = f"""\
 import json
@@ -36,16 +36,18 @@ def loading_lines(has_prompt: bool, fields: int, folder: str = ".") -> str:
     return _WITH_HEAD.format(folder=folder, texts=pair if fields > 1 else '"A fine film."')
 
 
-def card(lesson: Lesson) -> str:
+def card(manifest: Manifest) -> str:
     # In JSON and indented, a user's words stay text on a page that renders Markdown.
-    facts = lesson.model_dump(include={"labels", "template", "label_words"}, exclude_defaults=True)
+    facts = manifest.model_dump(
+        include={"labels", "template", "label_words"}, exclude_defaults=True
+    )
     listed = "".join(
         f"    {k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in facts.items() if v
     )
     notes = ["Its probabilities are not calibrated, and are usually too high."]
-    if scale := lesson.scale:
+    if scale := manifest.scale:
         notes.append(f"The number is {scale.low:g} * P(low) + {scale.high:g} * P(high).")
-    if lesson.demonstrations:
+    if manifest.demonstrations:
         notes.append(
             f"**{FILE} holds the labelled texts**, as demonstrations. `adaicl predict` uses them, "
             "and the lines above do not."
@@ -53,20 +55,20 @@ def card(lesson: Lesson) -> str:
     return f"""\
 ---
 library_name: transformers
-pipeline_tag: {"fill-mask" if lesson.template else "text-classification"}
-base_model: {json.dumps(lesson.base_model)}
+pipeline_tag: {"fill-mask" if manifest.template else "text-classification"}
+base_model: {json.dumps(manifest.base_model)}
 ---
 
 # A few-shot model
 
-Made by `adaicl tune --method {lesson.method}` (LM-BFF, Gao et al. 2021) with \
-{len(lesson.trained_on):,} labelled texts. The base model's licence applies.
+Made by `adaicl tune --method {manifest.method}` (LM-BFF, Gao et al. 2021) with \
+{len(manifest.trained_on):,} labelled texts. The base model's licence applies.
 
 {listed}
 `adaicl predict FOLDER FILE` labels a file. In this folder, with transformers alone:
 
 ```python
-{loading_lines(bool(lesson.template), lesson.fields)}```
+{loading_lines(bool(manifest.template), manifest.fields)}```
 
 {" ".join(notes)}
 """

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from adaicl_core.bulk import Progress, silent
 from adaicl_core.models.answer_tree import Tokens
 from adaicl_core.models.batches import batches_for, padded
 from adaicl_core.models.masked import outputs_at
+from adaicl_core.progress import Progress, silent
 from adaicl_core.tuning.backbone import Backbone
 from adaicl_core.tuning.cloze import Cloze
 from adaicl_core.tuning.demonstrations import Demonstrations

@@ -4,11 +4,11 @@ import time
 from math import ceil
 from typing import NamedTuple
 
+from adaicl_core.tuning.context import TuningContext
 from adaicl_core.tuning.options import MethodName
 from adaicl_core.tuning.splits import Split, for_search
 from adaicl_core.tuning.templates import LONGEST, blank_places
 from adaicl_core.tuning.training import BATCH, most_steps
-from adaicl_core.tuning.workshop import Workshop
 
 _TRAINING_PASSES = 4.5  # a row's share of a step, in forward passes
 _QUICK_EPOCHS = 5  # labels are seldom fitted sooner
@@ -21,11 +21,11 @@ class Cost(NamedTuple):
     most_seconds: float
 
 
-def cost_of(shop: Workshop, method: MethodName, split: Split, test_rows: int) -> Cost:
+def cost_of(context: TuningContext, method: MethodName, split: Split, test_rows: int) -> Cost:
     """Of one split. It loads the model, so it also finds what stands in the way of training."""
     has_demonstrations = method in ("in-context", "prompt-demo")
-    shown = shop.demonstrations(split, similar=False) if has_demonstrations else None
-    classifier = shop.prompted(shown=shown) if method != "head" else shop.headed()
+    shown = context.demonstrations(split, similar=False) if has_demonstrations else None
+    classifier = context.prompted(shown=shown) if method != "head" else context.headed()
     sample = [item for item, _ in split.train[:: ceil(len(split.train) / BATCH)]]
     classifier.log_probs(sample, draws=1)  # the first pass reads the weights from disk
     started = time.perf_counter()
@@ -36,7 +36,7 @@ def cost_of(shop: Workshop, method: MethodName, split: Split, test_rows: int) ->
     if method in ("zero-shot", "in-context"):
         trained = []
     elif method == "auto":
-        search, small = shop.search, for_search(shop.goal, split, shop.shots, shop.seed)
+        search, small = context.search, for_search(context.goal, split, context.shots, context.seed)
         trained = [small] * (1 + search.templates + search.word_sets) + [split] * (not split.dev)
         beams = max(search.beam, search.templates) * len(blank_places(len(sample[0])))
         a_template = _BEAM_PASSES * LONGEST + 1  # to write it, and to try it zero-shot
@@ -45,7 +45,7 @@ def cost_of(shop: Workshop, method: MethodName, split: Split, test_rows: int) ->
     def seconds(epochs_at_most: float) -> float:
         passes = fixed
         for train, dev in trained:
-            epochs = (shop.steps or most_steps(len(train))) / ceil(len(train) / BATCH)
+            epochs = (context.steps or most_steps(len(train))) / ceil(len(train) / BATCH)
             passes += min(epochs, epochs_at_most) * (_TRAINING_PASSES * len(train) + len(dev))
         return a_row * passes
 

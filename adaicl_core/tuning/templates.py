@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 
-from adaicl_core.bulk import Progress
 from adaicl_core.models.answer_tree import Tokens
 from adaicl_core.models.batches import padded
 from adaicl_core.models.hub import NO_CODE, NO_PICKLES
+from adaicl_core.progress import Progress
 from adaicl_core.tuning.cloze import field_names, literal
 from adaicl_core.tuning.goal import TuningError
 from adaicl_core.types import Item

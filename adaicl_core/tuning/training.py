@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from scipy.special import rel_entr
 
-from adaicl_core.bulk import Progress
 from adaicl_core.models.batches import Batches
+from adaicl_core.progress import Progress
 from adaicl_core.tuning.classifier import Classifier, Row
 from adaicl_core.tuning.goal import Goal
 from adaicl_core.tuning.splits import Split

@@ -2,6 +2,8 @@
 
 import logging
 
+from adaicl_core.unreadable import UnreadableTextError
+
 log = logging.getLogger(__name__)
 
 
@@ -13,7 +15,7 @@ class ModelAwayError(AdaICLError):
     """The model server cannot be used for now."""
 
 
-class UnreadableError(AdaICLError, ValueError):
+class UnreadableError(AdaICLError, UnreadableTextError):
     """The model server turns down one text, and works for others."""
 
 

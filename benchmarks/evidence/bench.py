@@ -8,8 +8,8 @@ from typing import Any
 
 from adaicl_backend.commands.simulate import Simulator
 from adaicl_backend.datasets import Dataset, load_dataset
+from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Settings
-from adaicl_backend.studio.records import Json
 from adaicl_core.simulation import Plan, simulate
 
 POOL_SIZE, TEST_SIZE = 500, 300

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from adaicl_backend.commands.simulate import Simulator
 from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Preset, Settings
-from adaicl_backend.studio.records import Json
 from adaicl_core.selection import DEFAULT_STRATEGY
 from adaicl_core.simulation import Plan, simulate
 from adaicl_core.tasks import FreeText
@@ -67,7 +67,7 @@ def _measure(bench: Bench, name: str, asked: Run, strategy: str, seeds: int) -> 
     task = dataset.task
     if isinstance(task, FreeText):
         task = replace(task, by_final_number=asked.exact_match)
-    examples = bench.settings.examples if task.writes else 0
+    examples = bench.settings.examples if task.is_generative else 0
     plan = Plan(asked.labels, strategy, examples=examples, whole_curve=False)
     pools = [dataset.pool.drawn(seed) for seed in range(seeds)]
     with progress_bars() as progress:

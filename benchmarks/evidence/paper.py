@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
 from adaicl_core.selection import SelectionOptions
 from adaicl_core.selection.kmeans import representatives
 from adaicl_core.simulation import Plan, simulate

@@ -21,7 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from adaicl_backend.datasets import Dataset
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
 from adaicl_core.simulation import Rows
 from adaicl_core.types import Floats, Indices
 from benchmarks.evidence import real

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool

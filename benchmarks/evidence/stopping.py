@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
 from adaicl_core.review import advise, review

@@ -12,7 +12,7 @@ import numpy as np
 
 from adaicl_backend.commands.tune import Job, Recipe
 from adaicl_backend.datasets import Dataset
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES

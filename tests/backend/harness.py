@@ -1,16 +1,17 @@
-"""One project's pipeline, with stand-in models and no Label Studio."""
+"""One project's session, with stand-in models and no Label Studio."""
 
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from adaicl_backend.labeling import parse_config
-from adaicl_backend.project.mirror import Change, Texts
-from adaicl_backend.project.pipeline import Pipeline
+from adaicl_backend.project.learning.ranking import rank
+from adaicl_backend.project.session import Session
+from adaicl_backend.project.sync.annotations import Change
+from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.runtime.models import Models
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import ProjectSettings, Settings
-from adaicl_backend.storage.journal import Journal
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.records import Annotation, Task
 from adaicl_core.models import Role
@@ -35,9 +36,8 @@ class Project:
         self.services = Services(Settings(), None, Store(folder), self.models)
         settings = ProjectSettings(**settings)
         self.form = parse_config(config, settings.guidance())
-        journal = Journal(self.services.store, 1)
-        self.pipeline = Pipeline(self.form, settings, self.services, journal, lambda: None)
-        self.study, self._clock = self.pipeline.study, count(1)
+        self.session = Session(1, self.form, settings, self.services)
+        self.reader, self._clock = self.session.driver.reader, count(1)
         self.load(texts)
 
     def load(self, texts, since=()):
@@ -45,10 +45,10 @@ class Project:
 
     def sync(self, tasks, since=()):
         self.tasks = tasks
-        self.pipeline.replace_tasks(Texts(self.form, tasks), tasks, since, {QUEUE_ROW})
+        self.session.replace_tasks(Texts(self.form, tasks), tasks, since, frozenset({QUEUE_ROW}))
 
     def work(self, *urgencies):
-        while any(self.pipeline.step(urgency) for urgency in urgencies or Urgency):
+        while any(self.session.step(urgency) for urgency in urgencies or Urgency):
             pass
         return self
 
@@ -62,12 +62,20 @@ class Project:
         tick = next(self._clock)
         updated_at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=tick)
         change = Change((Annotation(task=task, updated_at=updated_at, **{"id": tick} | fields),))
-        self.pipeline.apply(change)
+        self.session.apply(change)
         return change
 
     def suggest(self, task):
-        return self.pipeline.suggest([self.tasks[task]])[0]
+        return self.session.suggest([self.tasks[task]])[0]
+
+    @property
+    def snapshot(self):
+        return self.session.snapshot
+
+    @property
+    def ranking(self):
+        return rank(self.snapshot)
 
     @property
     def best(self):
-        return self.study.ranking().best
+        return self.ranking.best

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adaicl_backend.project.mirror import Change
+from adaicl_backend.project.sync.annotations import Change
 from adaicl_backend.studio.records import Annotation, Task
 from tests.backend.harness import Project
 from tests.fakes import texts
@@ -55,13 +55,13 @@ def test_after_any_events_and_any_delivery_a_sync_equals_a_fresh_one(tmp_path_fa
         if action == "sync":
             followed.sync(studio.listing())
         elif action == "deliver" and studio.events:  # so some are lost, doubled or late
-            followed.pipeline.apply(studio.events[pick % len(studio.events)])
+            followed.session.apply(studio.events[pick % len(studio.events)])
         else:
             studio.act(tick, action, pick)
         followed.work()
     for project in (followed, fresh):
         project.sync(studio.listing())
         project.work()
-    assert followed.study.answers.labels == fresh.study.answers.labels
-    assert followed.study.learner.labels == fresh.study.learner.labels
-    assert followed.study.answers.skipped == fresh.study.answers.skipped
+    assert followed.snapshot.answers.labels == fresh.snapshot.answers.labels
+    assert followed.snapshot.learner.labels == fresh.snapshot.learner.labels
+    assert followed.snapshot.answers.skipped == fresh.snapshot.answers.skipped

@@ -2,7 +2,7 @@
 
 import pytest
 
-from adaicl_backend.project.mirror import Change
+from adaicl_backend.project.sync.annotations import Change
 from adaicl_backend.studio.records import Task
 from tests.backend.harness import Project
 from tests.fakes import texts
@@ -13,15 +13,16 @@ def label(project, count, truth=lambda text: None):
     """Answer the head of the queue. Returns the tasks that came without a pre-fill."""
     blank = []
     for _ in range(count):
-        task = project.work().pipeline.ranking().best[0]
+        project.work().session.draw_due_audit()
+        task = project.session.ranking().best[0]
         blank += [] if project.suggest(task).result else [task]
         project.answer(task, truth(project.tasks[task].data["text"]))
     return blank
 
 
 def reviewed(project):
-    project.work().pipeline.assessment.refresh()
-    return project.pipeline.assessment.latest
+    project.work().session.estimate.refresh()
+    return project.session.estimate.latest
 
 
 @pytest.fixture
@@ -32,17 +33,17 @@ def project(tmp_path):
 def test_after_thirty_labels_one_task_in_five_is_a_blank_audit_that_also_teaches(project):
     assert label(project, 30) == []
     assert reviewed(project).estimate is None
-    blank, order = label(project, 20), list(project.study.answers.labels)
+    blank, order = label(project, 20), list(project.snapshot.answers.labels)
     assert [order.index(task) for task in blank] == [30, 35, 40, 45]
-    assert (reviewed(project).estimate.audited, len(project.study.learner.labels)) == (4, 50)
+    assert (reviewed(project).estimate.audited, len(project.snapshot.learner.labels)) == (4, 50)
 
 
 def test_audits_that_nobody_answers_neither_block_others_nor_pile_up(project):
     for task in range(110):
-        if task not in project.pipeline.audits.pending():
+        if task not in project.session.audits.pending():
             project.answer(task)
-        project.pipeline.ranking()
-    assert len(project.pipeline.audits.pending()) == 10
+        project.session.draw_due_audit()
+    assert len(project.session.audits.pending()) == 10
 
 
 def test_a_share_of_nothing_turns_audits_off(tmp_path):
@@ -51,8 +52,10 @@ def test_a_share_of_nothing_turns_audits_off(tmp_path):
 
 def test_audits_come_from_the_whole_project_and_not_only_the_working_set(tmp_path):
     project = Project(tmp_path, texts(900), working_set=200, examples=0).work()
-    drawn = project.pipeline.audits.draw(30)
-    assert any(project.study.texts.item_of[t] not in project.study.learner.pool for t in drawn)
+    drawn = project.session.audits.draw(30)
+    assert any(
+        project.snapshot.texts.item_of[t] not in project.snapshot.learner.pool for t in drawn
+    )
     assert label(project, 30) == drawn
     assert reviewed(project).estimate.low > 0.85
 
@@ -60,61 +63,61 @@ def test_audits_come_from_the_whole_project_and_not_only_the_working_set(tmp_pat
 def test_no_audit_is_a_task_whose_suggestion_or_label_is_known(tmp_path):
     project = Project(tmp_path, [*texts(3), *texts(3), ""]).work()
     project.answer(0)
-    project.pipeline.mark_served(1)
-    assert project.pipeline.audits.draw(10) in ([2], [5])
-    assert project.pipeline.audits.draw(10) == []
+    project.session.mark_served(1)
+    assert project.session.audits.draw(10) in ([2], [5])
+    assert project.session.audits.draw(10) == []
 
 
 def test_an_audit_survives_a_restart_and_stays_blank_in_hand(project, tmp_path):
-    version, (task,) = project.pipeline.version(), project.pipeline.audits.draw(1)
-    assert project.pipeline.version() != version
+    version, (task,) = project.session.version(), project.session.audits.draw(1)
+    assert project.session.version() != version
     again = Project(tmp_path, texts(120)).work()
-    assert again.pipeline.ranking().best.count(task) == 1
-    assert again.pipeline.ranking().best[0] == task
-    again.pipeline.mark_served(task)
-    assert task not in again.pipeline.ranking().best
+    assert again.session.ranking().best.count(task) == 1
+    assert again.session.ranking().best[0] == task
+    again.session.mark_served(task)
+    assert task not in again.session.ranking().best
     assert not again.suggest(task).result
-    assert again.pipeline.suggest([Task(id=task, data={"text": "other food"})])[0].result
+    assert again.session.suggest([Task(id=task, data={"text": "other food"})])[0].result
 
 
 def test_a_skipped_audit_does_not_count_and_a_deleted_answer_reopens_one(project):
-    skipped, answered = project.pipeline.audits.draw(2)
+    skipped, answered = project.session.audits.draw(2)
     project.answer(skipped, was_cancelled=True)
     (annotation,) = project.answer(answered).saved
     assert reviewed(project).estimate.audited == 1
-    project.pipeline.apply(Change(deleted=(annotation.id,)))
+    project.session.apply(Change(deleted=(annotation.id,)))
     assert reviewed(project).estimate is None
-    assert list(project.pipeline.audits.pending()) == [answered]
+    assert list(project.session.audits.pending()) == [answered]
 
 
 def test_the_history_follows_the_labels_down_as_well_as_up(project):
     for task in range(3):
         (last,) = project.answer(task).saved
         reviewed(project)
-    project.pipeline.apply(Change(deleted=(last.id,)))
+    project.session.apply(Change(deleted=(last.id,)))
     reviewed(project)
-    assert [milestone.labels for milestone in project.pipeline.journal.history()] == [1, 2]
+    assert [milestone.labels for milestone in project.session.journal.history()] == [1, 2]
 
 
 def test_the_target_that_was_set_last_holds(project, tmp_path):
-    project.pipeline.assessment.set_target(0.8)
-    assert Project(tmp_path, []).pipeline.assessment.target == 0.8
-    assert Project(tmp_path, [], target=0.7).pipeline.assessment.target == 0.7
+    project.session.estimate.set_target(0.8)
+    assert Project(tmp_path, []).session.estimate.target == 0.8
+    assert Project(tmp_path, [], target=0.7).session.estimate.target == 0.7
 
 
 def test_ordering_without_pre_filling(tmp_path, project):
     plain = Project(tmp_path / "plain", texts(120), prefill=False)
     label(project, 5)
-    assert label(plain, 5) == list(project.study.answers.labels)
+    assert label(plain, 5) == list(project.snapshot.answers.labels)
     assert not any("\nA: " in prompt for prompt in plain.model.seen)
-    assert plain.pipeline.suggest([Task(id=999, data={"text": "food"})])[0].result
+    assert plain.session.suggest([Task(id=999, data={"text": "food"})])[0].result
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_every_kind_gets_an_estimate_in_its_own_metric(tmp_path, kind):
     project = Project(tmp_path, texts(60), config=kind.config).work()
-    project.pipeline.audits.draw(27)
-    for task in project.pipeline.audits.drawn():
+    project.session.audits.draw(27)
+    for task in project.session.audits.drawn():
         project.answer(task, kind.truth(project.tasks[task].data["text"]))
     accuracy, low, high, audited = reviewed(project).estimate
     assert 0 < low <= accuracy <= high <= 1

@@ -7,11 +7,11 @@ import pytest
 
 from adaicl_backend.datasets import load_dataset
 from adaicl_backend.labeling import MisfitError, parse_config
-from adaicl_backend.project import first_read
-from adaicl_backend.project.publisher import Publisher
+from adaicl_backend.project.queue.worker import QueueWorker
 from adaicl_backend.project.status import describe
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.studio.records import Task
+from adaicl_core.tasks.task import ReadingLimits
 from adaicl_core.types import Span
 from tests.backend.harness import QUEUE_ROW, Project, config
 from tests.fakes import texts
@@ -21,8 +21,8 @@ each_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 
 
 def status(project):
-    publisher = Publisher(1, project.services, None, None, None)
-    return describe([project.pipeline], publisher, None, [], project.services)
+    queue = QueueWorker(project.services, None, None, None, None)
+    return describe([project.session], queue, None, [], False, project.services)
 
 
 @each_kind
@@ -34,12 +34,12 @@ def test_a_project_is_ordered_and_prefilled_with_no_wait(tmp_path, kind):
         text = project.tasks[head].data["text"]
         guess = project.form.driver.answer(project.suggest(head).result, (text,))
         right.append((guess, kind.truth(text)))
-        project.pipeline.mark_served(head)
+        project.session.mark_served(head)
         project.answer(head, kind.truth(text))
         project.work(Urgency.QUEUE, Urgency.NEXT_TASK)
     assert project.form.driver.task.score(*zip(*right[-9:], strict=True)) > 0.75
-    assert (project.study.ranking().labelled, len(project.best)) == (24, 36)
-    assert project.pipeline.is_read()
+    assert (project.ranking.labelled, len(project.best)) == (24, 36)
+    assert project.session.is_read()
 
 
 @each_kind
@@ -57,7 +57,7 @@ def test_an_annotation_of_another_shape_is_skipped_and_counted(tmp_path, kind, v
     project.answer(1, result=[{"from_name": "answer", "value": value}])
     project.answer(2, result=[{"from_name": "renamed", "value": {"choices": ["sport"]}}])
     found = status(project)
-    assert (project.study.learner.labels, found.misfits) == ({}, 2)
+    assert (project.snapshot.learner.labels, found.misfits) == ({}, 2)
     assert [problem.task for problem in found.problems if "skipped" in problem.message] == [1, 2]
 
 
@@ -125,7 +125,7 @@ def test_a_span_that_is_not_where_it_says_does_not_fit(span):
 def test_none_of_these_is_a_label_unless_copied_from_a_queue_row(tmp_path, kind, fields, labels):
     project = Project(tmp_path, texts(3), config=KINDS[kind].config).work()
     project.answer(0, result=[], **fields)
-    assert list(project.study.learner.labels.values()) == labels
+    assert list(project.snapshot.learner.labels.values()) == labels
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_ground_truth_then_the_majority_then_the_latest(tmp_path, labels, ground
     project = Project(tmp_path, texts(3)).work()
     for number, label in enumerate(labels):
         project.answer(0, label, ground_truth=number == ground_truth)
-    assert list(project.study.learner.labels.values()) == [counts]
+    assert list(project.snapshot.learner.labels.values()) == [counts]
 
 
 def test_every_control_learns_from_one_annotation(tmp_path):
@@ -160,27 +160,26 @@ def test_writing_runs_ahead_for_the_head_and_nobody_waits_for_the_rest(tmp_path)
     assert project.suggest(project.best[0]).result
     assert not project.suggest(project.best[-1]).result
     assert len(project.model.seen) == 3
-    assert project.pipeline.suggest([Task(id=99, data={"text": "food abroad"})])[0].result
+    assert project.session.suggest([Task(id=99, data={"text": "food abroad"})])[0].result
 
 
-@pytest.mark.parametrize(("kind", "limit"), [("text", "_MOST_WRITTEN"), ("spans", "_MOST_BYTES")])
-def test_dear_readings_stop_at_a_limit_and_the_rest_is_still_queued(
-    tmp_path, monkeypatch, kind, limit
-):
-    monkeypatch.setattr(first_read, limit, 20)
+@pytest.mark.parametrize("kind", ["text", "spans"])
+def test_dear_readings_stop_at_a_limit_and_the_rest_is_still_queued(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("adaicl_core.tasks.task._WRITING_LIMITS", ReadingLimits(20, 20, 8))
+    monkeypatch.setattr("adaicl_backend.project.learning.pool_builder._MOST_ENCODED_BYTES", 20)
     project = Project(tmp_path, texts(100), config=KINDS[kind].config).work()
-    assert project.pipeline.is_read()
-    assert len(project.study.learner.pool) < 50 == len(project.best)
+    assert project.session.is_read()
+    assert len(project.snapshot.learner.pool) < 50 == len(project.best)
 
 
 def test_a_model_that_lacks_the_script_is_named_and_left_out(tmp_path):
     project = Project(tmp_path, [f"{text} 新闻" for text in texts(30)]).work()
     project.answer(0)
     assert project.work().suggest(4).result == project.result(1)
-    assert (project.model.seen, project.pipeline.is_read()) == ([], True)
+    assert (project.model.seen, project.session.is_read()) == ([], True)
     assert any(
         "'fake-model' cannot read" in warning and "ADAICL_PRESET=multilingual" in warning
         for warning in status(project).warnings
     )
     project.load(texts(40))
-    assert (project.work().study.learner.pool.uses_model, status(project).warnings) == (True, [])
+    assert (project.work().snapshot.learner.pool.uses_model, status(project).warnings) == (True, [])

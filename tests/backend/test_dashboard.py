@@ -1,17 +1,17 @@
 """The pages and their guards, with stand-in models and no Label Studio."""
 
 import re
-from types import SimpleNamespace
+from concurrent.futures import Future
 
 import lxml.html
 import pytest
 
 from adaicl_backend.errors import ModelAwayError
-from adaicl_backend.project.follower import Follower
-from adaicl_backend.project.publisher import Published
-from adaicl_backend.runtime.backend import Backend
+from adaicl_backend.project.backend import Backend
+from adaicl_backend.project.project import Project as LiveProject
+from adaicl_backend.project.queue.worker import Published
 from adaicl_backend.settings import Settings
-from adaicl_backend.web.access import WEBHOOK_HEADER, webhook_token
+from adaicl_backend.studio.webhook import WEBHOOK_HEADER, webhook_token
 from adaicl_backend.web.routes import create_app
 from tests.backend.harness import CONFIG, Project
 from tests.fakes import texts
@@ -24,12 +24,14 @@ PAGES = ["", "/charts", "/tasks/1", "/tasks?id=1", "/prompt.txt"]
 
 def served(project):
     """A client of a backend that follows the project as number 1."""
-    backend, follower = Backend(project.services), Follower(1, project.services)
-    backend._followers[1], follower._reconciler.pipeline = follower, project.work().pipeline
-    follower._publisher.request = lambda: SimpleNamespace(wait=lambda seconds: None)
-    follower._publisher.published = Published(project.pipeline.ranking().best)
-    follower._publisher.complete_for = project.study.learner and project.study.learner.pool
-    project.pipeline.assessment.refresh()
+    backend, live = Backend(project.services), LiveProject(1, project.services, lambda _: False)
+    backend._projects[1], live._sessions.serving = live, project.work().session
+    (done := Future()).set_result(None)
+    live.queue.request = live._sync.request = lambda: done
+    project.session.draw_due_audit()
+    live.queue.published = Published(project.session.ranking().best)
+    live.queue.complete_for = project.snapshot.pool
+    project.session.estimate.refresh()
     return create_app(backend).test_client()
 
 
@@ -71,13 +73,13 @@ def test_empty_states(tmp_path, tasks):
 
 def test_the_time_left_shrinks_as_the_model_reads(tmp_path):
     project = Project(tmp_path, texts(300))
-    first_read = project.pipeline.tracks[0].first_read
-    assert first_read.progress() == (0, 300, None)
-    while not first_read.progress().read:
-        first_read.step_for_queue() or first_read.step_through_pool()
-    assert first_read.progress().seconds_left > 0
+    pool_reader = project.session.driver.pool_reader
+    assert pool_reader.progress() == (0, 300, None)
+    while not pool_reader.progress().read:
+        pool_reader.step_for_queue() or pool_reader.step_through_pool()
+    assert pool_reader.progress().seconds_left > 0
     project.work()
-    assert first_read.progress() == (300, 300, 0)
+    assert pool_reader.progress() == (300, 300, 0)
 
 
 def test_labels_to_review(project):
@@ -143,12 +145,12 @@ def test_a_download_that_fails_is_cut_off_and_named_on_the_page(project):
     def away(items, renew):
         raise ModelAwayError("The model server is away.")
 
-    project.study.reader.read, read = away, project.study.reader.read
+    project.reader.read, read = away, project.reader.read
     asked = {"data": {"format": "csv"}, "headers": OWN_PAGE}
     with pytest.raises(ModelAwayError):
         client.post("/projects/1/download", **asked).get_data()
     assert part(client, "job") == "The model server is away."
-    project.study.reader.read = read
+    project.reader.read = read
     cancelled = client.post("/projects/1/download", **asked)
     assert client.post("/projects/1/download", **asked).status_code == 409
     cancelled.close()
@@ -164,7 +166,7 @@ def test_a_button_cannot_be_pressed_from_another_site(tmp_path, button, headers)
     client = served(project := Project(tmp_path, texts(3)))
     form = {"target": 50, "format": "csv"}
     assert client.post(f"/projects/1/{button}", data=form, headers=headers).status_code == 403
-    assert (project.pipeline.assessment.target, project.pipeline.audits.drawn()) == (0.9, [])
+    assert (project.session.estimate.target, project.session.audits.drawn()) == (0.9, [])
 
 
 def test_without_a_password_the_pages_need_a_literal_address(project):

@@ -10,16 +10,16 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.export import table, upload
 from adaicl_backend.export.labels import Labels
 from adaicl_backend.export.prompt import prompt_file
-from adaicl_backend.project.mirror import Texts
+from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.studio.records import Task
-from adaicl_core.bulk import silent
+from adaicl_core.progress import silent
 from tests.backend.harness import CONFIG, OPTIONS, Project, config
 from tests.fakes import TOPICS, texts, topic_of
 from tests.kinds import KINDS
 
 
 def exported(project, kind="jsonl", least=0):
-    labels = Labels(project.work().pipeline, least)
+    labels = Labels(project.work().session, least)
     text = b"".join(table.lines(labels, labels.each(silent), kind)).decode()
     if kind == "csv":
         return list(csv.DictReader(io.StringIO(text, newline="")))
@@ -29,7 +29,7 @@ def exported(project, kind="jsonl", least=0):
 def with_data(folder, rows, config=CONFIG):
     project = Project(folder, [], config=config)
     project.tasks = [Task(id=number, data=data) for number, data in enumerate(rows)]
-    project.pipeline.replace_tasks(Texts(project.form, project.tasks), project.tasks, ())
+    project.session.replace_tasks(Texts(project.form, project.tasks), project.tasks, ())
     return project
 
 
@@ -103,13 +103,13 @@ def test_every_kind_is_written_as_the_simulator_reads_it(tmp_path, kind):
     read = [control.answer(control.values_in(row["label"]), (row["text"],)) for row in rows]
     assert read[:21] == list(map(kind.truth, texts(21)))
     assert project.form.driver.task.score(read[21:], list(map(kind.truth, texts(30)[21:]))) > 0.8
-    assert f"Answer: {json.dumps(rows[1]['label'])}\n" in prompt_file(project.study).decode()
+    assert f"Answer: {json.dumps(rows[1]['label'])}\n" in prompt_file(project.snapshot).decode()
 
 
 def test_the_prompt_file_has_the_guidance_the_options_and_the_examples(tmp_path):
     project = Project(tmp_path, texts(5), instructions="Be strict.", descriptions={"food": "meals"})
     project.answer(2)
-    assert prompt_file(project.study).decode() == (
+    assert prompt_file(project.snapshot).decode() == (
         "Be strict.\n\nWhich option fits best?\n\nOptions:\n- sport\n- money\n- food: meals\n\n"
         "Reply with one JSON value and nothing else, as in the examples.\n\n"
         'Text: food note 2\nAnswer: "food"\n\nText: PUT THE TEXT HERE\nAnswer:\n'
@@ -126,7 +126,7 @@ def test_predictions_that_label_studio_drops_are_reported(tmp_path):
         def import_predictions(self, project_id, rows):
             return len(rows) - 1
 
-    labels = Labels(Project(tmp_path, texts(9)).work().pipeline)
+    labels = Labels(Project(tmp_path, texts(9)).work().session)
     with pytest.raises(AdaICLError, match="only 8 of 9"):
         upload.write_suggestions(Lossy(), 1, labels, silent)
 

@@ -1,19 +1,19 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adaicl_backend.project.queue_rows import HEAD, in_order, plan_writes
-from adaicl_backend.project.study import Ranking
+from adaicl_backend.project.learning.ranking import Ranking
+from adaicl_backend.project.queue.plan import HEAD, in_order, plan_writes
 
 RESERVE = 20
 
 
 def ranking(best, spare=(), skipped=(), answered=(), in_hand=()):
     closed = {*skipped, *answered}
-    return Ranking(list(best), list(spare), set(skipped), closed, set(in_hand), 0, None)
+    return Ranking(list(best), list(spare), set(skipped), closed, set(in_hand), RESERVE, 0, None)
 
 
 def written(scores, wanted):
-    plan = plan_writes(scores, wanted, RESERVE)
+    plan = plan_writes(scores, wanted)
     return scores | dict(plan.urgent + plan.later)
 
 
@@ -22,35 +22,35 @@ def test_after_any_rankings_the_head_is_exact_and_the_reserve_full(orders):
     scores, answered = {}, []
     for order in orders:
         wanted = ranking([task for task in order if task not in answered], answered=answered)
-        urgent = scores | dict(plan_writes(scores, wanted, RESERVE).urgent)
+        urgent = scores | dict(plan_writes(scores, wanted).urgent)
         assert in_order(urgent, answered)[:2] == wanted.best[:2]
         scores = written(scores, wanted)
         queue = in_order(scores, answered)
         assert queue[:HEAD] == wanted.best[:HEAD]
         assert len(queue) >= RESERVE
         assert all(0 <= score <= 1 for score in scores.values())
-        assert plan_writes(scores, wanted, RESERVE) == ([], [], 0)
+        assert plan_writes(scores, wanted) == ([], [], 0)
         answered.append(queue[0])
 
 
 def test_a_label_that_leaves_the_order_alone_keeps_nobody_waiting():
     scores = written({}, ranking(range(40)))
-    assert plan_writes(scores, ranking(range(1, 40), answered=[0]), RESERVE).urgent == []
+    assert plan_writes(scores, ranking(range(1, 40), answered=[0])).urgent == []
 
 
 def test_a_new_best_task_costs_one_write():
     scores = written({}, ranking(range(40)))
-    plan = plan_writes(scores, ranking([39, *range(39)]), RESERVE)
+    plan = plan_writes(scores, ranking([39, *range(39)]))
     assert [write.task for write in plan.urgent + plan.later] == [39]
 
 
 def test_the_first_writes_serve_five_annotators():
-    assert len(plan_writes({}, ranking(range(40)), RESERVE).urgent) >= 5
+    assert len(plan_writes({}, ranking(range(40))).urgent) >= 5
 
 
 def test_a_skipped_task_goes_last_at_once():
     scores = written({}, ranking(range(40)))
-    scores |= dict(plan_writes(scores, ranking(range(1, 40), skipped=[0]), RESERVE).urgent)
+    scores |= dict(plan_writes(scores, ranking(range(1, 40), skipped=[0])).urgent)
     assert in_order(scores, closed=())[-1] == 0
 
 

@@ -7,6 +7,7 @@ from adaicl_core.k_shot import KShotReadings
 from adaicl_core.reader import MemoryCache, Reader
 from adaicl_core.tasks import Label
 from adaicl_core.types import Example
+from adaicl_core.unreadable import UnreadableTextError
 from tests.fakes import TASK, FakeEmbedder, FakeModel
 
 ITEMS = [("sport today",), ("money today",)]
@@ -59,7 +60,7 @@ def test_a_k_shot_reading_is_cached_by_its_examples(cache):
 def test_an_overflow_is_not_cached():
     cache, embedder = MemoryCache(), FakeEmbedder()
     embedder.embed = lambda texts: np.full((len(texts), 4), np.nan)
-    with pytest.raises(FloatingPointError):
+    with pytest.raises(UnreadableTextError):
         Reader(TASK, embedder, FakeModel(), cache).embed(ITEMS)
     assert not cache
 

@@ -16,14 +16,14 @@ from adaicl_core.tasks import Label, MultiChoice, SingleChoice
 from adaicl_core.tuning import Cloze, Goal, Search, Split, TuningError, folder, splits
 from adaicl_core.tuning.backbone import Backbone
 from adaicl_core.tuning.card import loading_lines
+from adaicl_core.tuning.context import TuningContext
 from adaicl_core.tuning.demonstrations import Demonstrations
 from adaicl_core.tuning.goal import ENDS, Scale
 from adaicl_core.tuning.label_words import best_combinations
-from adaicl_core.tuning.lesson import Lesson
+from adaicl_core.tuning.manifest import Manifest
 from adaicl_core.tuning.methods import METHODS
 from adaicl_core.tuning.templates import TemplateWriter
 from adaicl_core.tuning.training import merit
-from adaicl_core.tuning.workshop import Workshop
 from adaicl_core.types import Example, Reading, Scores
 from tests.e2e.driver import SMALL_ENCODER, SMALL_MODEL
 from tests.fakes import TASK, texts, topic_of, vector
@@ -40,9 +40,9 @@ def embed(items):
 
 
 @pytest.fixture(scope="module")
-def shop():
+def context():
     cloze = Cloze.of(GOAL, 1, None, {"negative": "terrible", "positive": "great"})
-    return Workshop(Backbone(SMALL_ENCODER), GOAL, cloze, MOOD.score, embed, draws=2, steps=2)
+    return TuningContext(Backbone(SMALL_ENCODER), GOAL, cloze, MOOD.score, embed, draws=2, steps=2)
 
 
 def test_a_split_has_k_a_class_twice_over_and_no_text_in_both():
@@ -87,18 +87,18 @@ def test_a_bad_template_is_named(template, fields, cause):
 
 
 @pytest.mark.parametrize("text", ["a [MASK] {mask} {text}", "long " * 5000], ids=["masks", "long"])
-def test_whatever_the_text_there_is_one_blank(shop, text):
-    row = shop.prompted().row((text,), np.random.default_rng(0))
-    mask = shop.backbone.tokenizer.mask_token_id
+def test_whatever_the_text_there_is_one_blank(context, text):
+    row = context.prompted().row((text,), np.random.default_rng(0))
+    mask = context.backbone.tokenizer.mask_token_id
     assert [at for at, token in enumerate(row.tokens) if token == mask] == [row.blank]
-    assert len(row) <= shop.backbone.room + 2
+    assert len(row) <= context.backbone.room + 2
 
 
-def test_names_of_several_tokens_serve_as_words_unless_they_are_the_same(shop):
-    spelled = shop.prompted(replace(shop.cloze, words=("very bad", "very good")))
+def test_names_of_several_tokens_serve_as_words_unless_they_are_the_same(context):
+    spelled = context.prompted(replace(context.cloze, words=("very bad", "very good")))
     assert spelled.log_probs([("I loved it.",), ("I hated it.",)])[:, 1].argmax() == 0
     with pytest.raises(TuningError, match="are the same"):
-        shop.prompted(replace(shop.cloze, words=("Good", "good")))
+        context.prompted(replace(context.cloze, words=("Good", "good")))
 
 
 @pytest.mark.parametrize("name", [SMALL_MODEL, "sentence-transformers/all-MiniLM-L6-v2"])
@@ -127,16 +127,18 @@ def test_the_pruned_words_are_the_most_accurate_of_all_combinations():
 
 
 @pytest.mark.parametrize("goal", [GOAL, STARS], ids=["classes", "numbers"])
-def test_a_few_steps_lower_the_loss(shop, goal):
-    shop = replace(shop, goal=goal, steps=6, metric=lambda *_: 0)
+def test_a_few_steps_lower_the_loss(context, goal):
+    context = replace(context, goal=goal, steps=6, metric=lambda *_: 0)
     train = [Example(item, 4 - 2 * label if goal.scale else 1 - label) for item, label in REVIEWS]
-    before = merit(shop.prompted(), train, shop.metric)
-    assert merit(METHODS["prompt"](shop, Split(train, [])), train, shop.metric) > before
+    before = merit(context.prompted(), train, context.metric)
+    assert merit(METHODS["prompt"](context, Split(train, [])), train, context.metric) > before
 
 
-def test_the_search_keeps_the_candidate_that_is_best_on_dev(shop):
+def test_the_search_keeps_the_candidate_that_is_best_on_dev(context):
     tried, search = {}, Search("google-t5/t5-small", beam=2, templates=1, top_k=5, word_sets=1)
-    found = METHODS["auto"](replace(shop, search=search, steps=1, report=tried.__setitem__), SPLIT)
+    found = METHODS["auto"](
+        replace(context, search=search, steps=1, report=tried.__setitem__), SPLIT
+    )
     templates, words = (
         set(part) for part in zip(*((c.template, c.words) for c in tried), strict=True)
     )
@@ -144,32 +146,32 @@ def test_the_search_keeps_the_candidate_that_is_best_on_dev(shop):
     assert found.cloze == max(tried, key=tried.get)
 
 
-def test_the_search_tunes_the_templates_that_do_best_untuned(shop, monkeypatch):
+def test_the_search_tunes_the_templates_that_do_best_untuned(context, monkeypatch):
     written = ["{text} Bus number {mask} leaves at six.", "{text} It is {mask}."]
     monkeypatch.setattr(TemplateWriter, "propose", lambda *_: written)
     tried, search = {}, Search("google-t5/t5-small", templates=1, word_sets=0)
-    METHODS["auto"](replace(shop, search=search, steps=1, report=tried.__setitem__), SPLIT)
-    assert [cloze.template for cloze in tried] == [shop.cloze.template, written[1]]
+    METHODS["auto"](replace(context, search=search, steps=1, report=tried.__setitem__), SPLIT)
+    assert [cloze.template for cloze in tried] == [context.cloze.template, written[1]]
 
 
-def test_a_generator_that_fills_no_span_is_named(shop):
+def test_a_generator_that_fills_no_span_is_named(context):
     with pytest.raises(TuningError, match="wrote no template"):
-        METHODS["auto"](replace(shop, search=Search(SMALL_MODEL, beam=2, templates=1)), SPLIT)
+        METHODS["auto"](replace(context, search=Search(SMALL_MODEL, beam=2, templates=1)), SPLIT)
 
 
 @pytest.mark.parametrize("method", ["in-context", "head", "prompt", "prompt-demo"])
-def test_a_saved_folder_predicts_the_same(shop, method, tmp_path):
-    tuned, asked = METHODS[method](shop, SPLIT), [("A fine film.",)]
+def test_a_saved_folder_predicts_the_same(context, method, tmp_path):
+    tuned, asked = METHODS[method](context, SPLIT), [("A fine film.",)]
     folder.save(tmp_path, tuned, method, SPLIT.train, "an embedder")
-    lesson, expected = Lesson.of(tmp_path), tuned.log_probs(asked)
-    assert folder.load(tmp_path, lesson, embed).log_probs(asked) == pytest.approx(
+    manifest, expected = Manifest.of(tmp_path), tuned.log_probs(asked)
+    assert folder.load(tmp_path, manifest, embed).log_probs(asked) == pytest.approx(
         expected, abs=1e-4
     )
-    assert lesson.has_seen(SPLIT.train[0].item) == (method != "in-context")
+    assert manifest.has_seen(SPLIT.train[0].item) == (method != "in-context")
     assert {path.suffix for path in tmp_path.iterdir()} <= {".json", ".md", ".safetensors", ".txt"}
-    if lesson.demonstrations:
+    if manifest.demonstrations:
         return
-    lines = loading_lines(bool(lesson.template), fields=1)
+    lines = loading_lines(bool(manifest.template), fields=1)
     assert lines in (tmp_path / "README.md").read_text()
     printed = subprocess.check_output([sys.executable, "-c", lines], cwd=tmp_path, text=True)
     assert f"{np.exp(expected).max():.8f}"[:5] in printed

@@ -1,8 +1,11 @@
+import json
 import sqlite3
 import time
 from contextlib import closing
 
-from adaicl_backend.project.listing import TaskCopy
+import httpx
+
+from adaicl_backend.project.sync.task_cache import TaskCache
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.client import Studio
 from tests.e2e.driver import CONFIG, REFUSED, TEXTS, TRUTH, adaicl, eventually, result, suggested
@@ -47,22 +50,62 @@ def test_doubled_renamed_and_deleted_rows_are_put_right(new_project, backend, ow
         {"title": "Ours", "url": backend.url, "project": project.id},
     )
     project.train()
-    eventually(lambda: len({row["task"] for row in project.queue_rows("Ours")}) == 12)
-    assert len(project.queue_rows("Ours")) == 12
+    eventually(lambda: len({row["task"] for row in project.queue.plan("Ours")}) == 12)
+    assert len(project.queue.plan("Ours")) == 12
 
     owner.call("DELETE", f"{project.route}model-versions/", {"model_version": "Ours"})
     project.train()
-    eventually(lambda: len(project.queue_rows("Ours")) == 12)
+    eventually(lambda: len(project.queue.plan("Ours")) == 12)
     eventually(lambda: project.settings()["model_version"] == "Ours")  # set after the rows
 
 
-def test_a_project_is_left_alone_once_its_connection_is_removed(new_project, backend, owner):
-    project = new_project(12).connect(backend)
+def test_deleting_the_connection_is_the_same_as_disconnecting(new_project, backend, owner):
+    project = new_project(12, sampling="Uniform sampling").connect(backend)
     project.wait_for()
     owner.call("DELETE", f"/api/ml/{project.connection_id}")
-    owner.call("PATCH", project.route, {"sampling": "Uniform sampling"})
+    owner.call("PATCH", project.route, {"title": "Any event brings a sync"})
     eventually(lambda: "is not connected" in (project.status()["error"] or ""))
-    assert project.settings()["sampling"] == "Uniform sampling"
+    assert (project.settings()["sampling"], project.predictions()) == ("Uniform sampling", [])
+    assert owner.call("GET", f"/api/webhooks/?project={project.id}") == []
+
+
+def test_an_edited_text_is_served_with_a_new_suggestion(new_project, backend, owner):
+    project = new_project(12).connect(backend)
+    project.wait_for()
+    task = owner.next_task(project)
+    answered = next(one for one in project.tasks() if one["id"] != task["id"])
+    other = next(label for label in TRUTH.values() if label != suggested(task))
+    owner.submit(answered, other)
+    project.wait_for(labelled=1)
+    assert suggested(owner.next_task(project))
+    owner.call("PATCH", f"/api/tasks/{task['id']}/", {"data": answered["data"]})
+    again = owner.next_task(project)
+    assert (again["id"], suggested(again), again["predictions"][0]["score"]) == (
+        task["id"],
+        other,
+        1,
+    )
+
+
+def test_a_task_that_label_studio_cannot_list_is_named_and_stops_no_other(
+    new_project, backend, owner
+):
+    project = new_project(8).connect(backend)
+    project.wait_for()
+    tasks = json.dumps([{"text": text} for text in ["half \ud83d emoji", *TEXTS[8:13]]])
+    route, kind = (
+        f"{project.route}import?return_task_ids=true",
+        {"Content-Type": "application/json"},
+    )
+    broken, *others = owner.session.post(route, content=tasks, headers=kind).json()["task_ids"]
+    status = project.wait_for(tasks=14, read=13)
+    (problem,) = status["problems"]
+    assert (problem["task"], "fails when it lists" in problem["message"]) == (broken, True)
+    assert sorted(status["queue"]) == project.task_ids + others
+    route, origin = f"{backend.url}/projects/{project.id}", {"Origin": backend.url}
+    download = httpx.post(f"{route}/download", data={"format": "jsonl"}, headers=origin, timeout=60)
+    assert len(download.text.splitlines()) == 14
+    assert f"left empty: {broken}." in httpx.get(route, timeout=60).text
 
 
 def test_listing_is_whole_and_leaves_no_error_in_label_studios_log(
@@ -84,7 +127,7 @@ def test_a_large_project_is_shown_in_part_and_then_only_its_changes_are_fetched(
     ids = project.add([{"text": f"{TEXTS[number % 300]} ({number})"} for number in range(700)])
     time.sleep(2.1)  # past the overlap, so that the import is no recent change
     owner.submit({"id": ids[0]}, "delivery")
-    copy = TaskCopy(studio, project.id, lambda: pages.append(None))
+    copy = TaskCache(studio, project.id, lambda: pages.append(None))
     assert [(len(tasks), whole) for tasks, whole in copy.refresh()] == [(500, False), (700, True)]
 
     def refreshed(expected_pages):
@@ -137,7 +180,7 @@ def test_work_goes_on_while_we_are_down_and_counts_afterwards(
     assert own_backend.process.returncode == 0
     own_backend.start(ADAICL_DATA_DIR=str(own_backend.folder / "empty"))
     project.wait_for(labelled=6, read=80)
-    rows = [row["task"] for row in project.queue_rows()]
+    rows = [row["task"] for row in project.queue.plan()]
     assert len(rows) == len(set(rows))
 
 

@@ -10,43 +10,43 @@ from dataclasses import replace
 
 from adaicl_core.tuning.classifier import Classifier, PromptClassifier
 from adaicl_core.tuning.cloze import Cloze
+from adaicl_core.tuning.context import TuningContext
 from adaicl_core.tuning.goal import TuningError
 from adaicl_core.tuning.label_words import propose_words
 from adaicl_core.tuning.methods.prompt import prompt
 from adaicl_core.tuning.splits import Split, for_search
 from adaicl_core.tuning.templates import TemplateWriter
 from adaicl_core.tuning.training import Merit, merit
-from adaicl_core.tuning.workshop import Workshop
 
 
-def auto(shop: Workshop, split: Split) -> Classifier:
-    small, search = for_search(shop.goal, split, shop.shots, shop.seed), shop.search
-    contest = _Contest(shop, small)
+def auto(context: TuningContext, split: Split) -> Classifier:
+    small, search = for_search(context.goal, split, context.shots, context.seed), context.search
+    contest = _Contest(context, small)
     words = []
     if search.word_sets:
-        words = propose_words(shop.prompted(), small.train, search.top_k, search.word_sets)
-    contest.enter([shop.cloze, *(replace(shop.cloze, words=one) for one in words)])
+        words = propose_words(context.prompted(), small.train, search.top_k, search.word_sets)
+    contest.enter([context.cloze, *(replace(context.cloze, words=one) for one in words)])
     if search.templates:
         leader = contest.best.cloze
-        found = _templates(replace(shop, cloze=leader), small)
+        found = _templates(replace(context, cloze=leader), small)
         contest.enter([replace(leader, template=one) for one in found])
-    return contest.best if split.dev else prompt(replace(shop, cloze=contest.best.cloze), split)
+    return contest.best if split.dev else prompt(replace(context, cloze=contest.best.cloze), split)
 
 
-def _templates(shop: Workshop, split: Split) -> list[str]:
-    search, cloze = shop.search, shop.cloze
-    solved = [(item, cloze.words[shop.goal.class_of(label)]) for item, label in split.train]
-    writer = TemplateWriter(search.generator, shop.backbone.device.kind)
-    found = writer.propose(solved, max(search.beam, search.templates), shop.progress)
+def _templates(context: TuningContext, split: Split) -> list[str]:
+    search, cloze = context.search, context.cloze
+    solved = [(item, cloze.words[context.goal.class_of(label)]) for item, label in split.train]
+    writer = TemplateWriter(search.generator, context.backbone.device.kind)
+    found = writer.propose(solved, max(search.beam, search.templates), context.progress)
     if not found:
         raise TuningError(f"'{search.generator}' wrote no template. Name a T5 that fills spans")
     # Dev is too small to expose a template that suits the model badly; the untuned model does.
-    untuned = shop.backbone.masked()
+    untuned = context.backbone.masked()
 
     def zero_shot(template: str) -> Merit:
         prompted = replace(cloze, template=template)
-        classifier = PromptClassifier(shop.backbone, shop.goal, prompted, model=untuned)
-        return merit(classifier, split.train, shop.metric)
+        classifier = PromptClassifier(context.backbone, context.goal, prompted, model=untuned)
+        return merit(classifier, split.train, context.metric)
 
     others = (template for template in found if template != cloze.template)
     return sorted(others, key=zero_shot, reverse=True)[: search.templates]
@@ -55,8 +55,8 @@ def _templates(shop: Workshop, split: Split) -> list[str]:
 class _Contest:
     best: PromptClassifier
 
-    def __init__(self, shop: Workshop, split: Split) -> None:
-        self._shop, self._split = shop, split
+    def __init__(self, context: TuningContext, split: Split) -> None:
+        self._shop, self._split = context, split
         self._merits: dict[Cloze, Merit] = {}
 
     def enter(self, candidates: Sequence[Cloze]) -> None:

@@ -104,7 +104,7 @@ def simulate(
     if reliability_plot and dataset.task.metric != "accuracy":
         raise AdaICLError("--reliability-plot is for tasks with one right label.")
     if examples is None:
-        examples = settings.examples if predictor == "icl" or dataset.task.writes else 0
+        examples = settings.examples if predictor == "icl" or dataset.task.is_generative else 0
     plans = [
         Plan(budget, name, options, predictor, examples, audit_share)
         for name in dict.fromkeys(names)

@@ -15,7 +15,8 @@ from adaicl_backend.runtime.models import device_for
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.client import Studio, StudioError, UnreachableError
 from adaicl_backend.studio.records import SCORE_ORDERED, Connection, ProjectInfo, Webhook
-from adaicl_backend.web.access import WEBHOOK_HEADER, is_loopback
+from adaicl_backend.studio.webhook import WEBHOOK_HEADER
+from adaicl_backend.web.access import is_loopback
 
 _MANAGE_FIX = (
     "The backend sets this itself once it has a queue: start it, and leave manage_project on. "
@@ -147,7 +148,7 @@ def _backend(settings: Settings, url: str, route: str) -> Iterator[Finding]:
 
 
 def _webhook(studio: Studio, project: ProjectInfo, connection: Connection, url: str) -> Finding:
-    webhooks = studio.webhooks(project.id, connection)
+    webhooks = studio.webhooks(project.id, connection.webhook_url)
     if not webhooks:
         problem = (
             f"is missing, so the queue lags behind the labels. Add {connection.webhook_url} under "

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
 from adaicl_core.simulation.outcome import BINS
 
 _MARKERS = "osD^v<>PX*h"  # so that lines differ without their colour

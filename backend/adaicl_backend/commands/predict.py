@@ -16,7 +16,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.export import table
 from adaicl_backend.runtime.models import embedding_with, loading
 from adaicl_core.tasks import Number
-from adaicl_core.tuning.lesson import FILE, Lesson
+from adaicl_core.tuning.manifest import FILE, Manifest
 from adaicl_core.types import Item
 
 _COLUMNS = ("label", "confidence")
@@ -24,7 +24,7 @@ _COLUMNS = ("label", "confidence")
 
 def predict(folder: Path, file: Path, out: Path | None) -> None:
     """Every row is kept, in its order. One with no text gets no label."""
-    if not (lesson := Lesson.of(folder)):
+    if not (manifest := Manifest.of(folder)):
         raise AdaICLError(f"{folder} has no {FILE}. Name a folder that adaicl tune --out wrote.")
     kind = saving.table_kind(out) if out else "jsonl"
     if out:
@@ -40,7 +40,7 @@ def predict(folder: Path, file: Path, out: Path | None) -> None:
     if empty := [row.place for row, item in zip(rows, items, strict=True) if not item]:
         tell(f"{len(empty):,} row(s) have no text, and get no label: {empty[0]}")
 
-    found = _cells(folder, lesson, layout, list(dict.fromkeys(filter(None, items))))
+    found = _cells(folder, manifest, layout, list(dict.fromkeys(filter(None, items))))
     fields = list({name: None for row in rows for name in row.data})
     names = table.free_names(fields, set(_COLUMNS))
     records = (
@@ -57,20 +57,20 @@ def predict(folder: Path, file: Path, out: Path | None) -> None:
 
 
 def _cells(
-    folder: Path, lesson: Lesson, layout: Layout, items: list[Item]
+    folder: Path, manifest: Manifest, layout: Layout, items: list[Item]
 ) -> dict[Item, tuple[Any, float | None]]:
     with loading(f"The model in {folder}", "the first argument"):
         from adaicl_core.tuning.folder import load  # takes seconds to import
 
         classifier = load(
-            folder, lesson, embedding_with(lesson.embedder) if lesson.embedder else None
+            folder, manifest, embedding_with(manifest.embedder) if manifest.embedder else None
         )
     with progress_bars() as progress:
         probabilities = np.exp(classifier.log_probs(items, progress))
     task, control = layout.form.driver.task, layout.form.driver.control
     cells: dict[Item, tuple[Any, float | None]] = {}
     for item, (answer, confidence) in zip(
-        items, map(lesson.goal.guess, probabilities), strict=True
+        items, map(manifest.goal.guess, probabilities), strict=True
     ):
         if isinstance(task, Number) and answer is not None:
             cells[item] = control.cell(task.rounded(answer, [0.01]), item), None

@@ -12,12 +12,13 @@ from rich.text import Text
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.datasets import Dataset
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
 from adaicl_backend.runtime.models import Models, cannot_read, cap_notice, configured
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
-from adaicl_backend.studio.records import Json
-from adaicl_core.bulk import BulkReader, Progress
+from adaicl_core.bulk import BulkReader
 from adaicl_core.models import Role
+from adaicl_core.progress import Progress
 from adaicl_core.reader import Reader
 from adaicl_core.simulation import Plan, PlanError, simulate
 from adaicl_core.tasks import Task

@@ -8,7 +8,7 @@ from typing import TypeVar
 import rich.progress
 from rich.console import Console
 
-from adaicl_core.bulk import Progress
+from adaicl_core.progress import Progress
 
 Step = TypeVar("Step")
 

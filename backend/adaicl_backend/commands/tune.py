@@ -13,19 +13,19 @@ from adaicl_backend.commands.saving import whole
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.datasets import Dataset
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import folded, label_words
 from adaicl_backend.runtime.allocator import tune_allocator
 from adaicl_backend.runtime.models import embedding_with, loading
 from adaicl_backend.settings import Settings
-from adaicl_backend.studio.records import Json
-from adaicl_core.bulk import Progress
+from adaicl_core.progress import Progress
 from adaicl_core.tuning import Cloze, Goal, MethodName, Search, Split, splits
 from adaicl_core.types import Example
 
 if TYPE_CHECKING:
     from adaicl_core.tuning.classifier import Classifier
+    from adaicl_core.tuning.context import TuningContext
     from adaicl_core.tuning.training import Merit
-    from adaicl_core.tuning.workshop import Workshop
 
 READING_FILE = "reading.json"
 
@@ -70,13 +70,13 @@ class Job:
             tell(note)
         report: Json = {"method": recipe.method, "model": recipe.model}
         with progress_bars() as progress:
-            shop = self._workshop(progress)
-            report["estimate"] = self._estimate(shop, drawn[0], len(tests[0]))
+            context = self._workshop(progress)
+            report["estimate"] = self._estimate(context, drawn[0], len(tests[0]))
             if only_estimate:
                 return report
             report["runs"] = runs = []
             for number in progress(range(len(drawn)), "Splits"):
-                own = replace(shop, seed=self._seeds[number])
+                own = replace(context, seed=self._seeds[number])
                 runs.append(self._one(own, drawn[number], tests[number], None if number else out))
         if is_protocol:
             scores = [run["score"] for run in runs]
@@ -92,12 +92,12 @@ class Job:
             raise AdaICLError("No row is left to score. Lower --shots, or give --test.")
         return rest[:size]
 
-    def _workshop(self, progress: Progress) -> "Workshop":
+    def _workshop(self, progress: Progress) -> "TuningContext":
         recipe = self._recipe
         tune_allocator()
         with loading(f"The model '{recipe.model}'", "--model"):
             from adaicl_core.tuning.backbone import Backbone  # takes seconds to import
-            from adaicl_core.tuning.workshop import Workshop
+            from adaicl_core.tuning.context import TuningContext
 
             backbone = Backbone(recipe.model)
             backbone.masked()
@@ -106,7 +106,7 @@ class Job:
 
             with loading(f"The generator '{recipe.search.generator}'", "--generator"):
                 TemplateWriter(recipe.search.generator, "cpu")
-        return Workshop(
+        return TuningContext(
             *(backbone, self._goal, self._cloze, self._dataset.task.score),
             embed=embedding_with(self._settings.embedder),
             search=recipe.search,
@@ -117,31 +117,33 @@ class Job:
             report=self._note_candidate,
         )
 
-    def _estimate(self, shop: "Workshop", split: Split, test_rows: int) -> Json:
+    def _estimate(self, context: "TuningContext", split: Split, test_rows: int) -> Json:
         from adaicl_core.tuning.cost import cost_of
 
-        cost = cost_of(shop, self._recipe.method, split, test_rows)
+        cost = cost_of(context, self._recipe.method, split, test_rows)
         count, least, most = (round(len(self._seeds) * part) for part in cost)
         span = " to ".join(dict.fromkeys(f"{max(round(s / 60), 1):,}" for s in (least, most)))
         work = f"{count} fine-tuning(s)" if count else "Predicting"
-        tell(f"{work} on the {shop.backbone.device.kind}: about {span} minute(s).")
+        tell(f"{work} on the {context.backbone.device.kind}: about {span} minute(s).")
         return {"fine_tunings": count, "least_seconds": least, "most_seconds": most}
 
-    def _one(self, shop: "Workshop", split: Split, test: list[Example], out: Path | None) -> Json:
+    def _one(
+        self, context: "TuningContext", split: Split, test: list[Example], out: Path | None
+    ) -> Json:
         from adaicl_core.tuning.classifier import PromptClassifier
         from adaicl_core.tuning.methods import METHODS
 
         self._tried = []
-        classifier = METHODS[self._recipe.method](shop, split)
-        run: Json = {"seed": shop.seed, "train": len(split.train), "dev": len(split.dev)}
+        classifier = METHODS[self._recipe.method](context, split)
+        run: Json = {"seed": context.seed, "train": len(split.train), "dev": len(split.dev)}
         if isinstance(classifier, PromptClassifier):
             run |= self._described(classifier.cloze)
         if out:
             self._save(classifier, split, out)
         if test:
             items, truth = zip(*test, strict=True)
-            guessed = self._goal.answers(np.exp(classifier.log_probs(items, shop.progress)))
-            run["score"] = round(100 * shop.metric(guessed, truth), 2)
+            guessed = self._goal.answers(np.exp(classifier.log_probs(items, context.progress)))
+            run["score"] = round(100 * context.metric(guessed, truth), 2)
         return run | ({"tried": self._tried} if self._tried else {})
 
     def _save(self, classifier: "Classifier", split: Split, out: Path) -> None:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.limits import FILE_BYTES
-from adaicl_backend.studio.records import Json
 
 _SEPARATORS, _NO_SEPARATOR = ",;\t|", "\x1f"
 _LINES_ABOVE_HEADER = 20

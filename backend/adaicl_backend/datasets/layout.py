@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from adaicl_backend.datasets.files import Row
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Guidance, parse_config
 from adaicl_backend.labeling.controls.control import folded
-from adaicl_backend.studio.records import Json
 from adaicl_core.types import Item
 
 

@@ -2,8 +2,9 @@
 
 from adaicl_backend.datasets.labelled import Dataset
 from adaicl_backend.datasets.layout import Layout
-from adaicl_backend.project.mirror import Answers, Texts
-from adaicl_backend.project.snapshot import snapshot
+from adaicl_backend.project.sync.annotations import Answers
+from adaicl_backend.project.sync.fetch import fetch
+from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
@@ -12,7 +13,7 @@ from adaicl_core.simulation import Rows
 
 def load_project(settings: Settings, project_id: int, control: str | None) -> Dataset:
     """A row is a task."""
-    seen = snapshot(settings, Studio(settings), Store(settings.data_dir), project_id, control)
+    seen = fetch(settings, Studio(settings), Store(settings.data_dir), project_id, control)
     texts, driver = Texts(seen.form, seen.tasks), seen.form.driver
     annotations = [entry for task in seen.tasks for entry in task.annotations]
     labels = Answers(driver, texts, annotations, seen.queue_rows).labels

@@ -1,26 +1,31 @@
 """Give every task of a project an answer: the annotators' where there is one, else ours."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.project.first_read import TEXT_ERRORS
-from adaicl_backend.project.pipeline import Pipeline
-from adaicl_backend.project.track import Track
-from adaicl_core.bulk import Progress
-from adaicl_core.learner import Learner
+from adaicl_backend.project.learning.control_learner import ControlLearner
+from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.project.session import Session
+from adaicl_core.progress import Progress
 from adaicl_core.types import NO_GUESS, Answer, Guess, Item
+from adaicl_core.unreadable import skipping_unreadable
 
-_STEP, _WRITTEN_STEP = 128, 8
+_GAPS_NAMED = 10
 
 
 class Verdict(NamedTuple):
+    """One control's answer for one task, and where it comes from."""
+
     answer: Answer | None = None
     source: Literal["human", "model"] | None = None
     confidence: float | None = None
 
 
 class Labelled(NamedTuple):
+    """One row of an export."""
+
     id: int
     data: dict[str, Any]
     item: Item | None
@@ -30,13 +35,20 @@ class Labelled(NamedTuple):
 class Labels:
     """The project as it stands when this is made. Unread tasks are read as their turn comes."""
 
-    def __init__(self, pipeline: Pipeline, least_confidence: float = 0) -> None:
-        self.form, self._texts = pipeline.form, pipeline.study.texts
-        self._least_confidence = least_confidence
-        self._learners = {track: track.study.learner_now() for track in pipeline.tracks}
-        self._given = [track.study.answers.labels for track in pipeline.tracks]
-        if not self._texts.is_whole or not all(map(self._is_ready, pipeline.tracks)):
-            raise AdaICLError("The models are still reading this project. Try again shortly.")
+    def __init__(self, session: Session, least_confidence: float = 0) -> None:
+        self.form, self._least_confidence = session.form, least_confidence
+        self._snapshots = {control: control.snapshot for control in session.controls}
+        self._texts = self._snapshots[session.driver].texts
+        self._given = [snapshot.answers.labels for snapshot in self._snapshots.values()]
+        for control, snapshot in self._snapshots.items():
+            _check_ready(control, snapshot)
+
+    def with_gaps(self, message: str) -> str:
+        """The message, followed by the tasks that Label Studio would not hand over."""
+        if not (tasks := self._texts.unlisted):
+            return message
+        named = ", ".join(map(str, tasks[:_GAPS_NAMED])) + ", ..." * (len(tasks) > _GAPS_NAMED)
+        return f"{message} Label Studio fails to list {len(tasks):,} task(s), left empty: {named}."
 
     @property
     def fields(self) -> list[str]:
@@ -45,22 +57,18 @@ class Labels:
     def each(self, progress: Progress) -> Iterator[Labelled]:
         """In the order of their ids."""
         item_of, tasks = self._texts.item_of, list(self._texts.item_of)
-        size = _WRITTEN_STEP if any(one.task.writes for one in self.form.labelings) else _STEP
+        size = min(labeling.task.limits.step for labeling in self.form.labelings)
         steps = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         for step in progress(steps, "Labelling every task"):
             guesses = []
-            for (track, learner), given in zip(self._learners.items(), self._given, strict=True):
+            for control, snapshot in self._snapshots.items():
+                given = snapshot.answers.labels
                 items = list({item: None for t in step if t not in given and (item := item_of[t])})
-                guesses.append(_guesses(track, learner, items) if learner and items else {})
+                guesses.append(_guesses(control, snapshot, items))
             for task in step:
                 data, item = _fields(self._texts.data[task]), item_of[task]
                 own = [found.get(item or (), NO_GUESS) for found in guesses]
                 yield Labelled(task, data, item, self._verdicts(task, item, own))
-
-    def _is_ready(self, track: Track) -> bool:
-        if not (learner := self._learners[track]):
-            return track.first_read.is_done()
-        return learner.pool.uses_model or not track.first_read.model
 
     def _verdicts(self, task: int, item: Item | None, guesses: Sequence[Guess]) -> list[Verdict]:
         verdicts = [
@@ -83,19 +91,24 @@ class Labels:
         return Verdict(guess.answer, "model", confidence)
 
 
-def _guesses(track: Track, learner: Learner, items: list[Item]) -> dict[Item, Guess]:
-    reader, pool, labels = track.study.reader, learner.pool, learner.labels
-    try:
-        needs_model = pool.uses_model and not pool.task.writes
-        read = reader.read(items, renew=pool.uses_encoded) if needs_model else reader.embed(items)
-        asked = dict(zip(items, read, strict=True))
-        if not (pool.task.writes and track.can_prompt()):
-            return dict(zip(items, learner.guess(asked), strict=True))
-        written = dict(zip(items, track.write(learner, asked), strict=True))
-        return written | {item: Guess(labels[item], 1.0) for item in items if item in labels}
-    except TEXT_ERRORS:
-        singly = (_guesses(track, learner, [item]) for item in items if len(items) > 1)
-        return {item: guess for found in singly for item, guess in found.items()}
+def _check_ready(control: ControlLearner, snapshot: Snapshot) -> None:
+    if failure := snapshot.reading_failure():
+        raise AdaICLError(failure)
+    if pool := snapshot.pool:
+        is_ready = pool.uses_model or not snapshot.first_reader
+    else:
+        is_ready = control.pool_reader.is_done(snapshot)
+    if not (is_ready and snapshot.texts.is_whole):
+        raise AdaICLError("The models are still reading this project. Try again shortly.")
+
+
+def _guesses(control: ControlLearner, snapshot: Snapshot, items: list[Item]) -> dict[Item, Guess]:
+    """A k-shot reading of every task would take too long, unless the answer has to be written."""
+    if not (snapshot.learner and items):
+        return {}
+    examples = snapshot.settings.examples if snapshot.labeling.task.is_generative else 0
+    predict = control.predictor(snapshot.learner).predict
+    return skipping_unreadable(partial(predict, examples=examples, weigh_examples=False), items)[0]
 
 
 def _fields(data: Any) -> dict[str, Any]:

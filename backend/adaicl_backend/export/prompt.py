@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from adaicl_backend.labeling import Labeling
-from adaicl_backend.project.study import Study
+from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_core.tasks import Label, Spans
 from adaicl_core.tasks.choice import Choice
 from adaicl_core.types import Item
@@ -13,16 +13,16 @@ from adaicl_core.types import Item
 _PLACEHOLDER = "PUT THE TEXT HERE"
 
 
-def prompt_file(study: Study) -> bytes:
+def prompt_file(snapshot: Snapshot) -> bytes:
     """The examples come in the order labelled, so a shorter context can keep the first."""
-    task, control = study.labeling.task, study.labeling.control
+    task, control = snapshot.labeling.task, snapshot.labeling.control
     wording = task.wording
 
     def shown(item: Item) -> str:
         pairs = zip(wording.fields, item, strict=True)
         return "".join(f"{field}: {text}\n" for field, text in pairs if text)
 
-    options = "".join(f"\n- {option}" for option in _options(study.labeling))
+    options = "".join(f"\n- {option}" for option in _options(snapshot.labeling))
     parts = [
         wording.instructions,
         wording.question or task.default_question,
@@ -30,7 +30,7 @@ def prompt_file(study: Study) -> bytes:
         "Reply with one JSON value and nothing else, as in the examples.",
         *(
             f"{shown(item)}Answer: {json.dumps(control.cell(answer, item), ensure_ascii=False)}"
-            for item, answer in study.labels().items()
+            for item, answer in snapshot.labels.items()
         ),
         f"{shown((_PLACEHOLDER,) * len(wording.fields))}Answer:\n",
     ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from adaicl_backend.export.labels import Labelled, Labels
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
 
 FORMATS = {"csv": "text/csv", "jsonl": "application/jsonl"}
 _COLUMNS = ("label", "source", "confidence")

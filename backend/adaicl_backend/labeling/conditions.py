@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_backend.limits import CONTROLS
-from adaicl_backend.studio.records import Json
 
 
 @dataclass(frozen=True)

@@ -129,7 +129,9 @@ def _driver(labelings: dict[str, Labeling], reasons: dict[str, str], named: str)
     """Unless one is named: the first that is always shown, and a TextArea only if need be."""
     if named in reasons or not labelings:
         raise UnsupportedConfigError(reasons.get(named) or next(iter(reasons.values())))
-    ranks = {name: (bool(one.conditions), one.task.writes) for name, one in labelings.items()}
+    ranks = {
+        name: (bool(one.conditions), one.task.is_generative) for name, one in labelings.items()
+    }
     return named or min(ranks, key=ranks.__getitem__)
 
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.conditions import Condition
 from adaicl_backend.labeling.controls import Control, MisfitError
 from adaicl_backend.labeling.fields import TextField
-from adaicl_backend.studio.records import Json
 from adaicl_core.tasks import Task
 from adaicl_core.types import Answer, Item
 
@@ -69,6 +70,18 @@ class Form:
                 for region in one.control.result(answers[one.control.name], item)
             ]
         return regions
+
+    def fitting(self, result: Sequence[Json], data: Any) -> list[Json]:
+        """The part of a task's result that this form can show, though another form wrote it."""
+        item, _ = self.read_item(data)
+        answers = {}
+        for control in (one.control for one in self.labelings):
+            own = control.name, control.kind
+            values = [one["value"] for one in result if (one["from_name"], one["type"]) == own]
+            with suppress(MisfitError):
+                if item and values and (answer := control.answer(values, item)) is not None:
+                    answers[control.name] = answer
+        return self.result(answers, item) if item else []
 
 
 def settled(given: Sequence[tuple[Answer, bool]]) -> Answer:

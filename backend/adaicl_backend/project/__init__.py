@@ -1,1 +1,1 @@
-"""One followed project: its tasks and labels, its learner, its queue and its suggestions."""
+"""One live project. Each folder has one job, and `project.py` joins the four."""

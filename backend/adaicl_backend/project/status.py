@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from adaicl_backend.project.pipeline import Pipeline
-from adaicl_backend.project.publisher import Publisher
+from adaicl_backend.json_type import Json
+from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.project.queue.worker import QueueWorker
+from adaicl_backend.project.session import Session
 from adaicl_backend.runtime.models import cannot_read
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.store import ProjectRecord
-from adaicl_backend.studio.records import Json
 from adaicl_core.models import Role
 from adaicl_core.tasks import Spans
 
@@ -18,12 +19,16 @@ _TELLING_LABELS, _WHOLE_SHARE = 3, 0.9
 
 @dataclass(frozen=True)
 class Problem:
+    """What is wrong with one task's data or annotations."""
+
     task: int
     message: str
 
 
 @dataclass
 class Status:
+    """The JSON of the status route. docs/running.md explains each key."""
+
     state: Literal["reading", "ready", "error"]
     error: str | None = None
     warnings: list[str] = field(default_factory=list)
@@ -50,95 +55,105 @@ class Status:
 
 
 def describe(
-    pipelines: list[Pipeline],
-    publisher: Publisher,
+    sessions: list[Session],
+    queue: QueueWorker,
     record: ProjectRecord | None,
     errors: list[str],
+    is_changing: bool,
     services: Services,
 ) -> Status:
-    """While a newer pipeline reads behind the one that serves, the progress is the newer one's."""
-    tasks = (one.task for pipeline in pipelines for one in pipeline.form.labelings)
-    roles = {Role.EMBEDDER, Role.LANGUAGE_MODEL, *(task.first_reader for task in tasks)}
-    faults = (faults for role, faults in services.models.faults.items() if role in roles)
-    errors = errors + [message for one in faults for message in one.messages()]
+    """While a newer session reads behind the one that serves, the progress is the newer one's.
+
+    `is_changing` is true from the first sign of a new config until it has been fetched.
+    """
+    errors = errors + _model_errors(sessions, services)
     status = Status("error" if errors else "reading", " ".join(errors) or None)
     status.suggested_with_examples = record.suggested_with_examples if record else 0
     if allowance := services.models.allowance:
         status.requests = {"spent": allowance.spent, "cap": allowance.cap}
-    if not pipelines:
+    if not sessions:
         return status
-    pipeline = pipelines[-1]
-    study, form = pipeline.study, pipeline.form
-    with study.lock:
-        pool = study.learner.pool if study.learner else None
-        if not errors and pipeline.is_read() and publisher.complete_for is pool:
-            status.state = "ready"
-    status.pool = len(pool or ())
-    notes = _count_readings(status, pipeline) | _count_answers(status, pipeline)
-    status.controls = [labeling.control.name for labeling in form.labelings]
-    status.left_alone = list(form.left_alone)
+    session = sessions[-1]
+    snapshots = [control.snapshot for control in session.controls]
+    pairs, driver = list(zip(session.controls, snapshots, strict=True)), snapshots[0]
+    is_read = all(control.pool_reader.is_done(snapshot) for control, snapshot in pairs)
+    if is_read and queue.complete_for is driver.pool and not (errors or is_changing):
+        status.state = "ready"
+    status.pool = len(driver.pool or ())
+    notes = _count_readings(status, driver) | _count_answers(status, snapshots)
+    status.controls = [labeling.control.name for labeling in session.form.labelings]
+    status.left_alone = list(session.form.left_alone)
     warnings = (
-        cannot_read(track.study.reader, role, services.settings)
-        for track in pipeline.tracks
-        for role in track.study.illiterate
+        cannot_read(control.reader, role, services.settings)
+        for control, snapshot in pairs
+        for role in snapshot.unsupported
     )
-    status.warnings = sorted({*warnings, *_misused_labels(pipeline)})
+    status.warnings = sorted({*warnings, *_misused_labels(driver)})
     if status.state == "reading":
-        left = [track.first_read.progress().seconds_left for track in pipeline.tracks]
+        left = [control.pool_reader.progress().seconds_left for control in session.controls]
         status.seconds_left = None if None in left else round(sum(filter(None, left)))
-    _assess(status, pipelines[0])
-    published = publisher.published
+    _add_quality(status, sessions[0])
+    published = queue.published
     status.queue, status.labelled = published.queue, published.labelled
     status.problem_count = len(notes)
     status.problems = [Problem(*note) for note in sorted(notes.items())[:_PROBLEMS_LISTED]]
     return status
 
 
-def _misused_labels(pipeline: Pipeline) -> list[str]:
+def _model_errors(sessions: list[Session], services: Services) -> list[str]:
+    """Of the models that these sessions need."""
+    snapshots = [control.snapshot for session in sessions for control in session.controls]
+    readers = (snapshot.labeling.task.first_reader for snapshot in snapshots)
+    roles = {Role.EMBEDDER, Role.LANGUAGE_MODEL, *readers}
+    faults = (faults for role, faults in services.models.faults.items() if role in roles)
+    failures = dict.fromkeys(filter(None, map(Snapshot.reading_failure, snapshots)))
+    return [*(message for one in faults for message in one.messages()), *failures]
+
+
+def _misused_labels(snapshot: Snapshot) -> list[str]:
     """Its config looks like any other for spans, so only the answers show this mistake."""
-    study, task = pipeline.study, pipeline.study.labeling.task
-    if not isinstance(task, Spans) or len(labels := study.labels()) < _TELLING_LABELS:
+    task = snapshot.labeling.task
+    if not isinstance(task, Spans) or len(snapshot.labels) < _TELLING_LABELS:
         return []
-    for item, spans in labels.items():
+    for item, spans in snapshot.labels.items():
         whole = _WHOLE_SHARE * len(item[task.field].strip())
         if any(span.end - span.start < whole for span in spans):
             return []
     return [
         f"No answer marks a part of its text. To classify whole texts, replace the Labels tag "
-        f"'{study.labeling.control.name}' with Choices: Labels saves only what is highlighted."
+        f"'{snapshot.labeling.control.name}' with Choices: Labels saves only what is highlighted."
     ]
 
 
-def _assess(status: Status, serving: Pipeline) -> None:
-    assessment = serving.assessment
-    status.audits, status.target = list(serving.audits.pending()), assessment.target
-    found, advice = assessment.latest, assessment.advice()
+def _add_quality(status: Status, serving: Session) -> None:
+    estimate = serving.estimate
+    status.audits, status.target = list(serving.audits.pending()), estimate.target
+    found, advice = estimate.latest, estimate.advice()
     status.estimate = found.estimate._asdict() if found and found.estimate else None
     status.advice = advice._asdict() if advice else None
 
 
-def _count_readings(status: Status, pipeline: Pipeline) -> dict[int, str]:
+def _count_readings(status: Status, snapshot: Snapshot) -> dict[int, str]:
     """Returns what is wrong with each task's data."""
-    study, needs_model = pipeline.study, pipeline.tracks[0].first_read.model
-    notes = dict(study.texts.notes)
-    for task, item in study.texts.item_of.items():
-        reading = study.readings.get(item) if item else None
+    notes, needs_model = dict(snapshot.texts.notes), snapshot.first_reader
+    for task, item in snapshot.texts.item_of.items():
+        reading = snapshot.readings.get(item) if item else None
         status.embedded += bool(reading)
         status.read += bool(reading and (reading.scores or not needs_model))
-        status.unreadable += not item or item in study.unreadable
-        if item in study.unreadable:
-            notes[task] = study.unreadable[item]
-    status.tasks = len(study.texts.item_of)
+        status.unreadable += not item or item in snapshot.unreadable
+        if item in snapshot.unreadable:
+            notes[task] = snapshot.unreadable[item]
+    status.tasks = len(snapshot.texts.item_of)
     return notes
 
 
-def _count_answers(status: Status, pipeline: Pipeline) -> dict[int, str]:
+def _count_answers(status: Status, snapshots: list[Snapshot]) -> dict[int, str]:
     """Returns what is wrong with each task's annotations."""
-    answers = pipeline.study.answers
+    answers = snapshots[0].answers
     misfits = {
         annotation: found
-        for track in reversed(pipeline.tracks)
-        for annotation, found in track.study.answers.misfits.items()
+        for snapshot in reversed(snapshots)
+        for annotation, found in snapshot.answers.misfits.items()
     }
     status.skipped, status.misfits = len(answers.skipped), len(misfits)
     unanswered = () if answers.labeling.conditions else answers.submitted - answers.labels.keys()

@@ -50,12 +50,12 @@ def configured(settings: Settings) -> tuple[Embedder, LanguageModel, Encoder]:
     """Not loaded yet."""
     from adaicl_core.models.sentence_embedder import SentenceEmbedder
     from adaicl_core.models.word_encoder import WordEncoder
-    from adaicl_core.tuning import specialist
+    from adaicl_core.tuning import tuned_model
 
     tune_allocator()
     device = device_for(settings)
     with loading(f"The language model '{settings.model}'", _VARIABLES[Role.LANGUAGE_MODEL]):
-        language_model: LanguageModel = specialist.language_model(settings.model, device)
+        language_model: LanguageModel = tuned_model.language_model(settings.model, device)
     if settings.model_url:
         from adaicl_backend.remote.model import RemoteModel
 
@@ -133,6 +133,8 @@ def cap_notice(settings: Settings) -> str:
 
 
 class Models:
+    """The three models, and which of them are ready."""
+
     def __init__(self, embedder: Embedder, language_model: LanguageModel, encoder: Encoder) -> None:
         self.embedder, self.language_model, self.encoder = embedder, language_model, encoder
         self.ready: set[Role] = set()

@@ -10,6 +10,8 @@ _POLL_SECONDS = 0.01
 
 
 class RightOfWay:
+    """Knows whether an annotator is waiting for us, so that background threads can pause."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._requests = 0

@@ -19,11 +19,15 @@ class Urgency(enum.Enum):
 
 
 class Work(Protocol):
+    """A project, as the scheduler sees it."""
+
     def step(self, urgency: Urgency) -> bool:
         """Do a few seconds' work of that urgency at most; say whether there was any."""
 
 
 class Scheduler:
+    """The loop of the reading thread. It sleeps when no project has work, until it is woken."""
+
     def __init__(self, right_of_way: RightOfWay) -> None:
         self._right_of_way = right_of_way
         self._woken = threading.Event()
@@ -31,6 +35,11 @@ class Scheduler:
 
     def wake(self) -> None:
         self._woken.set()
+
+    def wake_in(self, seconds: float) -> None:
+        timer = threading.Timer(seconds, self.wake)
+        timer.daemon = True
+        timer.start()
 
     def run(self, work: Callable[[], Sequence[Work]]) -> None:
         with at_checkpoints(self._right_of_way.give_way):

@@ -14,6 +14,8 @@ from adaicl_backend.studio.client import Studio
 
 @dataclass
 class Services:
+    """The settings, Label Studio, the store and the models."""
+
     settings: Settings
     studio: Studio
     store: Store

@@ -19,12 +19,12 @@ from label_studio_sdk.core.api_error import ApiError
 from pydantic import BaseModel
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.ownership import is_ours
 from adaicl_backend.studio.records import (
     Annotation,
     Connection,
-    Json,
     Prediction,
     ProjectInfo,
     Task,
@@ -36,7 +36,8 @@ log = logging.getLogger(__name__)
 
 PAGE_SIZE = 250
 # The list filters the fields of a task's annotations and predictions too.
-_TASK_FIELDS = ",".join(Task.model_fields | Annotation.model_fields | Prediction.model_fields)
+_TASK_FIELDS = frozenset(Task.model_fields | Annotation.model_fields | Prediction.model_fields)
+_ID_FIELDS = frozenset({"id", "updated_at"})
 _TIMEOUT = httpx.Timeout(60, connect=5)
 _IMPORT_SECONDS = 600  # it counts every task of the project again
 # An access token lasts five minutes, and the SDK would use it to the last moment by our own clock.
@@ -60,7 +61,13 @@ class NotFoundError(StudioError):
     """The project, task or row does not exist."""
 
 
+class ServerError(StudioError):
+    """Label Studio answers, but fails at this call."""
+
+
 class Studio:
+    """The calls that we make. Each failure becomes a `StudioError` that names its fix."""
+
     def __init__(self, settings: Settings) -> None:
         self.url = str(settings.label_studio_url).rstrip("/")
         self._token = settings.label_studio_api_key
@@ -99,25 +106,44 @@ class Studio:
         """A page starts after the last one's id, so none is missed when others change or go."""
         stamp = changed_since and changed_since.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         recent = [_above("updated_at", "Datetime", stamp)] if stamp else []
-        last_id = -1
+        last_id, size = -1, PAGE_SIZE
         while True:
             before_page()
             filters = [_above("id", "Number", last_id), *recent]
-            page = self._task_page(project_id, "tasks:id", filters)
+            try:
+                page = self._task_page(project_id, "tasks:id", filters, size)
+            except ServerError:  # one task that it cannot write out fails the whole page
+                if size > 1:
+                    size //= 2
+                    continue
+                page = self._incomplete_task(project_id, filters)
             yield from map(Task.model_validate, page["tasks"])
             if len(page["tasks"]) >= page["total"] or not page["tasks"]:
                 return
-            last_id = page["tasks"][-1]["id"]
+            last_id, size = page["tasks"][-1]["id"], min(2 * size, PAGE_SIZE)
 
     def totals(self, project_id: int) -> tuple[Totals, datetime | None]:
         """And when a task last changed, by Label Studio's clock."""
-        page = self._task_page(project_id, "-tasks:updated_at", [], size=1)
+        page = self._task_page(project_id, "-tasks:updated_at", [], 1, _ID_FIELDS)
         stamps = (datetime.fromisoformat(task["updated_at"]) for task in page["tasks"])
         totals = Totals(page["total"], page["total_annotations"], page["total_predictions"])
         return totals, next(stamps, None)
 
+    def _incomplete_task(self, project_id: int, filters: list[Json]) -> Any:
+        """A page of one task without its data, or failing that, with little more than its id."""
+        try:
+            page = self._task_page(project_id, "tasks:id", filters, 1, _TASK_FIELDS - {"data"})
+        except ServerError:
+            page = self._task_page(project_id, "tasks:id", filters, 1, _ID_FIELDS)
+        return page | {"tasks": [task | {"is_incomplete": True} for task in page["tasks"]]}
+
     def _task_page(
-        self, project_id: int, order: str, filters: list[Json], size: int = PAGE_SIZE
+        self,
+        project_id: int,
+        order: str,
+        filters: list[Json],
+        size: int,
+        fields: frozenset[str] = _TASK_FIELDS,
     ) -> Any:
         query = {
             "filters": {"conjunction": "and", "items": filters},
@@ -126,7 +152,7 @@ class Studio:
         params = {
             "project": project_id,
             "fields": "all",
-            "include": _TASK_FIELDS,
+            "include": ",".join(sorted(fields)),
             "page_size": size,
             "query": json.dumps(query),
             "resolve_uri": False,
@@ -159,17 +185,17 @@ class Studio:
         moved = connection.model_copy(update={"url": url})
         with self._calling(f"connect {url}") as sdk:
             sdk.ml.update(connection.id, project=project_id, url=url, **self._backend_auth)
-            for webhook in self.webhooks(project_id, connection):
+            for webhook in self.webhooks(project_id, connection.webhook_url):
                 sdk.webhooks.update(webhook.id, url=moved.webhook_url)
 
     def delete_connection(self, connection: Connection) -> None:
         with self._calling("remove the model connection") as sdk:
             sdk.ml.delete(connection.id)
 
-    def webhooks(self, project_id: int, connection: Connection) -> list[Webhook]:
+    def webhooks(self, project_id: int, url: str) -> list[Webhook]:
         with self._calling(f"list the webhooks of project {project_id}") as sdk:
             found = (_record(Webhook, hook) for hook in sdk.webhooks.list(project=project_id))
-            return [webhook for webhook in found if webhook.url == connection.webhook_url]
+            return [webhook for webhook in found if webhook.url == url]
 
     def add_webhook_header(self, webhook: Webhook, name: str, value: str) -> None:
         with self._calling("give the webhook its token") as sdk:
@@ -204,6 +230,8 @@ class Studio:
     def _get(self, purpose: str, route: str, params: Json) -> Any:
         with self._calling(purpose) as sdk:
             reply = sdk._client_wrapper.httpx_client.request(route, method="GET", params=params)
+            if reply.status_code == HTTPStatus.INTERNAL_SERVER_ERROR:  # its page is not always JSON
+                raise ApiError(status_code=reply.status_code, body={"detail": "its log says why"})
             if not reply.is_success:
                 raise ApiError(status_code=reply.status_code, body=reply.json())
             return reply.json()
@@ -259,7 +287,8 @@ class Studio:
                 raise StudioError(message) from None
             # A proxy's page of 404 says nothing about the project.
             is_gone = error.status_code == HTTPStatus.NOT_FOUND and isinstance(error.body, dict)
-            kind = NotFoundError if is_gone else StudioError
+            is_broken = error.status_code == HTTPStatus.INTERNAL_SERVER_ERROR
+            kind = NotFoundError if is_gone else ServerError if is_broken else StudioError
             message = f"Label Studio would not {purpose}: {error.status_code}, {detail}"
             raise kind(message) from None
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from pydantic import AwareDatetime, BaseModel, Field
-
-Json: TypeAlias = dict[str, Any]
 
 SCORE_ORDERED = "Uncertainty sampling"
 
@@ -43,6 +41,7 @@ class Task(BaseModel):
     data: Any = None
     annotations: list[Annotation] = []
     predictions: list[Prediction] = []
+    is_incomplete: bool = False  # Label Studio could list it only without its data
 
 
 class Totals(NamedTuple):

@@ -9,8 +9,8 @@ from flask.typing import ResponseReturnValue
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import Settings
+from adaicl_backend.studio.webhook import WEBHOOK_HEADER, webhook_token
 
-WEBHOOK_HEADER = "X-AdaICL-Token"
 _FIX = (
     "Set BASIC_AUTH_USER and BASIC_AUTH_PASS. Or, if everyone on that network may read your tasks, "
     "pass --allow-unauthenticated or set ADAICL_ALLOW_UNAUTHENTICATED=true."
@@ -48,13 +48,6 @@ def stranger_refusal(settings: Settings) -> ResponseReturnValue | None:
         return None
     error = f"This backend answers only its own machine. {_FIX}"
     return make_response({"error": error}, _OTHER_MACHINE)
-
-
-def webhook_token(settings: Settings) -> str | None:
-    """Label Studio shows a webhook's headers to its users, so they do not hold the password."""
-    if not (auth := settings.basic_auth):
-        return None
-    return hmac.new(":".join(auth).encode(), b"webhook", "sha256").hexdigest()
 
 
 def refusal(settings: Settings) -> ResponseReturnValue | None:

@@ -5,9 +5,10 @@ import time
 from typing import Any
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import parse_config
-from adaicl_backend.runtime.backend import Backend
-from adaicl_backend.studio.records import Json, Task
+from adaicl_backend.project.backend import Backend
+from adaicl_backend.studio.records import Task
 from adaicl_backend.web.payloads import Event, Predict, Setup, change_in
 
 log = logging.getLogger(__name__)
@@ -31,14 +32,14 @@ def set_up(backend: Backend, payload: Any) -> str:
 def predict(backend: Backend, payload: Any) -> list[Json]:
     asked = Predict.model_validate(payload)
     form = parse_config(asked.label_config) if asked.label_config else None
-    follower = backend.follow(asked.project)
+    project = backend.follow(asked.project)
     log.debug("Project %d: asked about %d task(s)", asked.project, len(asked.tasks))
     with backend.services.right_of_way.annotator(_AFTER_PREDICT_SECONDS):
-        version = follower.version()
+        version = project.version()
         tasks = [Task(id=task.id, data=task.data) for task in asked.tasks]
         return [
             {"result": list(found.result), "score": found.confidence, "model_version": version}
-            for found in follower.suggest(tasks, form)
+            for found in project.suggest(tasks, form)
         ]
 
 
@@ -47,9 +48,9 @@ def take_event(backend: Backend, payload: Any) -> None:
     if not event.project:
         return
     log.debug("Project %d: event %.40r", event.project.id, event.action)
-    follower = backend.follow(event.project.id)
+    project = backend.follow(event.project.id)
     if change := change_in(event, payload):
         with backend.services.right_of_way.annotator(_AFTER_WEBHOOK_SECONDS):
-            follower.learn(change, received_at)
+            project.learn(change, received_at)
     else:
-        follower.resync()
+        project.resync()

@@ -15,8 +15,8 @@ from prometheus_client import (
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.status import Status
-from adaicl_backend.runtime.backend import Backend
 from adaicl_core.models import Role
 
 _OF_PROJECTS = {

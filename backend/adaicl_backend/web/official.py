@@ -14,9 +14,9 @@ from label_studio_ml.model import LabelStudioMLBase
 from pydantic import SecretStr
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.runtime.backend import Backend
+from adaicl_backend.json_type import Json
+from adaicl_backend.project.backend import Backend
 from adaicl_backend.settings import load_settings
-from adaicl_backend.studio.records import Json
 from adaicl_backend.web import calls
 from adaicl_backend.web.access import stranger_refusal
 from adaicl_backend.web.routes import create_app

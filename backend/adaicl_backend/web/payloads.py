@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field
 
 from adaicl_backend.limits import TASKS_A_REQUEST
-from adaicl_backend.project.mirror import Change
+from adaicl_backend.project.sync.annotations import Change
 from adaicl_backend.studio.records import Annotation
 
 LARGEST_ID = 2**63 - 1

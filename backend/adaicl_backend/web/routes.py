@@ -12,8 +12,8 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.limits import REQUEST_BYTES
+from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.status import Status
-from adaicl_backend.runtime.backend import Backend
 from adaicl_backend.web import access, calls
 from adaicl_backend.web.dashboard.routes import create_dashboard
 from adaicl_backend.web.metrics import add_metrics

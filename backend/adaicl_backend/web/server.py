@@ -12,7 +12,7 @@ from flask import Flask
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.limits import REQUEST_BYTES
-from adaicl_backend.runtime.backend import Backend
+from adaicl_backend.project.backend import Backend
 from adaicl_backend.runtime.models import Models, cap_notice, configured, device_for
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import Settings

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import Control, MisfitError, folded, label_words
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
-from adaicl_backend.studio.records import Json
 from adaicl_core.tasks import Label, MultiChoice, SingleChoice, Task, Wording
 from adaicl_core.types import Answer, Item
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.tags import Tag
-from adaicl_backend.studio.records import Json
 from adaicl_core.tasks import Task, Wording
 from adaicl_core.types import Answer, Item
 

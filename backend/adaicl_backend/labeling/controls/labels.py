@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import Control, MisfitError, folded
 from adaicl_backend.labeling.fields import well_formed
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
-from adaicl_backend.studio.records import Json
 from adaicl_core.tasks import Label, Spans, Wording
 from adaicl_core.types import MAX_CHARACTERS, Item, Span
 

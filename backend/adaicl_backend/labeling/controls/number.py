@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
-from adaicl_backend.studio.records import Json
 from adaicl_core.tasks import Number, Wording
 from adaicl_core.types import Item
 

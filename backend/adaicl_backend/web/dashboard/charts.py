@@ -3,27 +3,27 @@
 from collections import Counter
 from functools import cache
 
-from adaicl_backend.project.pipeline import Pipeline
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
+from adaicl_backend.project.session import Session
 from adaicl_core.types import Answer
 
 _MOST_POINTS, _MOST_COLOURS, _HOVER_CHARACTERS = 2500, 7, 80
 _NO_CLASS, _OTHER_CLASSES = "(no class)", "(other classes)"
 
 
-def charts(pipeline: Pipeline, queued: list[int]) -> Json:
-    history = [milestone._asdict() for milestone in pipeline.journal.history()]
-    points = _points(pipeline, queued)
-    return {"history": history, "target": pipeline.assessment.target, "points": points}
+def charts(session: Session, queued: list[int]) -> Json:
+    history = [milestone._asdict() for milestone in session.journal.history()]
+    points = _points(session, queued)
+    return {"history": history, "target": session.estimate.target, "points": points}
 
 
-def _points(pipeline: Pipeline, queued: list[int]) -> list[Json]:
+def _points(session: Session, queued: list[int]) -> list[Json]:
     """Pending audits are left out: their colour would give the suggestion away."""
-    study, found = pipeline.study, pipeline.assessment.latest
-    if not (found and (learner := study.learner)):
+    snapshot, found = session.snapshot, session.estimate.latest
+    if not (found and (pool := snapshot.pool)):
         return []
-    pool, labels, texts = learner.pool, study.labels(), study.texts
-    audits, queue = set(pipeline.audits.pending().values()), set(map(texts.item_of.get, queued))
+    labels, texts = snapshot.labels, snapshot.texts
+    audits, queue = set(session.audits.pending().values()), set(map(texts.item_of.get, queued))
 
     @cache
     def group(answer: Answer | None) -> str:

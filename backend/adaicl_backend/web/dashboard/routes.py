@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
 from importlib.resources import files
 from typing import Any
@@ -15,14 +16,14 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.export import table, upload
 from adaicl_backend.export.labels import Labels
 from adaicl_backend.export.prompt import prompt_file
-from adaicl_backend.project.audits import RUN
-from adaicl_backend.project.follower import Follower
-from adaicl_backend.project.pipeline import Pipeline
-from adaicl_backend.runtime.backend import Backend
+from adaicl_backend.project.backend import Backend
+from adaicl_backend.project.project import Project
+from adaicl_backend.project.quality.audits import RUN
+from adaicl_backend.project.session import Session
 from adaicl_backend.web.dashboard import guard, views
 from adaicl_backend.web.dashboard.charts import charts
 from adaicl_backend.web.dashboard.jobs import Jobs
-from adaicl_core.bulk import Progress
+from adaicl_core.progress import Progress
 
 _CACHED_SECONDS = 24 * 3600
 
@@ -56,6 +57,8 @@ def plotly() -> ResponseReturnValue:
 
 
 class Dashboard:
+    """The handlers of the pages and of their buttons."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend, self._services = backend, backend.services
         self._jobs = Jobs(backend.services.right_of_way)
@@ -69,101 +72,106 @@ class Dashboard:
     def project(self, project_id: int) -> ResponseReturnValue:
         if request.headers.get("X-Refresh"):  # nobody is waiting for it
             self._services.right_of_way.give_way()
-        follower, status = self._backend.followed(project_id), self._backend.status(project_id)
+        project, status = self._backend.followed(project_id), self._backend.status(project_id)
         if not status:
             abort(HTTPStatus.NOT_FOUND, _not_connected(project_id))
-        pipeline = follower.pipeline if follower else None
+        session = project.session if project else None
         return _page(
             "project.html",
             id=project_id,
             title=self._title(project_id),
             status=status,
-            view=views.project_view(pipeline, status.queue) if pipeline else None,
+            view=views.project_view(session, status.queue) if session else None,
             job=self._jobs.latest.get(project_id),
             run=RUN,
         )
 
     def charts(self, project_id: int) -> ResponseReturnValue:
-        queued = self._follower(project_id).queue[: views.QUEUE_SHOWN]
-        return charts(self._pipeline(project_id), queued)
+        queued = self._project(project_id).queue.published.queue[: views.QUEUE_SHOWN]
+        return charts(self._session(project_id), queued)
 
     def find_task(self, project_id: int) -> ResponseReturnValue:
         return self.task(project_id, request.args.get("id", -1, type=int))
 
     def task(self, project_id: int, task: int) -> ResponseReturnValue:
-        pipeline = self._pipeline(project_id)
-        if task not in pipeline.study.texts.item_of:
+        session = self._session(project_id)
+        if task not in session.snapshot.texts.item_of:
             abort(HTTPStatus.NOT_FOUND, f"Project {project_id} has no task with that id.")
-        view = views.task_view(pipeline, task)
+        view = views.task_view(session, task)
         return _page("task.html", id=project_id, title=self._title(project_id), **view)
 
     def prompt(self, project_id: int) -> ResponseReturnValue:
-        text = prompt_file(self._pipeline(project_id).study)
+        text = prompt_file(self._session(project_id).snapshot)
         return _attachment(iter([text]), f"project-{project_id}-prompt.txt", "text/plain")
 
     def target(self, project_id: int) -> ResponseReturnValue:
-        self._pipeline(project_id).assessment.set_target(_share("target", least=1))
+        self._session(project_id).estimate.set_target(_share("target", least=1))
         return _back(project_id)
 
     def audits(self, project_id: int) -> ResponseReturnValue:
-        self._follower(project_id).run_audits()
+        self._project(project_id).run_audits()
         return _back(project_id)
 
     def download(self, project_id: int) -> ResponseReturnValue:
         """It is sent as it is made. A failure cuts the reply off, and the browser keeps nothing."""
         if (kind := request.form.get("format", "")) not in table.FORMATS:
             abort(HTTPStatus.BAD_REQUEST, "The format must be csv or jsonl.")
-        labels = Labels(self._pipeline(project_id), _share("confidence"))
+        labels = self._labels(project_id)
         job = self._jobs.begin(project_id)
 
         def lines() -> Iterator[bytes]:
             with self._jobs.running(job):
                 yield b""
                 yield from table.lines(labels, labels.each(job.progress), kind)
-                job.message = "The download is complete."
+                job.message = labels.with_gaps("The download is complete.")
 
         next(started := lines())  # a generator that never began would not end its job
         return _attachment(started, f"project-{project_id}.{kind}", table.FORMATS[kind])
 
     def predictions(self, project_id: int) -> ResponseReturnValue:
-        studio, labels = (
-            self._services.studio,
-            Labels(self._pipeline(project_id), _share("confidence")),
-        )
+        studio, labels = self._services.studio, self._labels(project_id)
         return self._write(
             project_id, lambda bar: upload.write_suggestions(studio, project_id, labels, bar)
         )
 
     def priorities(self, project_id: int) -> ResponseReturnValue:
-        studio, pipeline = self._services.studio, self._pipeline(project_id)
-        return self._write(
-            project_id, lambda bar: upload.write_priorities(studio, project_id, pipeline, bar)
-        )
+        session, rows = self._synced(project_id), self._project(project_id).queue.rows
+        write = partial(upload.write_priorities, self._services, project_id, session, rows)
+        return self._write(project_id, write)
+
+    def _labels(self, project_id: int) -> Labels:
+        least_confidence = _share("confidence")
+        return Labels(self._synced(project_id), least_confidence)
+
+    def _synced(self, project_id: int) -> Session:
+        """An export from an old or unfinished copy of the project would be short of rows."""
+        self._project(project_id).wait_for_sync()
+        return self._session(project_id)
 
     def _write(self, project_id: int, write: Callable[[Progress], str]) -> ResponseReturnValue:
-        follower, job = self._follower(project_id), self._jobs.begin(project_id)
+        project, job = self._project(project_id), self._jobs.begin(project_id)
 
         def work() -> None:
             with suppress(Exception), self._jobs.running(job):
                 job.message = write(job.progress)
-            follower.resync()
+            project.resync()
 
         threading.Thread(target=work, name=f"export-{project_id}", daemon=True).start()
         return _back(project_id, "export")
 
     def _title(self, project_id: int) -> str:
-        follower = self._backend.followed(project_id)
-        return (follower and follower.title) or f"Project {project_id}"
+        project = self._backend.followed(project_id)
+        return (project and project.title) or f"Project {project_id}"
 
-    def _follower(self, project_id: int) -> Follower:
-        if not (follower := self._backend.followed(project_id)):
+    def _project(self, project_id: int) -> Project:
+        if not (project := self._backend.followed(project_id)):
             abort(HTTPStatus.NOT_FOUND, _not_connected(project_id))
-        return follower
+        return project
 
-    def _pipeline(self, project_id: int) -> Pipeline:
-        if not (pipeline := self._follower(project_id).pipeline):
+    def _session(self, project_id: int) -> Session:
+        if not (session := self._project(project_id).session):
             raise AdaICLError(f"Project {project_id} has not been read. Its page says why.")
-        return pipeline
+        return session
 
 
 def _share(name: str, least: int = 0) -> float:

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from adaicl_backend.project.pipeline import Pipeline
-from adaicl_backend.project.queue_rows import HEAD
-from adaicl_backend.project.study import Study
-from adaicl_backend.studio.records import Json
+from adaicl_backend.json_type import Json
+from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.project.queue.plan import HEAD
+from adaicl_backend.project.session import Session
 from adaicl_core.review.reasons import reasons
 from adaicl_core.types import NO_GUESS, Answer, Guess, Item
 
@@ -17,6 +17,8 @@ _READING_SECONDS = 5
 
 
 class Row(NamedTuple):
+    """One task in a table on a page."""
+
     task: int
     text: str
     answer: str = ""
@@ -24,76 +26,76 @@ class Row(NamedTuple):
     note: str = ""
 
 
-def said(study: Study, answer: Answer | None, item: Item) -> str:
+def said(snapshot: Snapshot, answer: Answer | None, item: Item) -> str:
     if answer is None:
         return ""
-    cell: Any = study.labeling.control.cell(answer, item)
+    cell: Any = snapshot.labeling.control.cell(answer, item)
     if not isinstance(cell, list):
         return str(cell)
     parts = (f"{one['text']} ({one['label']})" if isinstance(one, dict) else one for one in cell)
     return ", ".join(parts) or "none"
 
 
-def project_view(pipeline: Pipeline, queue: list[int]) -> Json:
-    study, found = pipeline.study, pipeline.assessment.latest
-    task, labels = study.labeling.task, study.labels()
+def project_view(session: Session, queue: list[int]) -> Json:
+    snapshot, found = session.snapshot, session.estimate.latest
+    task, labels = snapshot.labeling.task, snapshot.labels
     doubts = [
-        _row(study, doubt.item, doubt.guess, note=said(study, doubt.label, doubt.item))
+        _row(snapshot, doubt.item, doubt.guess, note=said(snapshot, doubt.label, doubt.item))
         for doubt in (found.doubts[:_LISTED] if found else ())
-        if labels.get(doubt.item) == doubt.label and doubt.item in study.texts.tasks_of
+        if labels.get(doubt.item) == doubt.label and doubt.item in snapshot.texts.tasks_of
     ]
     return {
         "metric": task.metric,
         "review": found,
-        "reading": pipeline.tracks[0].first_read.progress(),
-        "classes": task.tally(list(study.answers.labels.values())),
-        "queue": list(_queue(pipeline, queue[:QUEUE_SHOWN])),
+        "reading": session.driver.pool_reader.progress(),
+        "classes": task.tally(list(snapshot.answers.labels.values())),
+        "queue": list(_queue(session, queue[:QUEUE_SHOWN])),
         "doubts": doubts,
-        "disputes": list(_disputes(study))[:_LISTED],
-        "settings": pipeline.settings,
+        "disputes": list(_disputes(snapshot))[:_LISTED],
+        "settings": session.settings,
     }
 
 
-def task_view(pipeline: Pipeline, task: int) -> Json:
-    study, track = pipeline.study, pipeline.tracks[0]
-    item, learner = study.texts.item_of[task], study.learner_now()
-    fields = zip(study.labeling.task.wording.fields, item or (), strict=False)
-    view: Json = {"task": task, "fields": list(fields), "note": study.texts.notes.get(task)}
+def task_view(session: Session, task: int) -> Json:
+    snapshot, control = session.snapshot, session.driver
+    item, learner = snapshot.texts.item_of[task], snapshot.learner
+    fields = zip(snapshot.labeling.task.wording.fields, item or (), strict=False)
+    view: Json = {"task": task, "fields": list(fields), "note": snapshot.texts.notes.get(task)}
     if not item:
         return view
-    view["label"] = said(study, study.answers.labels.get(task), item)
-    if item in pipeline.audits.pending().values():
+    view["label"] = said(snapshot, snapshot.answers.labels.get(task), item)
+    if item in session.audits.pending().values():
         return view | {"note": f"{_AUDIT} Its suggestion stays hidden until it is answered."}
-    if not learner or item in study.unreadable:
-        return view | {"note": study.unreadable.get(item, "The models have not read it yet.")}
+    if not learner or item in snapshot.unreadable:
+        return view | {"note": snapshot.unreadable.get(item, "The models have not read it yet.")}
     others, deadline = learner.without([item]), time.monotonic() + _READING_SECONDS
-    guess, _ = track.guess(others, item, deadline, deadline)
-    reading = study.readings.get(item) or study.reader.embed([item])[0]
-    examples = others.nearest_examples(item, reading, max(study.settings.examples, _NEAREST))
+    guess, _ = control.guess(others, item, deadline, deadline)
+    reading = control.reading(item)
+    examples = others.nearest_examples(item, reading, max(snapshot.settings.examples, _NEAREST))
     return view | {
-        "suggestion": _row(study, item, guess),
+        "suggestion": _row(snapshot, item, guess),
         "examples": [
-            _row(study, shown, Guess(label, 1))
+            _row(snapshot, shown, Guess(label, 1))
             for shown, label in examples
-            if shown in study.texts.tasks_of
+            if shown in snapshot.texts.tasks_of
         ],
-        "prompt": track.prompt(item, examples[: study.settings.examples]),
+        "prompt": control.prompt(item, examples[: snapshot.settings.examples]),
     }
 
 
-def _row(study: Study, item: Item, guess: Guess, note: str = "") -> Row:
-    tasks = study.texts.tasks_of.get(item, [0])
-    task = next((task for task in tasks if task in study.answers.labels), tasks[0])
+def _row(snapshot: Snapshot, item: Item, guess: Guess, note: str = "") -> Row:
+    tasks = snapshot.texts.tasks_of.get(item, [0])
+    task = next((task for task in tasks if task in snapshot.answers.labels), tasks[0])
     confidence = None if guess.answer is None else guess.confidence
-    return Row(task, " ".join(item), said(study, guess.answer, item), confidence, note)
+    return Row(task, " ".join(item), said(snapshot, guess.answer, item), confidence, note)
 
 
-def _queue(pipeline: Pipeline, queue: list[int]) -> Iterator[Row]:
-    study, found, audits = pipeline.study, pipeline.assessment.latest, pipeline.audits.pending()
-    learner, in_hand, item_of = study.learner_now(), study.in_hand(), study.texts.item_of
+def _queue(session: Session, queue: list[int]) -> Iterator[Row]:
+    snapshot, found, audits = session.snapshot, session.estimate.latest, session.audits.pending()
+    learner, in_hand, item_of = snapshot.learner, snapshot.in_hand(), snapshot.texts.item_of
     items = {task: item for task in queue if (item := item_of.get(task))}
     ranked = [item for task, item in items.items() if task not in in_hand][:HEAD]
-    why = reasons(learner, ranked, study.settings.strategy) if learner else {}
+    why = reasons(learner, ranked, snapshot.settings.strategy) if learner else {}
     for task in queue:
         if not (item := items.get(task)):
             yield Row(task, "", note="It has no text.")
@@ -103,12 +105,14 @@ def _queue(pipeline: Pipeline, queue: list[int]) -> Iterator[Row]:
             guess = found.guesses.get(item, NO_GUESS) if found else NO_GUESS
             reason = why.get(item, "In reserve, from an earlier ranking.")
             note = "Someone has it open." if task in in_hand else reason
-            yield _row(study, item, guess, note)._replace(task=task)
+            yield _row(snapshot, item, guess, note)._replace(task=task)
 
 
-def _disputes(study: Study) -> Iterator[Row]:
-    answers = study.answers
+def _disputes(snapshot: Snapshot) -> Iterator[Row]:
+    answers = snapshot.answers
     for task, counts in answers.disputed.items():
         if item := answers.texts.item_of.get(task):
-            given = "; ".join(f"{said(study, one, item)} ({n})" for one, n in counts.most_common())
-            yield Row(task, " ".join(item), said(study, answers.labels[task], item), note=given)
+            given = "; ".join(
+                f"{said(snapshot, one, item)} ({n})" for one, n in counts.most_common()
+            )
+            yield Row(task, " ".join(item), said(snapshot, answers.labels[task], item), note=given)

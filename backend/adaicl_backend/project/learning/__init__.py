@@ -1,0 +1,1 @@
+"""Own the learner: read texts, teach labels, rank tasks and make suggestions."""

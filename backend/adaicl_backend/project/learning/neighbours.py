@@ -1,0 +1,65 @@
+"""Find items beyond the working set that are like its hardest or its rarest."""
+
+import faiss
+import numpy as np
+
+from adaicl_backend.project.learning.ranking import best_items
+from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.project.learning.state import LearningState
+from adaicl_core.types import Item
+
+_HEAD, _RARE = 3, 2  # queries after each label: of the queue's first tasks, and of rare classes
+_NEIGHBOURS_EACH, _SEARCHED = 6, 200
+_ADDED_AT_ONCE = 32  # building a pool costs as much as reading a few tasks
+_INDEXED_AT_ONCE = 4096
+
+
+class NeighbourSearch:
+    """A search over the embeddings of the whole project. Only the reading thread uses it."""
+
+    def __init__(self, state: LearningState) -> None:
+        self._state = state
+        self._waiting: list[Item] = []
+        self._index: faiss.Index | None = None
+        self._indexed: list[Item] = []
+        self._labels_seen = 0
+
+    def next_to_read(self, snapshot: Snapshot, everything: list[Item]) -> list[Item]:
+        """After each label, the nearest such items to the head of the queue and to rare classes."""
+        learner, labels = snapshot.learner, snapshot.labels
+        if not learner or len(learner.pool) >= len(everything):
+            return []
+        if len(labels) <= self._labels_seen or not (head := best_items(snapshot, _HEAD)):
+            return []
+        self._labels_seen, found = len(labels), list[Item]()
+        queries = [snapshot.readings[item].embedding for item in head]
+        if learner.guide and (rare := learner.guide.rare_directions()):
+            # The classes take turns, so that one which is nowhere to be found holds up no other.
+            turns = range(len(labels) * _RARE, len(labels) * _RARE + min(_RARE, len(rare)))
+            queries += [rare[turn % len(rare)] for turn in turns]
+        for rows in self._index_of(snapshot, everything).search(np.stack(queries), _SEARCHED)[1]:
+            passed = {*found, *self._waiting, *labels}
+            near = (self._indexed[row] for row in rows if row >= 0)
+            new = [item for item in near if item not in learner.pool and item not in passed]
+            found += new[:_NEIGHBOURS_EACH]
+        return found
+
+    def add(self, items: list[Item]) -> None:
+        """Let these join the pool, once enough are waiting. The oldest neighbours make room."""
+        self._waiting += items
+        if len(self._waiting) >= _ADDED_AT_ONCE:
+            snapshot = self._state.snapshot
+            most = snapshot.settings.working_set // 2
+            self._state.set_neighbours([*snapshot.neighbours, *self._waiting][-most:])
+            self._waiting = []
+
+    def _index_of(self, snapshot: Snapshot, items: list[Item]) -> faiss.Index:
+        """A flat one, since it answers only a few queries for each label."""
+        if self._index is None or self._indexed is not items:
+            readings = snapshot.readings
+            self._index = faiss.IndexFlatIP(len(readings[items[0]].embedding))
+            for start in range(0, len(items), _INDEXED_AT_ONCE):
+                part = items[start : start + _INDEXED_AT_ONCE]
+                self._index.add(np.stack([readings[item].embedding for item in part]))
+            self._indexed = items
+        return self._index

@@ -1,0 +1,237 @@
+"""Embed the project, have the model read the working set, and hand the learner its pool."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from adaicl_backend.project.learning.eta import Eta
+from adaicl_backend.project.learning.neighbours import NeighbourSearch
+from adaicl_backend.project.learning.pool_builder import (
+    SAMPLE,
+    build_pool,
+    is_worth_building,
+    plan_pool,
+)
+from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.project.learning.state import LearningState
+from adaicl_backend.project.learning.working_set import WorkingSet
+from adaicl_backend.runtime.models import Models
+from adaicl_core.models import Role
+from adaicl_core.models.checkpoints import abandoned_when
+from adaicl_core.reader import Reader
+from adaicl_core.selection import DEFAULT_STRATEGY
+from adaicl_core.types import Item, Reading
+from adaicl_core.unreadable import skipping_unreadable
+
+log = logging.getLogger(__name__)
+
+_EMBED_STEP = 256
+_STEP_SECONDS, _LEAST_STEP_CHARACTERS = 1.5, 3000  # the least is about one batch on a CPU
+_PROMPT_CHARACTERS = 120  # roughly what the question and options add to an item
+
+
+class ReadingProgress(NamedTuple):
+    """How far the model has come through the working set."""
+
+    read: int
+    to_read: int  # 0 if no model reads it
+    seconds_left: float | None  # None until both models have been timed
+
+
+class PoolReader:
+    """Makes one control's zero-shot readings, a short step at a time.
+
+    Each step says whether it had anything to do. Only the reading thread takes steps.
+    """
+
+    def __init__(
+        self,
+        state: LearningState,
+        driver: LearningState,
+        reader: Reader,
+        models: Models,
+        on_change: Callable[[], object],
+    ) -> None:
+        """`driver` is the state of the control that orders the queue, which may be this one."""
+        self._state, self._driver, self._reader = state, driver, reader
+        self._models, self._on_change = models, on_change
+        self._working_set, self._search = WorkingSet(), NeighbourSearch(state)
+        self._looked_up: set[Item] = set()
+        self._sample: list[Item] = []  # what is left of the sample that is being read
+        self._step_characters = float(_LEAST_STEP_CHARACTERS)
+        self._script_checked: dict[Role, int] = {}  # at how many items
+        self._embedding, self._reading = Eta(), Eta()  # by the item, and by the character
+
+    def is_done(self, snapshot: Snapshot | None = None) -> bool:
+        """Whether the learner's pool is the project's, read as far as it will be."""
+        now = snapshot or self._state.snapshot
+        items = self._working_set.items(now)
+        if not (now.pool and now.texts.is_whole):
+            return not items
+        plan = plan_pool(now, items)
+        is_read = self._working_set.is_embedded(now) and not _unread_labelled(now)
+        return plan.is_final and plan.is_met_by(now.pool) and is_read
+
+    def progress(self) -> ReadingProgress:
+        now, working_set = self._state.snapshot, self._working_set
+        readings, to_read = now.readings, working_set.items(now) if now.first_reader else []
+        unread = [item for item in to_read if item not in readings or not readings[item].scores]
+        rest = working_set.order(now)[working_set.embedded(now) :]
+        parts = (
+            self._embedding.seconds_for(sum(item not in readings for item in rest)),
+            self._reading.seconds_for(sum(map(_length, unread))),
+        )
+        seconds = None if None in parts else sum(filter(None, parts))
+        return ReadingProgress(len(to_read) - len(unread), len(to_read), seconds)
+
+    def step_for_queue(self) -> bool:
+        steps = self._look_up, self._embed, self._check_script, self._rebuild, self._read_labelled
+        return any(step(self._state.snapshot) for step in steps)
+
+    def step_through_pool(self) -> bool:
+        steps = self._read_working_set, self._embed_rest, self._read_neighbours, self._renew
+        return any(step(self._state.snapshot) for step in steps)
+
+    def _needed(self, now: Snapshot) -> list[Item]:
+        return list(dict.fromkeys(self._working_set.items(now) + _labelled(now)))
+
+    def _look_up(self, now: Snapshot) -> bool:
+        if new := [item for item in self._needed(now) if item not in self._looked_up]:
+            self._state.add_readings(self._reader.cached(new))
+            self._looked_up.update(new)
+            self._on_change()
+        return bool(new)
+
+    def _embed(self, now: Snapshot) -> bool:
+        new = [item for item in self._needed(now) if item not in now.readings]
+        if not new or Role.EMBEDDER not in self._models.ready:
+            return False
+        with self._embedding.timing(min(len(new), _EMBED_STEP)):
+            self._read(self._reader.embed, sorted(new, key=_length)[:_EMBED_STEP])
+        if len(new) <= _EMBED_STEP and now.learner:
+            self._on_change()  # a label may count now
+        return True
+
+    def _embed_rest(self, now: Snapshot) -> bool:
+        if Role.EMBEDDER not in self._models.ready or self._working_set.is_embedded(now):
+            return False
+        start = self._working_set.embedded(now)
+        step = self._working_set.order(now)[start : start + _EMBED_STEP]
+        new = [item for item in step if item not in now.readings]
+        with self._embedding.timing(len(new)):
+            self._read(self._reader.embed, new)
+        return True
+
+    def _check_script(self, now: Snapshot) -> bool:
+        """Again whenever the project changes size. While a model loads, it is taken to be able."""
+        task, everything = now.labeling.task, self._working_set.order(now)
+        for role in self._models.ready & {Role.EMBEDDER, task.first_reader or Role.LANGUAGE_MODEL}:
+            if self._script_checked.get(role) != len(everything):
+                self._state.set_supported(role, self._reader.can_read(role, everything[:SAMPLE]))
+                self._script_checked[role] = len(everything)
+                return True
+        return False
+
+    def _rebuild(self, now: Snapshot, is_stale: bool = False) -> bool:
+        items, ready = self._working_set.items(now), self._models.ready
+        if Role.EMBEDDER not in ready or any(item not in now.readings for item in items):
+            return False
+        plan = plan_pool(now, items)
+        if not (is_stale or is_worth_building(plan, now, now.first_reader in ready)):
+            return False
+        self._state.use_pool(build_pool(plan, now, items, self._reader.embed_labels()))
+        self._on_change()
+        return True
+
+    def _read_labelled(self, now: Snapshot) -> bool:
+        unread = _unread_labelled(now)
+        if not (unread and now.learner and now.first_reader in self._models.ready):
+            return False
+        self._read_some(sorted(unread, key=_length))
+        self._on_change()
+        return True
+
+    def _read_working_set(self, now: Snapshot) -> bool:
+        # Until the listing ends, a sample would stand for its first tasks only.
+        if now.first_reader not in self._models.ready or not now.texts.is_whole:
+            return False
+        working_set = self._working_set
+        unread = _unread(now, working_set.order(now)[: working_set.size(now)])
+        if not unread or plan_pool(now, working_set.items(now)).is_final:
+            return False
+        waiting = set(unread)
+        self._sample = [item for item in self._sample if item in waiting]
+        if not self._sample:
+            self._sample = sorted(unread[:SAMPLE], key=_length)  # so that little is padding
+        # A step of writing is long, and the next task's answer must not wait behind it.
+        is_slow = now.labeling.task.is_generative
+        with abandoned_when(lambda: is_slow and self._state.snapshot.revision != now.revision):
+            self._read_some(self._sample)
+        return True
+
+    def _read_neighbours(self, now: Snapshot) -> bool:
+        model = now.first_reader
+        can_read = not model or model in self._models.ready
+        if not (now.labeling.task.learns_from_readings and can_read and self.is_done(now)):
+            return False
+        if self._state is not self._driver:
+            if items := _unread(now, self._driver.snapshot.neighbours) if model else []:
+                self._read_some(items)
+            return bool(items)
+        # The other strategies are the paper's, which have a fixed pool.
+        if now.settings.strategy != DEFAULT_STRATEGY or model is Role.ENCODER:
+            return False
+        if (items := self._search.next_to_read(now, self._working_set.order(now))) and model:
+            self._read(self._reader.read, items)
+        self._search.add([item for item in items if item not in self._state.snapshot.unreadable])
+        return bool(items)
+
+    def _renew(self, now: Snapshot) -> bool:
+        """Read again what an older release stored, which serves meanwhile."""
+        pool = now.pool
+        if not (pool and pool.uses_model and now.first_reader in self._models.ready):
+            return False
+        needed = (item for item in _labelled(now) + pool.items if item in now.readings)
+        outdated = {item for item in needed if now.readings[item].is_outdated}
+        if outdated := outdated - now.unreadable.keys():
+            self._read_some(sorted(outdated, key=_length))
+        elif any(reading.is_outdated for reading in pool.readings.values()):
+            return self._rebuild(now, is_stale=True)
+        return bool(outdated)
+
+    def _read_some(self, items: list[Item]) -> None:
+        """As many as take about a step's time, which on a GPU or a server is many."""
+        count, start = max(1, int(self._step_characters / _length(items[0]))), time.monotonic()
+        with self._reading.timing(sum(map(_length, items[:count]))):
+            self._read(self._reader.read, items[:count])
+        if count <= len(items):
+            growth = min(_STEP_SECONDS / max(time.monotonic() - start, 1e-3), 2)
+            self._step_characters = max(self._step_characters * growth, _LEAST_STEP_CHARACTERS)
+
+    def _read(self, read: Callable[[list[Item]], Sequence[Reading]], items: list[Item]) -> None:
+        found, failed = skipping_unreadable(read, items)
+        notes = {item: f"the models cannot read it ({why})" for item, why in failed.items()}
+        self._state.add_readings(found, notes)
+        for item, why in failed.items():
+            tasks = self._state.snapshot.texts.tasks_of.get(item)
+            log.warning("The models cannot read task %s: %s", tasks, why)
+
+
+def _labelled(snapshot: Snapshot) -> list[Item]:
+    return [item for item in snapshot.labels if item not in snapshot.unreadable]
+
+
+def _unread(snapshot: Snapshot, items: Iterable[Item]) -> list[Item]:
+    """Those that are embedded, and that the model has yet to read."""
+    readings, failed = snapshot.readings, snapshot.unreadable
+    return [i for i in items if i in readings and not readings[i].scores and i not in failed]
+
+
+def _unread_labelled(snapshot: Snapshot) -> list[Item]:
+    needs_reading = snapshot.first_reader and snapshot.labeling.task.learns_from_readings
+    return _unread(snapshot, snapshot.labels) if needs_reading else []
+
+
+def _length(item: Item) -> int:
+    return sum(map(len, item)) + _PROMPT_CHARACTERS

@@ -1,0 +1,76 @@
+"""Answer /predict: a pre-filled form for any task, held by the project or not."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from adaicl_backend.json_type import Json
+from adaicl_backend.labeling import Form
+from adaicl_backend.project.learning.control_learner import ControlLearner
+from adaicl_backend.studio.records import Task
+from adaicl_core.types import Item
+from adaicl_core.unreadable import UnreadableTextError
+
+log = logging.getLogger(__name__)
+
+# Label Studio waits 100 s for a whole batch. Past these, a batch first goes without new k-shot
+# readings, and then leaves tasks that are not read yet empty.
+_K_SHOT_SECONDS, _READING_SECONDS = 20, 70
+_AWAITED_READING_SECONDS = 3  # for a task outside the working set, or a model server that hangs
+_AWAITED_FIT_SECONDS = 0.5  # after which the learner before the newest labels answers
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """One task's pre-fill. The default leaves the form blank."""
+
+    result: Sequence[Json] = ()
+    confidence: float = 0.0  # of the control that drives the queue
+    used_examples: bool = False
+
+
+def suggest(
+    form: Form,
+    controls: Sequence[ControlLearner],
+    tasks: Sequence[Task],
+    blank: Mapping[int, Item | None],
+) -> list[Suggestion]:
+    """`blank` are the tasks that get no pre-fill. A program may use their ids for other texts."""
+    driver, start = controls[0].snapshot, time.monotonic()
+    is_awaited = len(tasks) == 1 and tasks[0].id in driver.texts.item_of  # by an annotator
+    fit_by = start + (_AWAITED_FIT_SECONDS if is_awaited else _K_SHOT_SECONDS)
+    found = ((one, one.state.learner_within(fit_by - time.monotonic())) for one in controls)
+    learners = {control: learner for control, learner in found if learner}
+
+    def suggestion(task: Task) -> Suggestion:
+        item, _ = form.read_item(task.data)
+        if not item or blank.get(task.id) == item:
+            return Suggestion()
+        now, read_by = time.monotonic(), start + _READING_SECONDS
+        k_shot_by = now + (driver.settings.deadline_seconds if now - start < _K_SHOT_SECONDS else 0)
+        answers, confidence, used_examples = {}, 0.0, False
+        for control, learner in learners.items():
+            if now > read_by and item not in control.snapshot.readings:
+                continue
+            if not learner.pool.task.is_generative:
+                deadline = now + _AWAITED_READING_SECONDS if is_awaited else read_by
+                guess, used = control.guess(learner, item, k_shot_by, deadline)
+            else:  # an answer takes seconds to write: too long for an annotator, not for a program
+                deadline = k_shot_by if is_awaited else read_by
+                guess, used = control.guess(learner, item, deadline, deadline)
+            if guess.answer is not None:
+                answers[control.snapshot.labeling.control.name] = guess.answer
+            if control is controls[0]:
+                confidence = guess.confidence
+            used_examples |= used
+        return Suggestion(form.result(answers, item), confidence, used_examples)
+
+    suggestions = []
+    for task in tasks:
+        try:
+            suggestions.append(suggestion(task))
+        except UnreadableTextError as error:
+            log.warning("Task %d gets no suggestion: %s", task.id, error)
+            suggestions.append(Suggestion())
+    return suggestions

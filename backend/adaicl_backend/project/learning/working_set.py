@@ -1,0 +1,74 @@
+"""The part of a project that the queue is drawn from, however large the project is."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+
+from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.project.sync.tasks import Texts
+from adaicl_core.types import Item
+
+_EMBEDDED_SETS = (1, 3, 10)  # with no model to wait for, it grows to so many times the setting
+
+
+@dataclass
+class _Shuffled:
+    """The order for one set of texts, kept because sorting a large project takes a while."""
+
+    texts: Texts
+    unreadable: int
+    order: list[Item]
+    embedded: int = 0
+
+
+class WorkingSet:
+    """The start of the readable items, in an order set by their hash: a random sample.
+
+    It is the same after a restart, and keeps most of its items as the project grows.
+    """
+
+    def __init__(self) -> None:
+        self._latest = _Shuffled(Texts(), 0, [])
+
+    def order(self, snapshot: Snapshot) -> list[Item]:
+        """Every readable item of the project."""
+        return self._shuffled(snapshot).order
+
+    def size(self, snapshot: Snapshot) -> int:
+        """It grows as labels use the set up, a quarter at a time."""
+        size = snapshot.settings.working_set
+        if snapshot.first_reader:
+            size = min(size, snapshot.labeling.task.limits.pool)
+        else:
+            embedded = math.inf if self.is_embedded(snapshot) else self.embedded(snapshot)
+            size *= max(sets for sets in _EMBEDDED_SETS if sets * size <= max(embedded, size))
+        return size + len(snapshot.answers.answered) // (size // 4) * (size // 4)
+
+    def items(self, snapshot: Snapshot) -> list[Item]:
+        """In the project's own order."""
+        drawn = self.order(snapshot)[: self.size(snapshot)]
+        return sorted(drawn, key=lambda item: snapshot.texts.tasks_of[item][0])
+
+    def embedded(self, snapshot: Snapshot) -> int:
+        """How far from its start the order has been embedded."""
+        shuffled = self._shuffled(snapshot)
+        count = shuffled.embedded
+        while count < len(shuffled.order) and shuffled.order[count] in snapshot.readings:
+            count += 1
+        shuffled.embedded = count
+        return count
+
+    def is_embedded(self, snapshot: Snapshot) -> bool:
+        """Whether the whole project is."""
+        return self.embedded(snapshot) == len(self.order(snapshot))
+
+    def _shuffled(self, snapshot: Snapshot) -> _Shuffled:
+        shuffled, texts, unreadable = self._latest, snapshot.texts, snapshot.unreadable
+        if (shuffled.texts, shuffled.unreadable) != (texts, len(unreadable)):
+            order = sorted((item for item in texts.tasks_of if item not in unreadable), key=_hash)
+            shuffled = self._latest = _Shuffled(texts, len(unreadable), order)
+        return shuffled
+
+
+def _hash(item: Item) -> bytes:
+    return hashlib.blake2b("\n".join(item).encode(), digest_size=8).digest()

@@ -1,0 +1,218 @@
+"""One live project: it joins sync, learning, the queue and quality, and answers the routes."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import replace
+
+from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
+from adaicl_backend.labeling import Form
+from adaicl_backend.project.learning.suggestions import Suggestion
+from adaicl_backend.project.quality.worker import QualityWorker
+from adaicl_backend.project.queue.cleanup import CleanupWorker
+from adaicl_backend.project.queue.worker import QueueWorker
+from adaicl_backend.project.restore import restore
+from adaicl_backend.project.session import Session
+from adaicl_backend.project.sessions import Sessions
+from adaicl_backend.project.status import Status, describe
+from adaicl_backend.project.sync.annotations import Change
+from adaicl_backend.project.sync.tasks import Listing
+from adaicl_backend.project.sync.worker import SyncWorker
+from adaicl_backend.runtime.scheduler import Urgency
+from adaicl_backend.runtime.services import Services
+from adaicl_backend.runtime.worker import Worker
+from adaicl_backend.studio.ownership import suggestion_version
+from adaicl_backend.studio.records import Connection, ProjectInfo, Task
+
+log = logging.getLogger(__name__)
+
+_WEBHOOK_SECONDS = 0.65  # Label Studio gives up after 1 s, and we promise a reply within 0.7 s
+_READING_RETRY_SECONDS, _AUDITS_SECONDS, _SYNC_SECONDS = 5, 5, 60
+
+
+class Project:
+    """A Label Studio project that has called us, with its background threads."""
+
+    def __init__(
+        self, project_id: int, services: Services, may_leave: Callable[[float], bool]
+    ) -> None:
+        """For `may_leave`, see `SyncWorker`."""
+        self.id, self._services = project_id, services
+        self.last_called_at = time.monotonic()
+        self._faults = faults = Faults(f"Project {project_id}")
+        self._sessions = Sessions(services, on_change=lambda: self.queue.request())
+        self._sync = SyncWorker(project_id, services, faults, self, may_leave)
+        self._quality = QualityWorker(
+            lambda: self.session.estimate if self.session else None, services.right_of_way, faults
+        )
+        self.queue: QueueWorker = QueueWorker(
+            services, faults, lambda: self.session, self._quality.request, self._resync_soon
+        )
+        self._cleanup = CleanupWorker(self.queue, services, faults)
+        self._setup: object = None
+        self._asked_shape: object = None
+        self._config_sync: Future[None] | None = None  # the sync that brings a changed config
+        self._read_again_at = 0.0
+
+    def start(self) -> None:
+        workers: dict[str, Worker] = {
+            "queue": self.queue,
+            "quality": self._quality,
+            "cleanup": self._cleanup,
+        }
+
+        def sync() -> None:
+            self._sync.run()
+            for worker in workers.values():
+                worker.stop()
+
+        threads = {"sync": sync} | {name: worker.run for name, worker in workers.items()}
+        for name, work in threads.items():
+            threading.Thread(target=work, name=f"{name}-{self.id}", daemon=True).start()
+
+    # Called by the routes.
+
+    @property
+    def session(self) -> Session | None:
+        """The session that orders the queue; None until the project has been listed."""
+        return self._sessions.serving
+
+    @property
+    def title(self) -> str | None:
+        return project.title if (project := self._sync.project) else None
+
+    def set_up(self, setup: object) -> str:
+        """Returns the version. /setup comes before every task; only a change in it is news."""
+        record = self._services.store.project(self.id)
+        if self._setup and (setup != self._setup or (record and not record.connected)):
+            self._config_sync = self._sync.request()
+        self._setup = setup
+        return self._sync.check.challenge or self.version()
+
+    def version(self) -> str:
+        return session.version() if (session := self.session) else suggestion_version(0, None)
+
+    def resync(self) -> None:
+        self._sync.request()
+
+    def wait_for_sync(self) -> None:
+        """Raises unless our copy of the project is whole and as new as this call."""
+        try:
+            self._sync.request().result(_SYNC_SECONDS)
+        except TimeoutError:
+            raise AdaICLError("The project is still being listed. Try again shortly.") from None
+
+    def learn(self, change: Change, received_at: float) -> None:
+        """Return when the next task reflects the change, or when Label Studio must have a reply."""
+        rows = ((new.copied_empty, self.queue.rows.id_of(new.task)) for new in change.saved)
+        copied = frozenset(source for source, row in rows if source and source == row)
+        self._sessions.apply(replace(change, queue_rows=copied))
+        published, session = self.queue.request(), self.session
+        if session and any(new.task not in session.snapshot.texts.item_of for new in change.saved):
+            self.resync()
+        self._services.scheduler.wake()
+        wait([published], received_at + _WEBHOOK_SECONDS - time.monotonic())
+
+    def suggest(self, tasks: Sequence[Task], form: Form | None) -> list[Suggestion]:
+        """`form` is the request's config, which may be newer than ours."""
+        serving, session = self.session, self._sessions.suggesting()
+        if not (serving and session):
+            return [Suggestion()] * len(tasks)
+        form = form or serving.form
+        self._notice_changes(serving, tasks, form)
+        # The Data Manager asks about single tasks too, but only those with no prediction at all.
+        if len(tasks) == 1 and tasks[0].id in self.queue.published.queue:
+            serving.mark_served(tasks[0].id)
+            self._services.scheduler.wake()
+        try:
+            found = session.suggest(tasks)
+        except Exception as error:  # the annotator still gets the task, and the status says why
+            self._faults.report("suggesting", error)
+            return [Suggestion()] * len(tasks)
+        self._faults.clear("suggesting")
+        if count := sum(suggestion.used_examples for suggestion in found):
+            self._services.store.count_suggestions_with_examples(self.id, count)
+        if form.shape == session.form.shape:
+            return found
+        # An answer that the config does not allow would make Label Studio fail to serve the task.
+        results = (form.fitting(one.result, t.data) for one, t in zip(found, tasks, strict=True))
+        pairs = zip(found, results, strict=True)
+        return [replace(one, result=result) if result else Suggestion() for one, result in pairs]
+
+    def run_audits(self) -> None:
+        """Put a run of them at the head of the queue."""
+        if session := self.session:
+            session.audits.draw_run()
+            wait([self.queue.request()], _AUDITS_SECONDS)
+
+    def status(self) -> Status:
+        services = self._services
+        errors = self._faults.messages() + services.store.faults.messages()
+        is_changing = bool(self._config_sync and not self._config_sync.done())
+        record = services.store.project(self.id)
+        return describe(self._sessions.all(), self.queue, record, errors, is_changing, services)
+
+    def _notice_changes(self, serving: Session, tasks: Sequence[Task], form: Form) -> None:
+        """A request can show a new config, or an edited text, before any event does."""
+        if form.shape not in (serving.form.shape, self._asked_shape):
+            self._config_sync = self._sync.request()
+        self._asked_shape, item_of = form.shape, serving.snapshot.texts.item_of
+        if len(tasks) == 1 and tasks[0].id in self.queue.published.queue:
+            item, _ = serving.form.read_item(tasks[0].data)
+            if item != item_of.get(tasks[0].id):
+                self.resync()
+
+    # Called by the reading thread.
+
+    def step(self, urgency: Urgency) -> bool:
+        sessions = self._sessions.all()
+        if not sessions or time.monotonic() < self._read_again_at:
+            return False
+        # The newest session reads the pool, and the serving one reads ahead of the annotator.
+        by_urgency = {Urgency.QUEUE: sessions, Urgency.POOL: sessions[-1:]}
+        try:
+            worked = any(one.step(urgency) for one in by_urgency.get(urgency, sessions[:1]))
+            self._sessions.promote()
+        except ModelAwayError:  # the models report it, and the next step goes without
+            return True
+        except Exception as error:  # the reading thread serves the other projects too
+            self._faults.report("reading", error)
+            self._read_again_at = time.monotonic() + _READING_RETRY_SECONDS
+            self._services.scheduler.wake_in(_READING_RETRY_SECONDS)
+            return False
+        if urgency is Urgency.IDLE or (worked and urgency is Urgency.POOL):
+            self._faults.clear("reading")
+        return worked
+
+    # Called by the sync and queue threads.
+
+    def on_connected(self, project: ProjectInfo, connection: Connection) -> None:
+        try:
+            self._sessions.begin_listing(project, connection)
+        except Exception:
+            self._pause()
+            raise
+
+    def on_listed(self, listing: Listing) -> None:
+        self._sessions.take_in(listing)
+        self.queue.follow(listing)
+        self._cleanup.request()
+        self._services.scheduler.wake()
+
+    def on_disconnected(self, was_removed: bool) -> None:
+        self._pause()
+        if was_removed:
+            for done in restore(self._services.studio, self._services.store, self.id):
+                log.info("Project %d: %s", self.id, done)
+
+    def _pause(self) -> None:
+        self.queue.follow(None)
+        self._sessions.drop()
+
+    def _resync_soon(self) -> None:
+        """Not at once, since each sync leads to another try at the queue."""
+        timer = threading.Timer(1, self.resync)
+        timer.daemon = True
+        timer.start()

@@ -1,0 +1,1 @@
+"""Draw audits, and estimate from them how good the suggestions are."""

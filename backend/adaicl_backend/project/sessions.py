@@ -1,0 +1,109 @@
+"""Change from one session to the next without a gap in the queue or in the suggestions."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from adaicl_backend.labeling import parse_config
+from adaicl_backend.project.session import Session
+from adaicl_backend.project.sync.annotations import Change
+from adaicl_backend.project.sync.tasks import Listing, Texts
+from adaicl_backend.runtime.services import Services
+from adaicl_backend.studio.records import Connection, ProjectInfo
+
+log = logging.getLogger(__name__)
+
+_NOTES_LOGGED = 20
+
+
+class Sessions:
+    """A project's sessions. One serves, and after a change another may be getting ready."""
+
+    def __init__(self, services: Services, on_change: Callable[[], object]) -> None:
+        """`on_change` is called when the ranking may have changed."""
+        self._services, self._on_change = services, on_change
+        self._lock = threading.Lock()
+        self.serving: Session | None = None  # orders the queue
+        self._upcoming: Session | None = None  # reads under new guidance, and then takes over
+        self._previous: Session | None = None  # suggests until `serving` has a learner
+        self._listed_for: Session | None = None  # gets the listing that is under way
+        self._changes: list[Change] = []  # since that listing began
+
+    def all(self) -> list[Session]:
+        """The one that serves, and then the upcoming one."""
+        with self._lock:
+            return [one for one in (self.serving, self._upcoming) if one]
+
+    def suggesting(self) -> Session | None:
+        serving = self.serving
+        return serving if not serving or serving.snapshot.learner else self._previous or serving
+
+    def apply(self, change: Change) -> None:
+        with self._lock:
+            self._changes.append(change)
+            for session in filter(None, (self.serving, self._upcoming)):
+                session.apply(change)
+
+    def begin_listing(self, project: ProjectInfo, connection: Connection) -> None:
+        """Raises if the project's config or params are refused."""
+        settings = self._services.settings.for_project(connection.extra_params)
+        guidance = settings.guidance(project.expert_instruction)
+        form = parse_config(project.label_config or "", guidance)
+        same = [one for one in self.all() if (one.form, one.settings) == (form, settings)]
+        self._listed_for = (
+            same[0]
+            if same
+            else Session(project.id, form, settings, self._services, self._on_change)
+        )
+        with self._lock:
+            self._changes.clear()
+
+    def take_in(self, listing: Listing) -> None:
+        session = self._listed_for
+        assert session
+        tasks, texts = listing.tasks, session.snapshot.texts
+        if not texts.are_of(tasks):
+            known, texts = texts.notes, Texts(session.form, tasks, listing.is_whole)
+            _log_notes(listing.project.id, texts.notes, known)
+        queue_rows = frozenset(row.id for row in listing.rows())
+        with self._lock:
+            session.replace_tasks(texts, tasks, self._changes, queue_rows)
+            old, self._upcoming = self.serving, None
+            if old and old is not session and _answer_alike(old, session):
+                old.replace_tasks(texts, tasks, self._changes, queue_rows)
+                self._upcoming = session
+            elif old is not session:
+                self._previous, self.serving = self.suggesting(), session
+        self.promote()
+
+    def promote(self) -> None:
+        """Let the upcoming session serve if it has caught up, and let go of one that is done."""
+        old, new = self.serving, self._upcoming
+        if old and old.snapshot.learner:
+            self._previous = None
+        if not (old and new) or (new.snapshot.reach < old.snapshot.reach and not new.is_read()):
+            return
+        with self._lock:
+            if (self.serving, self._upcoming) == (old, new):
+                for task in old.snapshot.in_hand():
+                    new.mark_served(task)
+                self.serving, self._upcoming = new, None
+        self._on_change()
+
+    def drop(self) -> None:
+        with self._lock:
+            self.serving = self._upcoming = self._previous = self._listed_for = None
+            self._changes.clear()
+
+
+def _answer_alike(one: Session, other: Session) -> bool:
+    """Whether they read the same fields and fill the same controls, so either can serve."""
+    return (one.form.fields, one.form.shape) == (other.form.fields, other.form.shape)
+
+
+def _log_notes(project_id: int, notes: dict[int, str], known: dict[int, str]) -> None:
+    new = [(task, note) for task, note in notes.items() if known.get(task) != note]
+    for task, note in new[:_NOTES_LOGGED]:
+        log.warning("Project %d, task %d: %s", project_id, task, note)
+    if more := len(new[_NOTES_LOGGED:]):
+        log.warning("Project %d: %d more tasks have such problems", project_id, more)

@@ -1,0 +1,1 @@
+"""Keep a copy of what Label Studio holds about a project."""

@@ -1,0 +1,61 @@
+"""A project's tasks as Label Studio listed them, and the text of each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from adaicl_backend.labeling import Form
+from adaicl_backend.studio.ownership import is_queue_row
+from adaicl_backend.studio.records import Prediction, ProjectInfo, Task
+from adaicl_core.types import Item
+
+_UNLISTED = (
+    "Label Studio fails when it lists this task, so it has no text here. Half an emoji in its "
+    "data or in an annotation does that. Replace the task, or delete it"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """The project's tasks as they were fetched from `started_at` on."""
+
+    project: ProjectInfo
+    tasks: list[Task]
+    started_at: float
+    title: str  # of our connection, which queue rows carry as their model version
+    titles: list[str]  # every title that we have had in the project
+    is_whole: bool = True  # false while a long first listing is under way
+
+    def rows(self) -> list[Prediction]:
+        found = (row for task in self.tasks for row in task.predictions)
+        return [row for row in found if is_queue_row(row, self.titles)]
+
+
+class Texts:
+    """The item of each task. Tasks with the same text share one. It never changes once built."""
+
+    def __init__(
+        self, form: Form | None = None, tasks: Iterable[Task] = (), is_whole: bool = True
+    ) -> None:
+        self.item_of: dict[int, Item | None] = {}
+        self.tasks_of: dict[Item, list[int]] = {}
+        self.notes: dict[int, str] = {}  # what is wrong with a task's data
+        tasks = sorted(tasks, key=lambda task: task.id)
+        self.is_whole, self.data = is_whole, {task.id: task.data for task in tasks}
+        self.unlisted = [task.id for task in tasks if task.is_incomplete]
+        for task in tasks:
+            item, note = form.read_item(task.data) if form else (None, None)
+            self.item_of[task.id] = item
+            if item:
+                self.tasks_of.setdefault(item, []).append(task.id)
+            if note:
+                self.notes[task.id] = _UNLISTED if task.is_incomplete else note
+        self.copied_or_empty = [
+            task.id
+            for task in tasks
+            if not task.is_incomplete  # Label Studio could not serve it either
+            and (not (item := self.item_of[task.id]) or len(self.tasks_of[item]) > 1)
+        ]
+        self.fingerprint = hash(tuple(self.item_of.items()))
+
+    def are_of(self, tasks: Iterable[Task]) -> bool:
+        return self.is_whole and self.data == {task.id: task.data for task in tasks}
