@@ -44,7 +44,8 @@ class SelfTraining:
         products = self._sample.features.products(labelled)
         heard = (self._sample.precision @ (products.mean(axis=0) + OFFSET)).T
         moved = self._blend.influence(products).T
-        # Both are (labelled, sample). A label comes back to its item through few of the sample.
+        # Both are (labelled, sample). A label shifts the soft labels of the sample, and they shift
+        # the labelled item's own opinion. Only the sample's rows that matter most are corrected.
         rows = np.argsort(-abs(heard * moved), axis=1)[:, :_MOST_MOVED]
         heard, moved = (np.take_along_axis(one, rows, axis=1) for one in (heard, moved))
         shifts = _SHARPNESS * moved[:, :, None] * self._blend.surprises[:, None].astype(np.float32)
