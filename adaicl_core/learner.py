@@ -8,11 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from adaicl_core.estimators import Fit, Known, KShot
+from adaicl_core.estimators.classes import ClassifierFit
 from adaicl_core.estimators.protocols import Guide
+from adaicl_core.estimators.stacking import Verdict, judge, pooled
 from adaicl_core.examples import ExampleStore
 from adaicl_core.near_copies import CopyIndex
 from adaicl_core.pool import Pool
 from adaicl_core.selection import SelectionOptions, Situation, Strategy
+from adaicl_core.tuned_scores import TunedScores
 from adaicl_core.types import Answer, Example, Floats, Guess, Item, Reading, Scores
 
 _COPY_CONFIDENCE = 0.95  # annotators do not always give one text the same answer twice
@@ -43,6 +46,7 @@ class Learner:
         self._examples = ExampleStore(width=pool.embeddings.points.shape[1])
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
         self._fit = _SharedFit()
+        self.tuned: TunedScores | None = None  # the slow learner's, which suggestions draw on
 
     @property
     def labels(self) -> dict[Item, Answer]:
@@ -86,6 +90,20 @@ class Learner:
         twin = copy.copy(self)
         twin._examples, twin._readings = self._examples.copy(), dict(self._readings)
         return twin
+
+    def with_tuned(self, tuned: TunedScores | None) -> "Learner":
+        """A copy whose guesses draw on a tuned model, if it helps. Its ranking stays the same."""
+        twin = self.copy()
+        twin.tuned = tuned
+        return twin
+
+    def verdict(self) -> Verdict:
+        """What the labels that the tuned model has scored, and so never saw, say of it."""
+        rows, scores = self._tuned_rows(self._readings)
+        if not rows or not isinstance(fit := self.fit, ClassifierFit):
+            return Verdict(0)
+        answers = np.array(list(self.labels.values()))
+        return judge(fit.left_out_probabilities()[rows], scores, answers[rows])
 
     def rank(
         self, count: int, excluded: Iterable[Item] = (), in_hand: Iterable[Item] = ()
@@ -131,7 +149,7 @@ class Learner:
         if k_shot:
             held_out = [k_shot.get(item) for item in self._readings]
             readings = KShot([k_shot[item] for item in asked], held_out)
-        guesses, labels = self.fit.guesses(list(asked), list(asked.values()), readings), self.labels
+        guesses, labels = self._guesses(asked, readings), self.labels
         labelled = CopyIndex(labels if self.pool.task.shares_answers else ())
 
         def settled(item: Item, guess: Guess) -> Guess:
@@ -165,6 +183,20 @@ class Learner:
     def guide(self) -> Guide | None:
         """None for a kind of task that has only beliefs, or where `pool_beliefs` gives others."""
         return self.fit if not self._pool_beliefs and isinstance(self.fit, Guide) else None
+
+    def _guesses(self, asked: Mapping[Item, Reading], k_shot: KShot | None) -> list[Guess]:
+        fit, (rows, scores) = self.fit, self._tuned_rows(asked)
+        if not (rows and isinstance(fit, ClassifierFit) and (weight := self.verdict().weight)):
+            return fit.guesses(list(asked), list(asked.values()), k_shot)
+        probabilities = fit.probabilities(list(asked.values()), k_shot)
+        probabilities[rows] = pooled(probabilities[rows], scores, weight)
+        return fit.decide(probabilities)
+
+    def _tuned_rows(self, items: Iterable[Item]) -> tuple[list[int], Floats]:
+        """The places of those items that the tuned model has scored, and their scores."""
+        found = enumerate(map(self.tuned.get, items) if self.tuned else ())
+        scores = {row: one for row, one in found if one is not None}
+        return list(scores), np.array(list(scores.values()))
 
     def _embedding(self, reading: Reading) -> Floats:
         return self.pool.centred([reading]).ravel()

@@ -1,7 +1,7 @@
 """From texts to guesses. Suggestions, exports, the simulator and `Labeller` all go through here."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from adaicl_core.bulk import BulkReader
@@ -41,6 +41,9 @@ class Predictor:
         if is_prompted:
             both = (bulk.read(learner.labels) if weigh_examples else {}) | asked
             k_shot = dict(zip(both, bulk.k_shot(learner, both, examples), strict=True))
+        if learner.tuned:
+            learner.tuned.read(learner.readings)  # the labels decide whether it is worth asking
+        self._read_tuned(asked)
         guess_of = dict(zip(asked, self._guess(asked, k_shot), strict=True))
         return [guess_of[item] for item in items]
 
@@ -59,7 +62,13 @@ class Predictor:
             reading = pool.completed(reading)
             if not learner.can_use(reading):
                 return NO_GUESS
+        with abandoned_when(lambda: time.monotonic() > deadline):
+            self._read_tuned([item])
         return self._guess({item: reading}, k_shot)[0]
+
+    def _read_tuned(self, items: Iterable[Item]) -> None:
+        if (tuned := self.learner.tuned) and self.learner.verdict().weight:
+            tuned.read(items)
 
     def _guess(
         self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None

@@ -54,9 +54,10 @@ class Project:
         self._truth = {task: label for task, (_, label) in zip(task_ids, rows, strict=True)}
         self._backend, self._answered = "", list[int]()
 
-    def connect(self, backend: str) -> Json:
+    def connect(self, backend: str, **extra_params: object) -> Json:
         self._backend, start = backend, time.monotonic()
-        self._post("/api/ml/", {"project": self.id, "title": "AdaICL", "url": backend})
+        entry = {"project": self.id, "title": "AdaICL", "url": backend}
+        self._post("/api/ml/", entry | {"extra_params": extra_params})
 
         def seconds_until(holds: Callable[[Json], bool]) -> float:
             while not holds(status := self.status()):

@@ -3,7 +3,8 @@
     python -m benchmarks.soak FOLDER FOLDER
 
 The folders are as for `benchmarks.labelling`. All kills fall in the first half, so that the memory
-of the second half is one process's. Label Studio's own variables can put it on PostgreSQL.
+of the second half is one process's. Tuning is on in the first project, and off in the second.
+Label Studio's own variables can put it on PostgreSQL.
 """
 
 import argparse
@@ -118,8 +119,11 @@ def disturb(team: Team, projects: list[Project], studio: Restartable, backend: R
     events += [(share, "restart") for share in _RESTARTS_AT]
     events += [(share / 20, "memory") for share in range(10, 21)]
     found: Json = {"after_kill_s": [], "after_restart_s": [], "killed_at": [], "memory_mb": {}}
+    found["tuning_at"] = {}
     for share, event in sorted(events):
         wait_until(partial(team.has_done, share))
+        tuning = projects[0].status()["tuning"] or {}
+        found["tuning_at"][f"{event} {len(team.submitted)}"] = tuning.get("state")
         if event == "kill":
             time.sleep(random.random())
             backend.server.process.kill()
@@ -177,8 +181,8 @@ def main() -> None:
         backend = Restartable(lambda: processes.backend(work / "adaicl.log", ports[1], settings))
         stack.callback(backend.stop)
         projects = [Project(owner, folder, options.tasks) for folder in options.folders]
-        for project in projects:
-            project.connect(backend.server.url)
+        for project, tune in zip(projects, ("on", "off"), strict=True):
+            project.connect(backend.server.url, tune=tune)
 
         team, began = Team(options.labels, options.pause), time.monotonic()
         with ThreadPoolExecutor(_ANNOTATORS) as threads:
@@ -194,6 +198,7 @@ def main() -> None:
         figures |= {"minutes": round((time.monotonic() - began) / 60), "calls": team.outcomes}
         figures["wait_s_50_95_100"] = np.percentile(team.waits, [50, 95, 100]).round(2).tolist()
         time.sleep(4 * _TIDY_SECONDS)  # the reserve shrinks three minutes after the last label
+        figures["tuning"] = projects[0].status()["tuning"]
         figures["projects"] = [left_behind(owner, one, backend.server.url) for one in projects]
     print(json.dumps(figures, indent=1))
 

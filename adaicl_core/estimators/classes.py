@@ -97,7 +97,13 @@ class ClassifierFit(Fit, Guide):
     def guesses(
         self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
     ) -> list[Guess]:
-        probabilities = self.probabilities(readings, k_shot)
+        return self.decide(self.probabilities(readings, k_shot))
+
+    def left_out_probabilities(self) -> Floats:
+        """(labelled items, classes): what is thought of each without its own label."""
+        return self._probabilities(self._left_out)
+
+    def decide(self, probabilities: Floats) -> list[Guess]:
         rows = zip(self._decision.chosen(probabilities), probabilities, strict=True)
         return [self._pool.classes.guess_of(np.flatnonzero(chosen), row) for chosen, row in rows]
 

@@ -47,13 +47,24 @@ class Scored:
         return sum(part.share * abs(part.confidence - part.accuracy) for part in self.reliability())
 
 
+class Tuning(NamedTuple):
+    """The slow learner's last round, and what the held-out labels say of it."""
+
+    trained_on: int
+    held_out: int
+    weight: float
+
+
 @dataclass(frozen=True)
 class Run:
+    """What one seed gave."""
+
     picked: list[int]  # row numbers, in the order chosen
     scored: dict[int, Scored]  # by the number of labels
     audited: list[int]  # those of `picked` that were drawn at random
     # At the budget: what the audits say of the unlabelled rest, and its true score.
     estimated: tuple[Estimate | None, float] | None
+    tuning: Tuning | None = None  # at the budget, if a model was tuned by then
 
 
 @dataclass(frozen=True)
@@ -80,6 +91,7 @@ class Outcome:
             "reliability": [part._asdict() for part in bins],
             "picked": [run.picked for run in self.runs],
             "audited": [run.audited for run in self.runs],
+            "tuning": [run.tuning._asdict() for run in self.runs if run.tuning],
             "estimates": [
                 estimate._asdict() | {"truth": truth}
                 for estimate, truth in filter(None, (run.estimated for run in self.runs))

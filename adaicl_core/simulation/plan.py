@@ -8,6 +8,7 @@ import numpy as np
 
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 from adaicl_core.tasks import Task
+from adaicl_core.tuning.rounds import why_not
 from adaicl_core.types import Answer, Example, Item
 
 PSEUDO_LABEL = "pseudo-label"
@@ -48,6 +49,7 @@ class Plan:
     examples: int = 0
     audit_share: float = 0.0
     whole_curve: bool = True  # else it is scored at the budget alone
+    tune: str = ""  # the masked language model that the slow learner tunes; none by default
 
     @property
     def checkpoints(self) -> list[int]:
@@ -57,6 +59,10 @@ class Plan:
     def check(self, task: Task, pool: Rows, has_test: bool) -> None:
         if self.predictor == "icl" and not task.takes_prompts:
             raise PlanError("Spans are not prompted for, so the predictor cannot be icl")
+        if self.tune and (reason := why_not(task)):
+            raise PlanError(reason.removesuffix("."))
+        if self.tune and (self.predictor == "icl" or self.strategy == PSEUDO_LABEL):
+            raise PlanError("Tuning adds to the blend, so it cannot go with icl or pseudo-label")
         if self.strategy not in SIMULATED_STRATEGIES:
             names = ", ".join(SIMULATED_STRATEGIES)
             raise PlanError(f"There is no strategy '{self.strategy}'. Choose one of: {names}")

@@ -13,6 +13,7 @@ from adaicl_core.predictor import Predictor
 from adaicl_core.review import is_audit_due, review
 from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
+from adaicl_core.simulation.tuning import Rounds
 from adaicl_core.types import Answer, Example, Floats, Guess, Item, Reading
 
 _MOST_PSEUDO_LABELS = 1000  # they are fitted again at every point of the curve
@@ -57,18 +58,21 @@ def _run(
         picked = {row_of[item] for item in learner.labels}
         return pool.only([row for row in pool.items if row not in picked])
 
-    scored, audited = {}, list[Item]()
+    scored, audited, rounds = {}, list[Item](), Rounds(plan, bulk.progress)
     for labels in _label(plan, learner, lambda item: pool.labels[row_of[item]], audited, bulk):
+        rounds.follow(learner.labels, audited)
         if labels in plan.checkpoints:
             pseudo = plan.strategy == PSEUDO_LABEL
-            judged = _with_pseudo_labels(learner, own, predict) if pseudo else learner
+            judged = _with_pseudo_labels(learner, own, predict) if pseudo else rounds.tuned(learner)
             scored[labels] = _score(judged, test or rest(), readings, predict)
-    estimated = None
+    estimated, learner = None, rounds.tuned(learner)
     if audited and not (in_context or learner.pool.task.is_generative) and (left := rest()).items:
+        if learner.tuned:
+            learner.tuned.read(own)
         truth = _score(learner, left, readings, Learner.guess).score
         estimated = review(learner, audited, Counter(left.items.values())).estimate, truth
     picks, audits = ([row_of[item] for item in items] for items in (learner.labels, audited))
-    return Run(picks, scored, audits, estimated)
+    return Run(picks, scored, audits, estimated, rounds.outcome(learner))
 
 
 def _label(

@@ -42,6 +42,28 @@ def most_steps(examples: int) -> int:
     return max(min(MOST_EPOCHS * an_epoch, USUAL_STEPS), LEAST_EPOCHS * an_epoch)
 
 
+class Trainer:
+    """Takes AdamW steps on those of a classifier's weights that are not frozen."""
+
+    def __init__(self, classifier: Classifier, schedule: Callable[[int], float]) -> None:
+        """`schedule` gives each step's share of the classifier's learning rate."""
+        self._classifier, model, rate = classifier, classifier.model, classifier.learning_rate
+        self.weights = [weight for weight in model.parameters() if weight.requires_grad]
+        self._optimizer = torch.optim.AdamW(self.weights, rate, weight_decay=0, fused=True)
+        self._schedule = torch.optim.lr_scheduler.LambdaLR(self._optimizer, schedule)
+        self._parts = Batches(_CPU_TOKENS if model.device.type == "cpu" else _GPU_TOKENS)
+
+    def step(self, batch: Sequence[Example], rng: np.random.Generator) -> float:
+        """Returns the sum of the batch's losses."""
+        self._classifier.model.train()
+        loss = _backpropagate(self._classifier, batch, rng, self._parts)
+        torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
+        self._optimizer.step()
+        self._schedule.step()
+        self._optimizer.zero_grad()
+        return loss
+
+
 def fine_tune(
     classifier: Classifier,
     split: Split,
@@ -54,20 +76,14 @@ def fine_tune(
     model, steps = classifier.model, steps or most_steps(len(split.train))
     # A few texts hold few of the words, and leaving these be saves a third of the memory.
     model.get_input_embeddings().requires_grad_(False)
-    weights = [weight for weight in model.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(weights, classifier.learning_rate, weight_decay=0, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1 / WARM_UP_STEPS, 1, WARM_UP_STEPS)
-    parts = Batches(_CPU_TOKENS if model.device.type == "cpu" else _GPU_TOKENS)
+    first = 1 / WARM_UP_STEPS
+    trainer = Trainer(classifier, lambda step: min(1, first + (1 - first) * step / WARM_UP_STEPS))
+    weights = trainer.weights
     waiting, loss, best, kept = list[list[Example]](), 0.0, None, list[torch.Tensor]()
     for step in progress(range(steps), "Training"):
         if not waiting:
-            waiting, loss = _epoch(split.train, classifier.goal, rng), 0.0
-        model.train()
-        loss += _backpropagate(classifier, waiting.pop(), rng, parts) / len(split.train)
-        torch.nn.utils.clip_grad_norm_(weights, 1.0)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
+            waiting, loss = dealt(split.train, classifier.goal, rng), 0.0
+        loss += trainer.step(waiting.pop(), rng) / len(split.train)
         if waiting and step < steps - 1:
             continue
         if split.dev:
@@ -88,10 +104,8 @@ def merit(classifier: Classifier, dev: Sequence[Example], metric: Metric) -> Mer
     return Merit(metric(goal.answers(found), truth), -float(loss))
 
 
-def _epoch(
-    examples: Sequence[Example], goal: Goal, rng: np.random.Generator
-) -> list[list[Example]]:
-    """Classes are dealt out evenly, since a lopsided batch shifts the model towards one of them."""
+def dealt(examples: Sequence[Example], goal: Goal, rng: np.random.Generator) -> list[list[Example]]:
+    """One epoch's batches. Each has its share of every class, or it would sway the model."""
     shuffled = [examples[at] for at in rng.permutation(len(examples))]
     by_class = sorted(shuffled, key=lambda example: goal.class_of(example.label))
     count = ceil(len(examples) / BATCH)

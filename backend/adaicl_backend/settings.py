@@ -43,6 +43,12 @@ LogLevel = Annotated[
 ]
 
 
+def _switch(value: object) -> str:
+    """JSON's true and false mean on and off."""
+    word = str(value).lower()
+    return {"true": "on", "false": "off"}.get(word, word)
+
+
 class ProjectSettings(SelectionOptions):
     """What a project's extra params may set."""
 
@@ -55,6 +61,7 @@ class ProjectSettings(SelectionOptions):
     examples: int = Field(default=5, ge=0, le=50)
     deadline_seconds: float = Field(default=0.3, ge=0, le=30)
     reserve: int = Field(default=50, ge=10, le=10_000)
+    tune: Annotated[Literal["auto", "on", "off"], BeforeValidator(_switch)] = "auto"
     working_set: int = Field(default=1000, ge=200, le=50_000)
     control: str = ""
     leave_alone: list[str] = Field(default=[])

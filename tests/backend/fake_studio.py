@@ -93,7 +93,9 @@ class Live:
         self.studio, self.model = FakeStudio(texts), FakeModel()
         models = Models(FakeEmbedder(), self.model, FakeEncoder())
         models.ready = set(Role)
-        self.services = Services(Settings(**settings), self.studio, Store(folder), models)
+        self.services = Services(
+            Settings(ADAICL_DATA_DIR=folder, **settings), self.studio, Store(folder), models
+        )
         self.restart()
 
     def restart(self):
@@ -114,9 +116,9 @@ class Live:
         self.sync().read().project.queue.take_turn()
         return self
 
-    def submit(self, task, webhook_age=60, **fields):
+    def submit(self, task, label=None, webhook_age=60, **fields):
         """By default the webhook is so late that it does not wait for the queue."""
-        value = {"choices": [TOPICS[topic_of(self.studio.texts[task])]]}
+        value = {"choices": [TOPICS[topic_of(self.studio.texts[task]) if label is None else label]]}
         result = [{"from_name": "topic", "to_name": "text", "type": "choices", "value": value}]
         fields = {"id": next(self.studio.ids), "result": result} | fields
         self.studio.annotations.append(Annotation(task=task, updated_at=THEN, **fields))

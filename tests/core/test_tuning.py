@@ -7,9 +7,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+import torch
 from scipy.special import log_softmax
 
 from adaicl_core.learner import Learner
+from adaicl_core.models.checkpoints import at_checkpoints
 from adaicl_core.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.tasks import Label, MultiChoice, SingleChoice
@@ -22,6 +24,7 @@ from adaicl_core.tuning.goal import ENDS, Scale
 from adaicl_core.tuning.label_words import best_combinations
 from adaicl_core.tuning.manifest import Manifest
 from adaicl_core.tuning.methods import METHODS
+from adaicl_core.tuning.slow_learner import SlowLearner
 from adaicl_core.tuning.templates import TemplateWriter
 from adaicl_core.tuning.training import merit
 from adaicl_core.types import Example, Reading, Scores
@@ -199,3 +202,16 @@ def test_the_blend_does_not_trust_a_model_for_the_labels_that_it_was_tuned_on():
     # Undeclared, its own labels win it a trust that it does not deserve.
     assert accuracy(False, labels=12) < 0.8 < 0.9 < accuracy(True, labels=12)
     assert accuracy(True, labels=18) > 0.9
+
+
+def test_the_slow_learner_fits_its_labels_can_pause_and_comes_back_from_its_weights():
+    task = SingleChoice((Label("1"), Label("2")))  # names that tell the untrained model nothing
+    (items, labels), pauses = zip(*REVIEWS, strict=True), []
+    model = SlowLearner(SMALL_ENCODER, task)
+    with at_checkpoints(lambda: pauses.append(torch.is_grad_enabled())):
+        model.train(dict(REVIEWS), seed=0)
+    found, fresh = model.log_probs(items), SlowLearner(SMALL_ENCODER, task)
+    assert found.argmax(axis=1).tolist() == list(labels)
+    assert pauses.count(False) > 4 * 3  # in the backward pass of each step and trained layer
+    fresh.model.load_state_dict(model.weights(), strict=False)
+    assert fresh.log_probs(items) == pytest.approx(found, abs=1e-5)

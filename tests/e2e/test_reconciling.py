@@ -11,18 +11,33 @@ from adaicl_backend.studio.client import Studio
 from tests.e2e.driver import CONFIG, REFUSED, TEXTS, TRUTH, adaicl, eventually, result, suggested
 
 
-def test_imported_annotations_count(new_project, backend):
-    def annotated(texts):
-        return [
-            {"data": {"text": text}, "annotations": [{"result": result(TRUTH[text])}]}
-            for text in texts
-        ]
+def annotated(texts):
+    return [
+        {"data": {"text": text}, "annotations": [{"result": result(TRUTH[text])}]} for text in texts
+    ]
 
+
+def test_imported_annotations_count(new_project, backend):
     project = new_project(20)
     project.add(annotated(TEXTS[20:23]))
     project.connect(backend).wait_for(labelled=3)
     later = project.add(annotated(TEXTS[23:25]))
     assert not set(later) & set(project.wait_for(tasks=25, labelled=5)["queue"])
+
+
+def test_a_model_is_tuned_on_a_hundred_labels_while_people_work(new_project, backend, owner):
+    project = new_project(6)
+    project.add(annotated(TEXTS[6:106]))
+    project.connect(backend, extra_params={"tune": "on", "examples": 0})
+    eventually(lambda: (project.status()["tuning"] or {}).get("state") == "training")
+    task = owner.next_task(project)
+    assert suggested(task) or task["id"] in project.status()["audits"]
+    owner.submit(task)
+    project.wait_for(labelled=101)
+    eventually(lambda: project.status()["tuning"]["trained_on"] == 80)
+    assert project.status()["tuning"]["held_out"] == 21
+    assert "was tuned on 80 labels" in httpx.get(f"{backend.url}/projects/{project.id}").text
+    assert len(project.labels_held()) == 101
 
 
 def test_a_changed_config_is_followed(new_project, backend, owner):

@@ -64,6 +64,10 @@ def simulate(
     audit_share: Annotated[
         float, typer.Option(min=0, max=1, help="The share drawn at random after 30 labels.")
     ] = 0,
+    tune: Annotated[
+        Literal["on", "off"],
+        typer.Option(help="Tune a model in rounds from 100 labels on, as the server does. Slow."),
+    ] = "off",
     plot: Annotated[Path | None, typer.Option(help="Save the learning curves.")] = None,
     reliability_plot: Annotated[
         Path | None, typer.Option(help="Save accuracy against confidence, at the budget.")
@@ -105,8 +109,9 @@ def simulate(
         raise AdaICLError("--reliability-plot is for tasks with one right label.")
     if examples is None:
         examples = settings.examples if predictor == "icl" or dataset.task.is_generative else 0
+    tuned = settings.encoder if tune == "on" else ""
     plans = [
-        Plan(budget, name, options, predictor, examples, audit_share)
+        Plan(budget, name, options, predictor, examples, audit_share, tune=tuned)
         for name in dict.fromkeys(names)
     ]
 

@@ -64,6 +64,7 @@ def export(settings: Settings, project_id: int, wanted: Wanted) -> Iterator[str]
         for control in session.controls:
             for role in control.snapshot.unsupported:
                 yield cannot_read(control.reader, role, settings)
+        session.tuner.load_saved()
         labels = Labels(session, wanted.least_confidence)
         if wanted.out:
             yield _write_table(labels, wanted.out, progress)

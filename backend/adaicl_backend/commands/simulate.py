@@ -13,7 +13,7 @@ from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.datasets import Dataset
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
-from adaicl_backend.runtime.models import Models, cannot_read, cap_notice, configured
+from adaicl_backend.runtime.models import Models, cannot_read, cap_notice, configured, loading
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
 from adaicl_core.bulk import BulkReader
@@ -22,6 +22,7 @@ from adaicl_core.progress import Progress
 from adaicl_core.reader import Reader
 from adaicl_core.simulation import Plan, PlanError, simulate
 from adaicl_core.tasks import Task
+from adaicl_core.tuning.rounds import FIRST_ROUND
 
 
 class Simulator:
@@ -49,6 +50,8 @@ def run_plans(
         raise AdaICLError(f"{error}.") from None
     for note in dataset.notes:
         tell(note)
+    if plans[0].tune:
+        _check_tuning(plans[0], dataset.task)
     if settings.model_url:
         tell(cap_notice(settings))
     with progress_bars() as progress:
@@ -57,6 +60,17 @@ def run_plans(
             if not bulk.reader.can_read(role, dataset.pool.items.values()):
                 tell(cannot_read(bulk.reader, role, settings))
         return [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]
+
+
+def _check_tuning(plan: Plan, task: Task) -> None:
+    """Before the reading, which can take long."""
+    from adaicl_core.tuning.slow_learner import SlowLearner  # imports torch
+
+    if plan.budget < FIRST_ROUND:
+        tell(f"Tuning starts at {FIRST_ROUND} labels, so with this budget it changes nothing.")
+        return
+    with loading(f"The encoder '{plan.tune}'", "ADAICL_ENCODER"):
+        SlowLearner(plan.tune, task)
 
 
 def check_plot_path(path: Path) -> None:
@@ -96,6 +110,11 @@ def print_table(reports: list[Json], has_test: bool) -> None:
                 f"Each class with {report['strategy']}, at {report['curve'][-1]['labels']} labels"
             )
             console.print(_class_table(report["classes"]))
+        if tuned := report["tuning"]:
+            print(
+                f"{report['strategy']}: the tuned model helps on held-out labels, and is used, in "
+                f"{sum(bool(one['weight']) for one in tuned)} of {len(tuned)} seed(s)."
+            )
         if found := report["estimates"]:
             held = sum(one["low"] <= one["truth"] <= one["high"] for one in found)
             width = 100 * fmean(one["high"] - one["low"] for one in found)

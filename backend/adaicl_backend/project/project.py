@@ -10,6 +10,7 @@ from dataclasses import replace
 from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.suggestions import Suggestion
+from adaicl_backend.project.learning.tuning_worker import TuningWorker
 from adaicl_backend.project.quality.worker import QualityWorker
 from adaicl_backend.project.queue.cleanup import CleanupWorker
 from adaicl_backend.project.queue.worker import QueueWorker
@@ -47,8 +48,14 @@ class Project:
         self._quality = QualityWorker(
             lambda: self.session.estimate if self.session else None, services.right_of_way, faults
         )
+        self._tuning = TuningWorker(
+            lambda: self.session.tuner if self.session else None,
+            self._quality.request,
+            services.right_of_way,
+            faults,
+        )
         self.queue: QueueWorker = QueueWorker(
-            services, faults, lambda: self.session, self._quality.request, self._resync_soon
+            services, faults, lambda: self.session, self._on_ranked, self._resync_soon
         )
         self._cleanup = CleanupWorker(self.queue, services, faults)
         self._setup: object = None
@@ -61,6 +68,7 @@ class Project:
             "queue": self.queue,
             "quality": self._quality,
             "cleanup": self._cleanup,
+            "tune": self._tuning,
         }
 
         def sync() -> None:
@@ -206,6 +214,10 @@ class Project:
         if was_removed:
             for done in restore(self._services.studio, self._services.store, self.id):
                 log.info("Project %d: %s", self.id, done)
+
+    def _on_ranked(self) -> None:
+        self._quality.request()
+        self._tuning.request()
 
     def _pause(self) -> None:
         self.queue.follow(None)

@@ -9,6 +9,7 @@ from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.project.learning.ranking import Ranking, rank
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.suggestions import Suggestion, suggest
+from adaicl_backend.project.learning.tuner import Tuner
 from adaicl_backend.project.quality.audits import Audits
 from adaicl_backend.project.quality.estimate import QualityEstimate
 from adaicl_backend.project.sync.annotations import Change
@@ -45,6 +46,7 @@ class Session:
         ]
         self.audits = Audits(self.driver.state, self.journal)
         self.estimate = QualityEstimate(self.driver, self.audits, self.journal)
+        self.tuner = Tuner(project_id, self.driver, self.audits.items, services)
         self._last_served = secrets.token_hex()
 
     @property
@@ -97,9 +99,10 @@ class Session:
         learnt = [
             (one.labeling.task, one.reach, [*one.answers.labels.items()]) for one in snapshots
         ]
+        tuned = self.tuner.status.trained_on, self.tuner.status.weight
         hidden = self.settings.prefill, self.audits.drawn()
         texts = snapshots[0].texts.fingerprint, self._last_served
-        return suggestion_version(len(snapshots[0].answers.labels), [learnt, hidden, texts])
+        return suggestion_version(len(snapshots[0].answers.labels), [learnt, hidden, texts, tuned])
 
     def suggest(self, tasks: Sequence[Task]) -> list[Suggestion]:
         item_of = self.snapshot.texts.item_of

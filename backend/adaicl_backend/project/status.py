@@ -5,6 +5,7 @@ from typing import Literal
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.project.learning.tuning_status import TuningStatus
 from adaicl_backend.project.queue.worker import QueueWorker
 from adaicl_backend.project.session import Session
 from adaicl_backend.runtime.models import cannot_read
@@ -49,6 +50,7 @@ class Status:
     estimate: Json | None = None
     target: float | None = None
     advice: Json | None = None
+    tuning: TuningStatus | None = None
     requests: dict[str, int] | None = None
     problem_count: int = 0
     problems: list[Problem] = field(default_factory=list)
@@ -93,6 +95,7 @@ def describe(
         left = [control.pool_reader.progress().seconds_left for control in session.controls]
         status.seconds_left = None if None in left else round(sum(filter(None, left)))
     _add_quality(status, sessions[0])
+    status.tuning = sessions[0].tuner.status
     published = queue.published
     status.queue, status.labelled = published.queue, published.labelled
     status.problem_count = len(notes)

@@ -11,6 +11,7 @@ from adaicl_backend.settings import ProjectSettings
 from adaicl_core.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.pool import Pool
+from adaicl_core.tuned_scores import TunedScores
 from adaicl_core.types import Answer, Item, Reading
 
 _LOCK_SECONDS = 24 * 3600  # how long Label Studio keeps a served task for its annotator
@@ -32,6 +33,7 @@ class Snapshot:
     unsupported: frozenset[Role] = frozenset()  # the models that do not know the texts' script
     neighbours: tuple[Item, ...] = ()  # of hard or rare items; they join the pool. Oldest first
     served_at: Mapping[int, float] = field(default_factory=dict)  # of open tasks, oldest first
+    tuned: TunedScores | None = None  # of the slow learner's last round
     learner: Learner | None = None  # to teach it more, make a copy
     revision: int = 0  # grows when the learner or the tasks in hand change
 

@@ -18,6 +18,7 @@ from adaicl_core.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.pool import Pool
 from adaicl_core.selection import STRATEGIES
+from adaicl_core.tuned_scores import TunedScores
 from adaicl_core.types import Answer, Item, Reading
 
 
@@ -93,6 +94,10 @@ class LearningState:
         with self._lock:
             self._update(learner=learner)
 
+    def use_tuned(self, tuned: TunedScores | None) -> None:
+        with self._lock:
+            self._update(tuned=tuned)
+
     def mark_served(self, task_id: int) -> None:
         with self._lock:
             others = {t: at for t, at in self._snapshot.served_at.items() if t != task_id}
@@ -112,6 +117,8 @@ class LearningState:
         old = self._snapshot
         new = replace(old, **changes)
         learner = self._taught(new.learner, new) if new.learner else None
+        if learner and learner.tuned is not new.tuned:
+            learner = learner.with_tuned(new.tuned)
         is_news = learner is not old.learner or new.served_at != old.served_at
         if old.learner and old.learner.is_fitted:
             self._last_fitted = old.learner

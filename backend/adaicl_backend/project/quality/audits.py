@@ -31,6 +31,10 @@ class Audits:
         found = ((task, now.texts.item_of.get(task)) for task in open_tasks)
         return {task: item for task, item in found if item and item not in now.labels}
 
+    def items(self) -> set[Item]:
+        """Of all that were drawn."""
+        return set(filter(None, map(self._state.snapshot.texts.item_of.get, self.drawn())))
+
     def answered(self, snapshot: Snapshot) -> list[Item]:
         tasks = (task for task in self.drawn() if task in snapshot.answers.labels)
         return list(dict.fromkeys(filter(None, map(snapshot.texts.item_of.get, tasks))))

@@ -1,0 +1,63 @@
+"""The file that holds a project's tuned weights, so that a restart or an export can use them."""
+
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from safetensors import SafetensorError, safe_open
+
+from adaicl_core.types import Answer
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+log = logging.getLogger(__name__)
+
+_FORMAT = 1
+
+
+class Round(NamedTuple):
+    """One round of training. Texts go by their fingerprints, so the file holds none of them."""
+
+    labels: dict[str, Answer]  # all that there were
+    trained_on: list[str]
+
+
+class TunedFile:
+    """The last finished round of one project. It can be deleted: the next round makes another."""
+
+    def __init__(self, data_dir: Path, project_id: int, identity: object) -> None:
+        """A file that was written under another `identity` counts as missing."""
+        self._path = data_dir / "tuned" / f"project-{project_id}.safetensors"
+        self._identity = json.dumps([_FORMAT, identity])
+
+    def save(self, finished: Round, weights: dict[str, "Tensor"]) -> None:
+        """The earlier file stays until the new one is whole."""
+        from safetensors.torch import save_file  # imports torch, which takes seconds
+
+        unfinished = self._path.with_suffix(".part")
+        try:
+            self._path.parent.mkdir(exist_ok=True)
+            save_file(
+                weights, unfinished, {"identity": self._identity, "round": json.dumps(finished)}
+            )
+            unfinished.replace(self._path)
+        except (OSError, SafetensorError) as error:  # the model still serves, from memory
+            log.warning("The tuned model cannot be saved to %s: %s", self._path, error)
+            unfinished.unlink(missing_ok=True)
+
+    def load(self) -> tuple[Round, dict[str, "Tensor"]] | None:
+        if not self._path.exists():
+            return None
+        try:
+            with safe_open(self._path, "pt") as file:
+                if (facts := file.metadata())["identity"] != self._identity:
+                    return None
+                return Round(*json.loads(facts["round"])), file.get_tensors()
+        except (OSError, SafetensorError) as error:
+            log.warning("%s cannot be read, so the model is tuned again: %s", self._path, error)
+            return None
+
+    def delete(self) -> None:
+        self._path.unlink(missing_ok=True)
