@@ -85,6 +85,15 @@ def test_nothing_waits_for_a_slow_fit_and_the_queue_catches_up(live, monkeypatch
     assert live.status.labelled == 2
 
 
+@pytest.mark.parametrize(("seconds", "waits"), [(0, False), (5, True)])
+def test_a_hurried_annotator_waits_for_no_k_shot_reading(live, monkeypatch, seconds, waits):
+    monkeypatch.setattr("adaicl_backend.project.project._WEBHOOK_SECONDS", -60)
+    live.suggested(task := live.studio.queue()[0])
+    live.submit(task, webhook_age=-seconds)
+    live.model.seen.clear()
+    assert (bool(live.suggested(live.studio.queue()[0])), bool(live.model.seen)) == (True, waits)
+
+
 def test_a_snapshot_stays_as_it_was(live):
     before = live.project.session.snapshot
     live.submit(1)

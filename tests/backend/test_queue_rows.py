@@ -23,7 +23,7 @@ def test_after_any_rankings_the_head_is_exact_and_the_reserve_full(orders):
     for order in orders:
         wanted = ranking([task for task in order if task not in answered], answered=answered)
         urgent = scores | dict(plan_writes(scores, wanted).urgent)
-        assert in_order(urgent, answered)[:2] == wanted.best[:2]
+        assert in_order(urgent, answered)[0] == wanted.best[0]
         scores = written(scores, wanted)
         queue = in_order(scores, answered)
         assert queue[:HEAD] == wanted.best[:HEAD]
@@ -42,6 +42,19 @@ def test_a_new_best_task_costs_one_write():
     scores = written({}, ranking(range(40)))
     plan = plan_writes(scores, ranking([39, *range(39)]))
     assert [write.task for write in plan.urgent + plan.later] == [39]
+
+
+def test_a_lone_annotator_waits_for_one_write_and_one_of_a_team_for_two():
+    scores, best = written({}, ranking(range(40))), [39, 38, 37, *range(1, 37)]
+    for in_hand, urgent in (([], [39]), ([0], [39, 38])):
+        plan = plan_writes(scores, ranking(best, in_hand=in_hand))
+        assert [write.task for write in plan.urgent] == urgent
+
+
+def test_a_short_reserve_is_owed_more_rows_than_the_team_can_use_up():
+    scores = dict(list(written({}, ranking(range(40))).items())[:12])
+    plan = plan_writes(scores, ranking(range(3, 40), in_hand=range(3)))
+    assert len({write.task for write in plan.later[: plan.owed]} - scores.keys()) == 5
 
 
 def test_the_first_writes_serve_five_annotators():

@@ -30,6 +30,7 @@ from adaicl_backend.studio.records import Connection, ProjectInfo, Task
 log = logging.getLogger(__name__)
 
 _WEBHOOK_SECONDS = 0.65  # Label Studio gives up after 1 s, and we promise a reply within 0.7 s
+_HURRIED_SECONDS = 1  # from serving a task to its answer, which leaves no time to read ahead
 _READING_RETRY_SECONDS, _AUDITS_SECONDS, _SYNC_SECONDS = 5, 5, 60
 
 
@@ -42,6 +43,7 @@ class Project:
         """For `may_leave`, see `SyncWorker`."""
         self.id, self._services = project_id, services
         self.last_called_at = time.monotonic()
+        self.is_hurried = False  # whether the last answer came at once, as when accepting in a row
         self._faults = faults = Faults(f"Project {project_id}")
         self._sessions = Sessions(services, on_change=lambda: self.queue.request())
         self._sync = SyncWorker(project_id, services, faults, self, may_leave)
@@ -116,8 +118,11 @@ class Project:
         """Return when the next task reflects the change, or when Label Studio must have a reply."""
         rows = ((new.copied_empty, self.queue.rows.id_of(new.task)) for new in change.saved)
         copied = frozenset(source for source, row in rows if source and source == row)
+        served_at = session.snapshot.served_at if (session := self.session) else {}
+        since = (received_at - served_at[new.task] for new in change.saved if new.task in served_at)
+        self.is_hurried = any(seconds < _HURRIED_SECONDS for seconds in since)
         self._sessions.apply(replace(change, queue_rows=copied))
-        published, session = self.queue.request(), self.session
+        published = self.queue.request()
         if session and any(new.task not in session.snapshot.texts.item_of for new in change.saved):
             self.resync()
         self._services.scheduler.wake()
@@ -135,7 +140,7 @@ class Project:
             serving.mark_served(tasks[0].id)
             self._services.scheduler.wake()
         try:
-            found = session.suggest(tasks)
+            found = session.suggest(tasks, self.is_hurried)
         except Exception as error:  # the annotator still gets the task, and the status says why
             self._faults.report("suggesting", error)
             return [Suggestion()] * len(tasks)

@@ -104,9 +104,9 @@ class Session:
         texts = snapshots[0].texts.fingerprint, self._last_served
         return suggestion_version(len(snapshots[0].answers.labels), [learnt, hidden, texts, tuned])
 
-    def suggest(self, tasks: Sequence[Task]) -> list[Suggestion]:
+    def suggest(self, tasks: Sequence[Task], is_hurried: bool = False) -> list[Suggestion]:
         item_of = self.snapshot.texts.item_of
         if len(tasks) == 1 and tasks[0].id in item_of:
             self._last_served = secrets.token_hex()
         blank = self.audits.pending() if self.settings.prefill else item_of
-        return suggest(self.form, self.controls, tasks, blank)
+        return suggest(self.form, self.controls, tasks, blank, is_hurried)

@@ -14,7 +14,8 @@ from adaicl_backend.web.payloads import Event, Predict, Setup, change_in
 log = logging.getLogger(__name__)
 
 # After a webhook the annotator's next task is on its way; after /predict it is all but there.
-_AFTER_WEBHOOK_SECONDS, _AFTER_PREDICT_SECONDS = 0.6, 0.05
+# From an annotator in a hurry, the next submit follows at once.
+_AFTER_WEBHOOK_SECONDS, _AFTER_PREDICT_SECONDS, _HURRIED_SECONDS = 0.6, 0.05, 0.6
 
 
 def set_up(backend: Backend, payload: Any) -> str:
@@ -34,7 +35,8 @@ def predict(backend: Backend, payload: Any) -> list[Json]:
     form = parse_config(asked.label_config) if asked.label_config else None
     project = backend.follow(asked.project)
     log.debug("Project %d: asked about %d task(s)", asked.project, len(asked.tasks))
-    with backend.services.right_of_way.annotator(_AFTER_PREDICT_SECONDS):
+    linger = _HURRIED_SECONDS if project.is_hurried else _AFTER_PREDICT_SECONDS
+    with backend.services.right_of_way.annotator(linger):
         version = project.version()
         tasks = [Task(id=task.id, data=task.data) for task in asked.tasks]
         return [

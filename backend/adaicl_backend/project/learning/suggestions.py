@@ -35,8 +35,12 @@ def suggest(
     controls: Sequence[ControlLearner],
     tasks: Sequence[Task],
     blank: Mapping[int, Item | None],
+    is_hurried: bool,
 ) -> list[Suggestion]:
-    """`blank` are the tasks that get no pre-fill. A program may use their ids for other texts."""
+    """`blank` are the tasks that get no pre-fill. A program may use their ids for other texts.
+
+    An annotator who `is_hurried` is not kept waiting for a k-shot reading that can be done without.
+    """
     driver, start = controls[0].snapshot, time.monotonic()
     is_awaited = len(tasks) == 1 and tasks[0].id in driver.texts.item_of  # by an annotator
     fit_by = start + (_AWAITED_FIT_SECONDS if is_awaited else _K_SHOT_SECONDS)
@@ -55,7 +59,8 @@ def suggest(
                 continue
             if not learner.pool.task.is_generative:
                 deadline = now + _AWAITED_READING_SECONDS if is_awaited else read_by
-                guess, used = control.guess(learner, item, k_shot_by, deadline)
+                examples_by = now if is_awaited and is_hurried else k_shot_by
+                guess, used = control.guess(learner, item, examples_by, deadline)
             else:  # an answer takes seconds to write: too long for an annotator, not for a program
                 deadline = k_shot_by if is_awaited else read_by
                 guess, used = control.guess(learner, item, deadline, deadline)

@@ -12,10 +12,9 @@ from typing import NamedTuple
 from adaicl_backend.project.learning.ranking import Ranking
 
 HEAD = 5  # this many rows are kept in exact order
-_URGENT_HEAD = 2  # written before the annotator's next task: the best, and one if that is locked
 _MIDDLE, _STEP, LAST = 0.5, 1e-9, 1.0  # Label Studio wants scores from 0 to 1
 FIRST_PRIORITY = 0.6  # from here to LAST are the rows that a user asked for, one for every task
-_OWED = 2  # writes to a short reserve that go before the next ranking, however busy the team is
+_OWED = 2  # writes to a short reserve that go before the next ranking, and one more a colleague
 
 
 class Write(NamedTuple):
@@ -65,12 +64,15 @@ def plan_writes(scores: dict[int, float], ranking: Ranking) -> Plan:
 
     # When every row is locked Label Studio says "There are no tasks", so a thin reserve is urgent.
     lacking = max(0, reserve // 4 - usable)
-    now = HEAD if lacking or len(queued) < HEAD else _URGENT_HEAD
-    later = to_head[now:] + to_reserve[lacking:]
+    # Each write adds to the annotator's wait. A second one is in case a colleague takes the best.
+    now = HEAD if lacking or len(queued) < HEAD else 2 if ranking.in_hand else 1
+    now = 0 if queued[:now] == head[:now] else now
+    is_short = len(to_reserve) > max(lacking, reserve // 5)
+    owed = to_reserve[lacking:][: _OWED + len(ranking.in_hand)] if is_short else []
     return Plan(
         urgent=to_head[:now] + to_back(ranking.skipped) + to_reserve[:lacking],
-        later=later + to_back(ranking.spare),
-        owed=len(to_head[now:]) + _OWED if len(to_reserve) > max(lacking, reserve // 5) else 0,
+        later=owed + to_head[now:] + to_reserve[lacking + len(owed) :] + to_back(ranking.spare),
+        owed=len(owed),
     )
 
 
