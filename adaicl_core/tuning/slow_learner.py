@@ -44,7 +44,7 @@ class SlowLearner(Classifier):
         layers[len(layers) // 2 :].requires_grad_(True)
         add_checkpoints(self.model)
         for weight in layers[len(layers) // 2 :].parameters():  # so the backward pass pauses too
-            weight.register_post_accumulate_grad_hook(lambda _: checkpoint())
+            weight.register_post_accumulate_grad_hook(lambda _: checkpoint())  # type: ignore[no-untyped-call]
 
     def row(self, item: Item, rng: np.random.Generator) -> Row:
         backbone = self.backbone

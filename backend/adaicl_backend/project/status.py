@@ -144,7 +144,7 @@ def _count_readings(status: Status, snapshot: Snapshot) -> dict[int, str]:
         status.embedded += bool(reading)
         status.read += bool(reading and (reading.scores or not needs_model))
         status.unreadable += not item or item in snapshot.unreadable
-        if item in snapshot.unreadable:
+        if item and item in snapshot.unreadable:
             notes[task] = snapshot.unreadable[item]
     status.tasks = len(snapshot.texts.item_of)
     return notes
