@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from adaicl_core.estimators import Fit, Known, KShot
-from adaicl_core.estimators.classes import ClassifierFit
+from adaicl_core.estimators.classes import Classifier, ClassifierFit
 from adaicl_core.estimators.protocols import Guide
 from adaicl_core.estimators.stacking import Verdict, judge, pooled
 from adaicl_core.examples import ExampleStore
@@ -115,6 +115,14 @@ class Learner:
         rows = self._strategy(self.situation(excluded, in_hand), count)
         return [self.pool.items[row] for row in rows]
 
+    def likeliest(self, label: int, count: int, excluded: Iterable[Item] = ()) -> list[Item]:
+        """The `count` unlabelled items that are likeliest to be of a class, the likeliest first."""
+        pool = self.pool
+        assert isinstance(pool.estimator, Classifier)
+        order = np.argsort(-pool.estimator.relevance(self._known(), label), kind="stable")
+        order = order[~np.isin(order, pool.rows([*self._readings, *excluded]))]
+        return [pool.items[row] for row in order[:count]]
+
     def situation(self, excluded: Iterable[Item] = (), in_hand: Iterable[Item] = ()) -> Situation:
         pool, in_hand = self.pool, list(in_hand)
         labelled, taken = pool.rows(self._readings), pool.rows(in_hand)
@@ -164,15 +172,22 @@ class Learner:
 
         return list(map(settled, asked, guesses))
 
+    def probabilities(self, asked: Mapping[Item, Reading]) -> Floats | None:
+        """(items, classes), or None for a kind of task that has no classes."""
+        fit = self.fit
+        return self._probabilities(fit, asked, None) if isinstance(fit, ClassifierFit) else None
+
+    def pool_probabilities(self) -> Floats | None:
+        """The same for the pool, by the blend alone. The ranking has mostly worked them out."""
+        return fit.pool_probabilities() if isinstance(fit := self.fit, ClassifierFit) else None
+
     @property
     def fit(self) -> Fit:
         """Made at first use. Threads may share a learner for as long as none teaches it."""
         shared = self._fit
         with shared.lock:
             if not shared.fit:
-                labels = self.labels
-                known = Known(list(labels), list(self._readings.values()), list(labels.values()))
-                shared.fit = self.pool.estimator.fit(known)
+                shared.fit = self.pool.estimator.fit(self._known())
             return shared.fit
 
     @property
@@ -184,13 +199,23 @@ class Learner:
         """None for a kind of task that has only beliefs, or where `pool_beliefs` gives others."""
         return self.fit if not self._pool_beliefs and isinstance(self.fit, Guide) else None
 
+    def _known(self) -> Known:
+        labels = self.labels
+        return Known(list(labels), list(self._readings.values()), list(labels.values()))
+
     def _guesses(self, asked: Mapping[Item, Reading], k_shot: KShot | None) -> list[Guess]:
-        fit, (rows, scores) = self.fit, self._tuned_rows(asked)
-        if not (rows and isinstance(fit, ClassifierFit) and (weight := self.verdict().weight)):
-            return fit.guesses(list(asked), list(asked.values()), k_shot)
+        if isinstance(fit := self.fit, ClassifierFit):
+            return fit.decide(self._probabilities(fit, asked, k_shot))
+        return fit.guesses(list(asked), list(asked.values()), k_shot)
+
+    def _probabilities(
+        self, fit: ClassifierFit, asked: Mapping[Item, Reading], k_shot: KShot | None
+    ) -> Floats:
         probabilities = fit.probabilities(list(asked.values()), k_shot)
-        probabilities[rows] = pooled(probabilities[rows], scores, weight)
-        return fit.decide(probabilities)
+        rows, scores = self._tuned_rows(asked)
+        if rows and (weight := self.verdict().weight):
+            probabilities[rows] = pooled(probabilities[rows], scores, weight)
+        return probabilities
 
     def _tuned_rows(self, items: Iterable[Item]) -> tuple[list[int], Floats]:
         """The places of those items that the tuned model has scored, and their scores."""

@@ -8,7 +8,7 @@ from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
-from adaicl_core.types import NO_GUESS, Guess, Item, Reading, Scores
+from adaicl_core.types import NO_GUESS, Floats, Guess, Item, Reading, Scores
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,12 @@ class Predictor:
         self._read_tuned(asked)
         guess_of = dict(zip(asked, self._guess(asked, k_shot), strict=True))
         return [guess_of[item] for item in items]
+
+    def probabilities(self, items: Sequence[Item]) -> Floats | None:
+        """(items, classes), for items that `predict` has read. None if there are no classes."""
+        pool = self.learner.pool
+        read = self.bulk.read(items, not pool.uses_model, renew=pool.uses_encoded)
+        return self.learner.probabilities(read)
 
     def predict_by(
         self, deadline: float, item: Item, reading: Reading, k_shot: Mapping[Item, Scores] | None

@@ -20,6 +20,7 @@ from adaicl_core.estimators.protocols import (
     share_of_several,
     weakest,
 )
+from adaicl_core.estimators.relevance import relevance
 from adaicl_core.estimators.scarcity import Scarcity
 from adaicl_core.estimators.self_training import Sample, SelfTraining
 from adaicl_core.estimators.usefulness import usefulness
@@ -65,6 +66,20 @@ class Classifier:
 
     def fit(self, known: Known) -> "ClassifierFit":
         return ClassifierFit(self, known)
+
+    def relevance(self, known: Known, label: int) -> Floats:
+        """A score for each item of the pool, for a search for one class."""
+        labelled, hits = (
+            self.features(known.readings),
+            self.classes.shares(known.answers)[:, label] > 0,
+        )
+        on_pool = self._untaught.pool_probabilities()[:, label]
+        on_labelled = self._untaught.probabilities_of(labelled)[:, label]
+        return relevance(self.pool, on_pool, labelled, on_labelled, hits.astype(float))
+
+    @cached_property
+    def _untaught(self) -> "ClassifierFit":
+        return self.fit(Known([], [], []))
 
 
 class ClassifierFit(Fit, Guide):
@@ -113,6 +128,12 @@ class ClassifierFit(Fit, Guide):
 
     def support(self, readings: Sequence[Reading], answers: Sequence[Answer]) -> Floats:
         return weakest(self.probabilities(readings), self._pool.classes.shares(answers))
+
+    def probabilities_of(self, features: Features) -> Floats:
+        return self._probabilities(self._opinions(features))
+
+    def pool_probabilities(self) -> Floats:
+        return self._on_pool
 
     def pool_beliefs(self) -> Floats:
         return self._pool.classes.for_selection(self._on_pool, share_of_several(self._given))

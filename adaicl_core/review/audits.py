@@ -1,8 +1,16 @@
-"""When to serve an audit: a task drawn at random, whose answer shows how good the others are."""
+"""When to serve an audit, and which: a task drawn at random, to show how good the others are."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from adaicl_core.learner import Learner
+from adaicl_core.types import Floats, Item
 
 LABELS_BEFORE_AUDITS = 30
+LEAST_AUDITS = 10  # for advice, and for a figure that leads a page
+_EVEN_SHARE = 0.5  # of the draws, so that no audit weighs more than 2
 
 
 def is_audit_due(labels: int, labels_at_last_audit: int | None, share: float) -> bool:
@@ -14,3 +22,25 @@ def is_audit_due(labels: int, labels_at_last_audit: int | None, share: float) ->
     if not share or labels < LABELS_BEFORE_AUDITS:
         return False
     return labels_at_last_audit is None or turn(labels) > turn(labels_at_last_audit)
+
+
+def audit_odds(learner: Learner | None, items: Sequence[Item]) -> Floats:
+    """How much likelier each is to be drawn than if all had the same chance.
+
+    Half of the draws are even. The others choose a class evenly, and then an item by its
+    probability of that class, so that a rare class gets audits too.
+    """
+    odds = np.ones(len(items))
+    if not learner or (on_pool := learner.pool_probabilities()) is None:
+        return odds
+    if held := [at for at, item in enumerate(items) if item in learner.pool]:
+        probabilities = on_pool[learner.pool.rows(items)]
+        by_class = probabilities @ (1 / (probabilities.mean(axis=0) + 1e-9)) + 1e-9
+        odds[held] = _EVEN_SHARE + (1 - _EVEN_SHARE) * by_class / by_class.mean()
+    return odds
+
+
+def draw_audit(odds: Floats, rng: np.random.Generator) -> tuple[int, float]:
+    """The place of the one drawn, and its sampling weight, which is 1 in an even draw."""
+    drawn = int(rng.choice(len(odds), p=odds / odds.sum()))
+    return drawn, float(odds.mean() / odds[drawn])

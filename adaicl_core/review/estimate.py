@@ -33,6 +33,7 @@ class Estimate(NamedTuple):
 class Audit(NamedTuple):
     guess: Guess  # made without its answer
     answer: Answer
+    weight: float = 1.0  # the inverse of its chance of being drawn, beside an even draw
 
 
 class Rest(NamedTuple):
@@ -62,7 +63,8 @@ def estimate_accuracy(audits: Sequence[Audit], rest: Rest) -> Estimate:
 
     errors = expit(log_odds_wrong(doubt)).mean(axis=2)
     jeffreys = np.gradient(np.arcsin(np.sqrt(errors)), axis=1)
-    evidence = log_expit(np.where(wrong, 1, -1) * log_odds_wrong(audit_doubt)).sum(axis=2)
+    fits = log_expit(np.where(wrong, 1, -1) * log_odds_wrong(audit_doubt))
+    evidence = fits @ relative_weights(audits)
 
     posterior = evidence + np.log(jeffreys * _SLOPE_ODDS[:, None])
     rng, tasks = np.random.default_rng(0), max(1, round(rest.weights.sum()))
@@ -107,14 +109,29 @@ def estimate_score(
     return Estimate(value, float(low), float(high), count)
 
 
+def relative_weights(audits: Sequence[Audit]) -> Floats:
+    """For a regression on the confidence, which needs weights only among audits of like confidence.
+
+    In each stratum they add up to Kish's effective number of audits.
+    """
+    weights = np.array([audit.weight for audit in audits])
+    own = np.digitize(_confidence(audits), _edges(audits))
+    return np.asarray(weights * np.bincount(own, weights)[own] / np.bincount(own, weights**2)[own])
+
+
 def _by_stratum(audits: Sequence[Audit], rest: Rest) -> Floats:
-    """Each audit's share of the rest. Strata hold equally many audits, so none is empty."""
-    confidence = _confidence(audits)
-    count = min(max(len(audits) // _AUDITS_A_STRATUM, 1), _MOST_STRATA)
-    edges = np.quantile(confidence, np.arange(1, count) / count)
-    own, others = np.digitize(confidence, edges), np.digitize(rest.confidence, edges)
-    weights = (np.bincount(others, rest.weights, count) + 1)[own] / np.bincount(own)[own]
+    """Each audit's share of the rest."""
+    edges, drawn = _edges(audits), np.array([audit.weight for audit in audits])
+    own, others = np.digitize(_confidence(audits), edges), np.digitize(rest.confidence, edges)
+    sizes = np.bincount(others, rest.weights, len(edges) + 1) + 1
+    weights = sizes[own] * drawn / np.bincount(own, drawn)[own]
     return np.asarray(weights / weights.sum())
+
+
+def _edges(audits: Sequence[Audit]) -> Floats:
+    """Between strata of confidence. They hold equally many audits, so none is empty."""
+    count = min(max(len(audits) // _AUDITS_A_STRATUM, 1), _MOST_STRATA)
+    return np.asarray(np.quantile(_confidence(audits), np.arange(1, count) / count))
 
 
 def _confidence(audits: Sequence[Audit]) -> Floats:

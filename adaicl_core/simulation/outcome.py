@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaicl_core.review import Estimate
+from adaicl_core.simulation.audited import Accepted
+from adaicl_core.simulation.search import Found
 from adaicl_core.tasks.metrics import ClassScore, macro_f1
 from adaicl_core.types import Floats
 
@@ -65,6 +67,10 @@ class Run:
     # At the budget: what the audits say of the unlabelled rest, and its true score.
     estimated: tuple[Estimate | None, float] | None
     tuning: Tuning | None = None  # at the budget, if a model was tuned by then
+    figures: dict[str, Any] = field(default_factory=dict)  # that go with the estimate
+    audit_weights: list[float] = field(default_factory=list)
+    found: Found | None = None
+    accepted: Accepted | None = None
 
 
 @dataclass(frozen=True)
@@ -92,11 +98,14 @@ class Outcome:
             "picked": [run.picked for run in self.runs],
             "audited": [run.audited for run in self.runs],
             "tuning": [run.tuning._asdict() for run in self.runs if run.tuning],
+            "audit_weights": [run.audit_weights for run in self.runs],
             "estimates": [
-                estimate._asdict() | {"truth": truth}
-                for estimate, truth in filter(None, (run.estimated for run in self.runs))
-                if estimate
+                estimate._asdict() | {"truth": run.estimated[1]} | run.figures
+                for run in self.runs
+                if run.estimated and (estimate := run.estimated[0])
             ],
+            "find": [run.found._asdict() for run in self.runs if run.found],
+            "accepted": [run.accepted._asdict() for run in self.runs if run.accepted],
         }
 
     @property

@@ -6,8 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from adaicl_core.review.advice import DEFAULT_TARGET
+from adaicl_core.review.recall import DEFAULT_RECALL_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 from adaicl_core.tasks import Task
+from adaicl_core.tasks.choice import Choice
 from adaicl_core.tuning.rounds import why_not
 from adaicl_core.types import Answer, Example, Item
 
@@ -27,9 +30,14 @@ class Rows:
 
     items: dict[int, Item]
     labels: dict[int, Answer]
+    groups: dict[int, str] = field(default_factory=dict)  # to count the classes by, such as years
 
     def only(self, numbers: Sequence[int]) -> "Rows":
-        return Rows({n: self.items[n] for n in numbers}, {n: self.labels[n] for n in numbers})
+        return Rows(
+            {n: self.items[n] for n in numbers},
+            {n: self.labels[n] for n in numbers},
+            {n: self.groups[n] for n in numbers if n in self.groups},
+        )
 
     def examples(self) -> list[Example]:
         return [Example(item, self.labels[number]) for number, item in self.items.items()]
@@ -50,6 +58,11 @@ class Plan:
     audit_share: float = 0.0
     whole_curve: bool = True  # else it is scored at the budget alone
     tune: str = ""  # the masked language model that the slow learner tunes; none by default
+    target: float = DEFAULT_TARGET  # for the advice at the budget
+    find: int | None = None  # a class whose likeliest texts come first, in place of the strategy's
+    recall_target: float = DEFAULT_RECALL_TARGET
+    max_error: float | None = None  # of the suggestions that are accepted
+    names: tuple[str, ...] = ()  # of the labels in the report, if not the task's own
 
     @property
     def checkpoints(self) -> list[int]:
@@ -66,6 +79,7 @@ class Plan:
         if self.strategy not in SIMULATED_STRATEGIES:
             names = ", ".join(SIMULATED_STRATEGIES)
             raise PlanError(f"There is no strategy '{self.strategy}'. Choose one of: {names}")
+        self._check_goal(task, pool)
         size = len(set(pool.items.values()))
         if not size:
             raise PlanError("The pool is too small: it needs at least two rows")
@@ -79,3 +93,17 @@ class Plan:
                 f"The budget of {self.budget} leaves none of a seed's pool to score. "
                 "Lower it, or give test rows"
             )
+
+    def _check_goal(self, task: Task, pool: Rows) -> None:
+        if self.find is None and self.max_error is None and not pool.groups:
+            return
+        if not isinstance(task, Choice):
+            raise PlanError("Finding, counting and accepting need a task with classes")
+        if self.predictor == "icl":
+            raise PlanError("Finding, counting and accepting go by the blend, and not by icl")
+        if self.find is None:
+            return
+        if self.audit_share or self.max_error or pool.groups:
+            raise PlanError("A search draws no audits, so it cannot count or accept as well")
+        if not any(self.find in task.classes_of(answer) for answer in pool.labels.values()):
+            raise PlanError("A seed's pool has no row with the label to find")

@@ -10,11 +10,14 @@ from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
 from adaicl_core.predictor import Predictor
-from adaicl_core.review import is_audit_due, review
+from adaicl_core.review import advise, is_audit_due, review
+from adaicl_core.review.audits import audit_odds, draw_audit
+from adaicl_core.simulation.audited import accepted, class_figures
 from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
+from adaicl_core.simulation.search import search
 from adaicl_core.simulation.tuning import Rounds
-from adaicl_core.types import Answer, Example, Floats, Guess, Item, Reading
+from adaicl_core.types import Example, Floats, Guess, Item, Reading
 
 _MOST_PSEUDO_LABELS = 1000  # they are fitted again at every point of the curve
 
@@ -32,7 +35,8 @@ def simulate(plan: Plan, pools: Sequence[Rows], test: Rows | None, bulk: BulkRea
     for number, pool in enumerate(bulk.progress(pools, plan.strategy)):
         options = plan.options.model_copy(update={"seed": plan.options.seed + number})
         runs.append(_run(replace(plan, options=options), pool, test, readings, bulk))
-    return Outcome(plan.strategy, bulk.reader.task.metric, runs)
+    name = plan.strategy if plan.find is None else "find"
+    return Outcome(name, bulk.reader.task.metric, runs)
 
 
 def _run(
@@ -58,41 +62,68 @@ def _run(
         picked = {row_of[item] for item in learner.labels}
         return pool.only([row for row in pool.items if row not in picked])
 
-    scored, audited, rounds = {}, list[Item](), Rounds(plan, bulk.progress)
-    for labels in _label(plan, learner, lambda item: pool.labels[row_of[item]], audited, bulk):
+    read, found = ([], None) if plan.find is None else search(plan, learner, pool)
+    scored, audited, rounds = {}, dict[Item, float](), Rounds(plan, bulk.progress)
+    for labels in _label(plan, learner, pool, read, audited, bulk):
         rounds.follow(learner.labels, audited)
         if labels in plan.checkpoints:
             pseudo = plan.strategy == PSEUDO_LABEL
             judged = _with_pseudo_labels(learner, own, predict) if pseudo else rounds.tuned(learner)
             scored[labels] = _score(judged, test or rest(), readings, predict)
-    estimated, learner = None, rounds.tuned(learner)
-    if audited and not (in_context or learner.pool.task.is_generative) and (left := rest()).items:
-        if learner.tuned:
-            learner.tuned.read(own)
-        truth = _score(learner, left, readings, Learner.guess).score
-        estimated = review(learner, audited, Counter(left.items.values())).estimate, truth
-    picks, audits = ([row_of[item] for item in items] for items in (learner.labels, audited))
-    return Run(picks, scored, audits, estimated, rounds.outcome(learner))
+    learner = rounds.tuned(learner)
+    picks, audits = (
+        [row_of[item] for item in items] for items in (read or learner.labels, audited)
+    )
+    run = Run(picks, scored, audits, None, rounds.outcome(learner), found=found)
+    run = replace(run, audit_weights=list(audited.values()))
+    if in_context or learner.pool.task.is_generative or not (audited or plan.max_error):
+        return run
+    return _reviewed(plan, run, learner, audited, pool, rest())
+
+
+def _reviewed(
+    plan: Plan, run: Run, learner: Learner, audited: dict[Item, float], pool: Rows, rest: Rows
+) -> Run:
+    """The run with what the audits say at the budget."""
+    if not rest.items:
+        return run
+    if learner.tuned:
+        learner.tuned.read(learner.pool.items)
+    truth = _score(learner, rest, learner.pool.readings, Learner.guess).score
+    found, last = review(learner, audited, Counter(rest.items.values())), run.scored[plan.budget]
+    names = plan.names or learner.pool.task.answers
+    advice = advise(found, plan.target, names=names)._asdict()
+    corrected = replace(last, confidence=found.correction.of(last.confidence))
+    return replace(
+        run,
+        scored=run.scored | {plan.budget: corrected},
+        estimated=(found.estimate, truth),
+        figures={"advice": advice} | class_figures(found, pool, rest, names),
+        accepted=accepted(found, rest, plan.max_error) if plan.max_error else None,
+    )
 
 
 def _label(
     plan: Plan,
     learner: Learner,
-    ask: Callable[[Item], Answer],
-    audited: list[Item],
+    pool: Rows,
+    order: Sequence[Item],
+    audited: dict[Item, float],
     bulk: BulkReader,
 ) -> Iterator[int]:
-    """Yield the number of labels, from none to the budget. Only `ask` knows the answers."""
+    """Yield the number of labels, from none to the budget. An `order` replaces the strategy's."""
+    row_of = {item: row for row, item in reversed(pool.items.items())}
     rng, last_audit = np.random.default_rng([plan.options.seed, 2]), None
     yield 0
     for labels in bulk.progress(range(plan.budget), "Labelling"):
         if is_audit_due(labels, last_audit, plan.audit_share):
-            unlabelled = [item for item in learner.pool.items if item not in learner.readings]
-            item, last_audit = unlabelled[rng.integers(len(unlabelled))], labels
-            audited.append(item)
+            unlabelled = [item for item in pool.items.values() if item not in learner.readings]
+            drawn, weight = draw_audit(audit_odds(learner, unlabelled), rng)
+            item, last_audit = unlabelled[drawn], labels
+            audited[item] = weight
         else:
-            (item,) = learner.rank(1)
-        learner.teach(item, learner.pool.readings[item], ask(item))
+            (item,) = order[labels : labels + 1] or learner.rank(1)
+        learner.teach(item, learner.pool.readings[item], pool.labels[row_of[item]])
         yield labels + 1
 
 

@@ -25,10 +25,11 @@ from adaicl_backend.labeling import Guidance
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_ENCODER, DEFAULT_MODEL
 from adaicl_core.models.protocols import Precision
+from adaicl_core.review.advice import DEFAULT_TARGET
+from adaicl_core.review.recall import DEFAULT_RECALL_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 9090
-DEFAULT_TARGET = 0.9
 Preset = Literal["english", "multilingual"]
 PRESETS: dict[Preset, dict[str, str]] = {
     "english": {},
@@ -58,6 +59,10 @@ class ProjectSettings(SelectionOptions):
     prefill: bool = True
     audit_share: float = Field(default=0.2, ge=0, le=1)
     target: float = Field(default=DEFAULT_TARGET, gt=0, le=1)
+    find: str = ""
+    recall_target: float = Field(default=DEFAULT_RECALL_TARGET, gt=0, le=1)
+    count: bool = False
+    max_error: float | None = Field(default=None, gt=0, lt=1)
     examples: int = Field(default=5, ge=0, le=50)
     deadline_seconds: float = Field(default=0.3, ge=0, le=30)
     reserve: int = Field(default=50, ge=10, le=10_000)
@@ -68,6 +73,7 @@ class ProjectSettings(SelectionOptions):
     instructions: str | None = None  # None for the project's own
     descriptions: dict[str, str] = Field(default={})
     template: str = ""
+    renamed: dict[str, str] = Field(default={})
 
     def guidance(self, own_instructions: str | None = None) -> Guidance:
         given = self.instructions
@@ -80,6 +86,8 @@ class ProjectSettings(SelectionOptions):
             described,
             self.template,
             self.metric,
+            tuple(self.renamed.items()),
+            self.find,
         )
 
     @field_validator("strategy")

@@ -24,7 +24,7 @@ def main() -> None:
         "part",
         choices=[
             *("real", "peers", "learner", "kinds", "k-shot", "paper"),
-            *("precision", "stopping", "tuning", "slow-learner"),
+            *("precision", "stopping", "tuning", "slow-learner", "finding", "counting"),
         ],
     )
     parser.add_argument("folder", type=Path)

@@ -10,7 +10,10 @@ from adaicl_backend.commands.simulate import Simulator
 from adaicl_backend.datasets import Dataset, load_dataset
 from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Settings
-from adaicl_core.simulation import Plan, simulate
+from adaicl_core.learner import Learner
+from adaicl_core.pool import Pool
+from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+from adaicl_core.simulation import Plan, Rows, simulate
 
 POOL_SIZE, TEST_SIZE = 500, 300
 
@@ -47,6 +50,13 @@ class Bench:
 
         key = f"{name}-{plan.strategy}-{plan.budget}-labels-{plan.examples}-shot-{seeds}-seeds"
         return self.once(key, measure)
+
+
+def taught(pool: Pool, rows: Rows) -> Learner:
+    learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
+    for row, item in rows.items.items():
+        learner.teach(item, pool.readings[item], rows.labels[row])
+    return learner
 
 
 def point_at(report: Json, labels: int) -> Json:

@@ -7,14 +7,13 @@ from functools import partial
 import numpy as np
 
 from adaicl_backend.json_type import Json
-from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
 from adaicl_core.review import advise, review
-from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
+from adaicl_core.selection import SelectionOptions
 from adaicl_core.simulation import Plan, Rows, simulate
 from adaicl_core.types import Item
 from benchmarks.evidence import learner as learner_part
-from benchmarks.evidence.bench import Bench, print_table
+from benchmarks.evidence.bench import Bench, print_table, taught
 
 SETS, SEEDS = learner_part.SETS, 20
 _LOOKS = {1500: (80, 130, 180, 230, 280), 500: (80, 130)}  # by the pool's size
@@ -60,9 +59,10 @@ def _measure(bench: Bench, name: str, size: int, seed: int) -> Json:
     options = SelectionOptions(seed=seed)
     plan = Plan(_LOOKS[size][-1], options=options, audit_share=_AUDIT_SHARE, whole_curve=False)
     report = simulate(plan, [rows], None, bulk).report()
-    (picked,), (audited,) = report["picked"], report["audited"]
+    (picked,), (audited,), (weights,) = (report[k] for k in ("picked", "audited", "audit_weights"))
     pool = Pool(dataset.task, bulk.read_pool(rows.items.values()), bulk.reader.embed_labels())
-    audits, rng = [rows.items[row] for row in audited], np.random.default_rng(seed)
+    audits = {rows.items[row]: weight for row, weight in zip(audited, weights, strict=True)}
+    rng = np.random.default_rng(seed)
     at_random = rng.permutation(list({item: row for row, item in rows.items.items()}.values()))
     return {
         "looks": [_look(pool, rows, picked[:labels], audits) for labels in _LOOKS[size]],
@@ -71,15 +71,8 @@ def _measure(bench: Bench, name: str, size: int, seed: int) -> Json:
     }
 
 
-def _taught(pool: Pool, rows: Rows) -> Learner:
-    learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
-    for row, item in rows.items.items():
-        learner.teach(item, pool.readings[item], rows.labels[row])
-    return learner
-
-
-def _look(pool: Pool, rows: Rows, picked: list[int], audits: list[Item]) -> Json:
-    learner = _taught(pool, rows.only(picked))
+def _look(pool: Pool, rows: Rows, picked: list[int], audits: dict[Item, float]) -> Json:
+    learner = taught(pool, rows.only(picked))
     rest = rows.only(sorted(rows.items.keys() - set(picked)))
     found = review(learner, audits, Counter(rest.items.values()))
     assert found.estimate
@@ -96,7 +89,7 @@ def _flips_found(pool: Pool, rows: Rows, rng: np.random.Generator) -> float:
     flipped = rng.permutation(list(labels))[:_FLIPPED]
     for row in flipped:
         labels[row] = int(labels[row] + rng.integers(1, classes)) % classes
-    doubts = review(_taught(pool, Rows(rows.items, labels)), []).doubts[:_FLIPPED]
+    doubts = review(taught(pool, Rows(rows.items, labels)), []).doubts[:_FLIPPED]
     return len({doubt.item for doubt in doubts} & {rows.items[row] for row in flipped}) / _FLIPPED
 
 

@@ -1,8 +1,15 @@
 """One project's session, with stand-in models and no Label Studio."""
 
+import csv
+import io
+import json
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
+import numpy as np
+
+from adaicl_backend.export import table
+from adaicl_backend.export.labels import Labels
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.learning.ranking import rank
 from adaicl_backend.project.session import Session
@@ -15,6 +22,7 @@ from adaicl_backend.settings import ProjectSettings, Settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.records import Annotation, Task
 from adaicl_core.models import Role
+from adaicl_core.progress import silent
 from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel, topic_of
 
 OPTIONS = "".join(f'<Choice value="{topic}"/>' for topic in TOPICS)
@@ -37,6 +45,7 @@ class Project:
         settings = ProjectSettings(**settings)
         self.form = parse_config(config, settings.guidance())
         self.session = Session(1, self.form, settings, self.services)
+        self.session.audits._rng = np.random.default_rng(0)
         self.reader, self._clock = self.session.driver.reader, count(1)
         self.load(texts)
 
@@ -79,3 +88,11 @@ class Project:
     @property
     def best(self):
         return self.ranking.best
+
+
+def exported(project, kind="jsonl", least=0, max_error=None):
+    labels = Labels(project.work().session, least, max_error)
+    text = b"".join(table.lines(labels, labels.each(silent), kind)).decode()
+    if kind == "csv":
+        return list(csv.DictReader(io.StringIO(text, newline="")))
+    return [json.loads(line) for line in text.split("\n")[:-1]]

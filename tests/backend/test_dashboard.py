@@ -18,7 +18,7 @@ from tests.fakes import texts
 from tests.kinds import KINDS
 
 OWN_PAGE = {"Origin": "http://localhost"}
-BUTTONS = ["target", "audits", "download", "predictions", "priorities"]
+BUTTONS = ["goal", "target", "audits", "download", "predictions", "priorities", "blanks"]
 PAGES = ["", "/charts", "/tasks/1", "/tasks?id=1", "/prompt.txt"]
 
 
@@ -31,7 +31,7 @@ def served(project):
     project.session.draw_due_audit()
     live.queue.published = Published(project.session.ranking().best)
     live.queue.complete_for = project.snapshot.pool
-    project.session.estimate.refresh()
+    project.session.refresh_figures()
     return create_app(backend).test_client()
 
 

@@ -1,5 +1,3 @@
-import csv
-import io
 import json
 
 import pytest
@@ -7,23 +5,15 @@ import pytest
 from adaicl_backend.commands.export import Wanted
 from adaicl_backend.commands.saving import save
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export import table, upload
+from adaicl_backend.export import upload
 from adaicl_backend.export.labels import Labels
 from adaicl_backend.export.prompt import prompt_file
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.studio.records import Task
 from adaicl_core.progress import silent
-from tests.backend.harness import CONFIG, OPTIONS, Project, config
+from tests.backend.harness import CONFIG, OPTIONS, Project, config, exported
 from tests.fakes import TOPICS, texts, topic_of
 from tests.kinds import KINDS
-
-
-def exported(project, kind="jsonl", least=0):
-    labels = Labels(project.work().session, least)
-    text = b"".join(table.lines(labels, labels.each(silent), kind)).decode()
-    if kind == "csv":
-        return list(csv.DictReader(io.StringIO(text, newline="")))
-    return [json.loads(line) for line in text.split("\n")[:-1]]
 
 
 def with_data(folder, rows, config=CONFIG):
@@ -44,6 +34,11 @@ def test_every_task_has_a_row_with_its_source(tmp_path):
         "label": "food",
         "source": "human",
         "confidence": 1,
+        "audit": False,
+        "weight": None,
+        "annotators": 1,
+        "disputed": False,
+        **{f"probability.{name}": None for name in TOPICS},
     }
     assert [row["source"] for row in rows] == ["human", *["model"] * 20, None, None]
     assert (rows[1]["label"], rows[20]["label"]) == ("money", "food")

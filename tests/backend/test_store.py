@@ -24,7 +24,7 @@ def write_format(path, version):
             db.executescript((Path(__file__).parent / f"store_format_{step}.sql").read_text())
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_store_of_each_format_opens_whole_and_then_outlives_its_cache(tmp_path, version):
     write_format(tmp_path / CACHE, version)
     if version > 2:
@@ -43,6 +43,9 @@ def test_a_store_of_each_format_opens_whole_and_then_outlives_its_cache(tmp_path
         kept = {12: 30}, [Milestone(31, 0.9, 0.8, 0.2, 1.0)], 0.85
         found = journal.audits(), journal.history(), journal.target(0.9)
         assert found == (kept if version > 1 else ({}, [], 0.9))
+        newer = journal.audit_weights(), journal.screened("food"), journal.note("rewordings")
+        evenly = dict.fromkeys(journal.audits(), 1), [], None
+        assert newer == (({12: 0.5}, [13], [[31, 1, 0, 1]]) if version > 3 else evenly)
 
 
 def test_a_migration_that_is_cut_short_is_done_again(tmp_path):

@@ -144,3 +144,23 @@ def test_duplicates_count_once():
 def test_the_calibration_error_weighs_each_bins_gap_by_its_share():
     scored = Scored(np.array([0.55, 0.55, 0.95, 0.95, 1.0]), np.array([1, 1, 1, 0, 1], dtype=bool))
     assert scored.calibration_error() == pytest.approx(2 / 5 * 0.45 + 3 / 5 * 0.3)
+
+
+def test_a_search_reports_what_it_read_and_found():
+    report = run(Plan(10, find=2, recall_target=0.8))
+    ((picked,), (found,)) = report["picked"], report["find"]
+    assert [POOL.labels[row] for row in picked[:21]] == [2] * 20 + [POOL.labels[picked[20]]]
+    assert (found["read_for_95"], found["recall_at_stop"]) == (19 / 60, 1)
+    assert 20 / 60 < found["read_at_stop"] <= len(picked) / 60 < 1
+    with pytest.raises(PlanError, match="no row with the label"):
+        run(Plan(0, find=2), [POOL.only([0, 1])])
+
+
+def test_audits_give_shares_by_group_and_accepted_rows_beside_the_truth():
+    pool = replace(rows(texts(240)), groups={row: str(row // 120) for row in range(240)})
+    report = run(Plan(90, audit_share=1, whole_curve=False, max_error=0.2), [pool])
+    ((estimate,), (accepted,)) = report["estimates"], report["accepted"]
+    for shares in (estimate["shares"], *map(estimate["shares_by"].get, "01")):
+        assert list(shares) == list(TOPICS)
+        assert all(one["low"] < one["truth"] == 1 / 3 < one["high"] for one in shares.values())
+    assert (accepted["share"], accepted["error"]) == (1, 0)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from urllib.parse import quote
 
 import httpx
@@ -71,7 +72,7 @@ def test_audits_come_blank_and_the_open_page_shows_the_estimate(project, dashboa
     expect(dashboard.locator("#estimate")).to_contain_text("No estimate yet")
     served = [answer_next(project) for _ in range(3)]
     assert [bool(suggested(task)) for task in served] == [True, False, True]
-    expect(dashboard.locator("#estimate")).to_contain_text("from 1 audit.")
+    expect(dashboard.locator("#estimate")).to_contain_text("needs 10 audits, and has 1.")
 
     dashboard.get_by_role("button", name="Audit 10 tasks now").press("Enter")
     expect(dashboard.locator("#queue tbody tr").first).to_contain_text("drawn at random")
@@ -83,7 +84,11 @@ def test_audits_come_blank_and_the_open_page_shows_the_estimate(project, dashboa
     expect(dashboard.locator("#advice")).not_to_contain_text("You can stop")
     dashboard.get_by_label("Target").fill("5")
     dashboard.keyboard.press("Enter")
-    expect(dashboard.locator("#advice")).to_contain_text("You can stop")
+    # So few audits may not tell the suggestions from the commonest label.
+    expect(dashboard.locator("#advice")).to_contain_text(
+        re.compile("You can stop|always answering")
+    )
+    assert project.status()["target"] == 0.05
     expect(dashboard.locator("#curve .legend")).to_contain_text("Estimate")
 
 
@@ -117,10 +122,11 @@ def test_a_task_links_into_label_studio(project, dashboard, page):
 def test_the_buttons_write_predictions_and_priorities_and_no_annotation(project, dashboard):
     before = project.settings()
     labelled = before["total_annotations_number"]
+    written = 91 - labelled - len(project.status()["audits"])
     dashboard.get_by_role("button", name="Write predictions").click()
-    expect(dashboard.locator("#job")).to_contain_text(f"Wrote {91 - labelled} predictions")
+    expect(dashboard.locator("#job")).to_contain_text(f"Wrote {written} predictions")
     version = dashboard.locator("#job").inner_text().split("'")[1]
-    assert [bool(row["result"]) for row in project.queue_rows(version)] == [True] * (91 - labelled)
+    assert [bool(row["result"]) for row in project.queue_rows(version)] == [True] * written
 
     dashboard.get_by_role("button", name="Write priorities").click()
     expect(dashboard.locator("#job")).to_contain_text(f"Gave {91 - labelled} open tasks")
@@ -149,7 +155,7 @@ def test_the_download_is_what_the_command_writes_with_the_server_stopped(
     )
     assert done.returncode == 0, done.stderr
     rows, theirs = (list(csv.reader(text.splitlines())) for text in (out.read_text(), downloaded))
-    assert rows[0] == ["id", "text", "label", "source", "confidence"]
+    assert rows[0][:7] == ["id", "text", "label", "source", "confidence", "audit", "weight"]
     assert [row[:4] for row in rows] == [row[:4] for row in theirs]
     assert [row[2:4] for row in rows[1:30]] == [[TRUTH[text], "human"] for text in LABELLED]
     assert (len(rows), rows[-1][1]) == (92, f"'{MARKUP}")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from adaicl_backend.cli import simulate, tune
+from adaicl_backend.cli.options import error_rate
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, load_settings
 
@@ -21,6 +22,8 @@ app = typer.Typer(
 _DEFAULT_URL = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 _PROJECT_HELP = "The number after /projects/ in Label Studio's address bar."
 Project = Annotated[int, typer.Argument(min=1, max=2**63 - 1, help=_PROJECT_HELP)]
+_MAX_ERROR_HELP = "Accept only suggestions whose error rate the audits bound by this, such as 0.05."
+MaxError = Annotated[float | None, typer.Option(callback=error_rate, help=_MAX_ERROR_HELP)]
 
 
 @app.command()
@@ -109,14 +112,43 @@ def export(
     priorities: Annotated[
         bool, typer.Option("--priorities", help="Let the Data Manager sort by usefulness.")
     ] = False,
+    max_error: MaxError = None,
 ) -> None:
     """Hand over every task's label. The backend need not be running."""
     from adaicl_backend.commands.export import Wanted, export
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
-    wanted = Wanted(out, prompt, predictions, priorities, min_confidence)
+    wanted = Wanted(out, prompt, predictions, priorities, min_confidence, max_error)
     for line in export(load_settings(), project, wanted):
         print(line)
+
+
+@app.command()
+def report(
+    project: Project,
+    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
+    by: Annotated[str | None, typer.Option(help="A column to count the classes by.")] = None,
+    max_error: MaxError = None,
+) -> None:
+    """Write one page with the figures, the codebook and the methods."""
+    from adaicl_backend.commands.report import report
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    for line in report(load_settings(), project, out, by, max_error):
+        print(line)
+
+
+@app.command()
+def remove_blanks(project: Project) -> None:
+    """Delete the empty annotations that were made from our queue rows, and reopen their tasks."""
+    from adaicl_backend.commands.offline import OfflineProject
+    from adaicl_backend.commands.terminal import progress_bars
+    from adaicl_backend.project.sync.mistakes import remove_blanks
+
+    found = OfflineProject(load_settings(), project)
+    with progress_bars() as progress:
+        message = remove_blanks(found.services.studio, found.session.snapshot.answers, progress)
+    print(message)
 
 
 @app.command()

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, cast, get_args
 import typer
 from pydantic import ValidationError
 
+from adaicl_backend.cli.options import error_rate
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import Settings, load_settings
 from adaicl_core.estimators.decisions import Aim
@@ -27,6 +28,10 @@ def _guidance(text: str) -> Any:
 
 def _selection(text: str) -> Any:
     return typer.Option(help=text, rich_help_panel="Strategy settings", show_default=False)
+
+
+def _goal(text: str, **limits: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel="Find, count and accept", **limits)
 
 
 def simulate(
@@ -62,8 +67,14 @@ def simulate(
         typer.Option(min=0, max=50, help="Shots. Default: 5 for icl or TextArea, else 0."),
     ] = None,
     audit_share: Annotated[
-        float, typer.Option(min=0, max=1, help="The share drawn at random after 30 labels.")
-    ] = 0,
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            help="The share drawn at random after 30 labels. Default: 0, or with --max-error or "
+            "--by, the server's.",
+        ),
+    ] = None,
     tune: Annotated[
         Literal["on", "off"],
         typer.Option(help="Tune a model in rounds from 100 labels on, as the server does. Slow."),
@@ -81,6 +92,12 @@ def simulate(
     hops: Annotated[int | None, _selection("1-hop or 2-hop sets.")] = None,
     graph: Annotated[GraphKind | None, _selection("The kind of graph.")] = None,
     seed: Annotated[int | None, _selection("The first seed.")] = None,
+    find: Annotated[str | None, _goal("Read this label's likeliest texts until a stop.")] = None,
+    recall_target: Annotated[float | None, _goal("For --find.", min=0.01, max=1)] = None,
+    max_error: Annotated[
+        float | None, _goal("Accept suggestions at this error rate.", callback=error_rate)
+    ] = None,
+    by: Annotated[str | None, _goal("A column to count the classes by.")] = None,
 ) -> None:
     """Replay labelling on a labelled file, to see what each label would bring."""
     flags = locals()
@@ -102,7 +119,8 @@ def simulate(
         test_size=test_size,
         label_column=label_column,
         fields=field or (),
-        guidance=settings.guidance(),
+        guidance=replace(settings.guidance(), find=""),
+        by=by,
     )
     dataset = replace(dataset, task=_scored_by(metric, dataset.task, settings.metric))
     if reliability_plot and dataset.task.metric != "accuracy":
@@ -110,10 +128,21 @@ def simulate(
     if examples is None:
         examples = settings.examples if predictor == "icl" or dataset.task.is_generative else 0
     tuned = settings.encoder if tune == "on" else ""
-    plans = [
-        Plan(budget, name, options, predictor, examples, audit_share, tune=tuned)
-        for name in dict.fromkeys(names)
-    ]
+    if audit_share is None:
+        audit_share = settings.audit_share if max_error or by else 0
+    if find is not None and strategy:
+        raise AdaICLError("--find has an order of its own, so leave out --strategy.")
+    labeling = dataset.layout.form.driver
+    plan = Plan(
+        *(budget, names[0], options, predictor, examples, audit_share),
+        tune=tuned,
+        target=settings.target,
+        find=None if find is None else labeling.class_number(find),
+        recall_target=recall_target or settings.recall_target,
+        max_error=max_error,
+        names=tuple(labeling.class_names),
+    )
+    plans = [replace(plan, strategy=name) for name in dict.fromkeys(names)]
 
     reports = command.run_plans(settings, dataset, plans, seeds)
     if as_json:

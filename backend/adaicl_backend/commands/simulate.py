@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from adaicl_backend.commands.goal_tables import goal_tables
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.datasets import Dataset
 from adaicl_backend.errors import AdaICLError
@@ -87,6 +88,9 @@ def print_json(reports: list[Json]) -> None:
 
 
 def print_table(reports: list[Json], has_test: bool) -> None:
+    if reports[0]["find"]:
+        Console().print(*goal_tables(reports[0]))
+        return
     scored = "the test rows" if has_test else "the unlabelled rest of the pool"
     first, seeds = reports[0], len(reports[0]["picked"])
     figures = {first["metric"].capitalize(): ("mean", "std")}
@@ -122,6 +126,8 @@ def print_table(reports: list[Json], has_test: bool) -> None:
                 f"{report['strategy']}: the audits' interval holds the rest's true score in "
                 f"{held} of {len(found)} seed(s), and is {width:.1f} points wide."
             )
+        for table in goal_tables(report):
+            console.print(table)
 
 
 def _class_table(classes: dict[str, Json]) -> Table:

@@ -13,6 +13,7 @@ from adaicl_backend.datasets.layout import Layout
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Form, Guidance, UnsupportedConfigError, parse_config
 from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.project.quality.counts import groups
 from adaicl_core.simulation import Rows
 from adaicl_core.tasks import Task
 
@@ -41,8 +42,12 @@ def load_dataset(
     label_column: str | None = None,
     fields: Sequence[str] = (),
     guidance: Guidance | None = None,
+    by: str | None = None,
 ) -> Dataset:
-    """The sizes take a file's first rows. Without a config, `fields` names the text's columns."""
+    """The sizes take a file's first rows. Without a config, `fields` names the text's columns.
+
+    `by` names a column that the pool's rows are grouped by.
+    """
     if config and fields:
         raise AdaICLError("The config names the text's columns: leave out --field or --config.")
     xml = read_text(config) if config else ""
@@ -72,6 +77,9 @@ def load_dataset(
         return converted
 
     pool_set = convert(pool, pool_rows[:pool_size])
+    if by:
+        found = groups({number: pool_rows[number].data for number in pool_set.items}, by)
+        pool_set.groups.update((row, name) for name, rows in found.items() for row in rows)
     test_set = convert(test, test_rows) if test else None
     return Dataset(form.driver.task, pool_set, test_set, notes, layout)
 

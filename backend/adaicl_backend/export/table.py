@@ -3,11 +3,12 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from adaicl_backend.export.labels import Labelled, Labels
 from adaicl_backend.json_type import Json
+from adaicl_backend.labeling import Labeling
 
 FORMATS = {"csv": "text/csv", "jsonl": "application/jsonl"}
 _COLUMNS = ("label", "source", "confidence")
@@ -19,15 +20,32 @@ def lines(labels: Labels, tasks: Iterable[Labelled], kind: str) -> Iterator[byte
     prefixes = ["", *(f"{control.name}." for control in controls[1:])]
     ours = [prefix + column for prefix in prefixes for column in _COLUMNS]
     names = free_names(labels.fields, {"id", *ours})
+    details = ["audit", "weight", "annotators"]
+    for prefix, labeling in zip(prefixes, labels.form.labelings, strict=True):
+        classes = (f"{prefix}probability.{name}" for name in labeling.class_names)
+        details += [f"{prefix}disputed", *classes]
+    # Exports had a task's own field of such a name before they had these, so that one keeps it.
+    details = list(free_names(details, set(names.values()), "adaicl").values())
 
     def record(task: Labelled) -> Json:
         cells: list[Any] = []
-        for control, (answer, *rest) in zip(controls, task.verdicts, strict=True):
-            cells += [None if answer is None else control.cell(answer, task.item or ()), *rest]
+        for control, (answer, source, confidence, *_) in zip(controls, task.verdicts, strict=True):
+            cell = None if answer is None else control.cell(answer, task.item or ())
+            cells += [cell, source, confidence]
+        cells += _details(task, labels.form.labelings)
         own = {names[key]: value for key, value in task.data.items()}
-        return {"id": task.id} | own | dict(zip(ours, cells, strict=True))
+        return {"id": task.id} | own | dict(zip(ours + details, cells, strict=True))
 
-    return encoded(["id", *names.values(), *ours], map(record, tasks), kind)
+    return encoded(["id", *names.values(), *ours, *details], map(record, tasks), kind)
+
+
+def _details(task: Labelled, labelings: Sequence[Labeling]) -> list[Any]:
+    weight = task.audit_weight
+    cells: list[Any] = [weight is not None, weight and round(weight, 4), task.annotators]
+    for labeling, verdict in zip(labelings, task.verdicts, strict=True):
+        blank = [None] * len(labeling.class_names)
+        cells += [verdict.is_disputed, *(verdict.probabilities or blank)]
+    return cells
 
 
 def encoded(header: list[str], records: Iterable[Json], kind: str) -> Iterator[bytes]:
@@ -37,13 +55,13 @@ def encoded(header: list[str], records: Iterable[Json], kind: str) -> Iterator[b
         yield _encoded(_csv_line(map(one.get, header)) if kind == "csv" else _json(one) + "\n")
 
 
-def free_names(fields: list[str], ours: set[str]) -> dict[str, str]:
-    """A field that has the name of one of our columns becomes data.NAME."""
+def free_names(fields: list[str], ours: set[str], prefix: str = "data") -> dict[str, str]:
+    """A field that has the name of one of `ours` becomes PREFIX.NAME."""
     names, taken = {}, {*ours, *fields}
     for name in fields:
         names[name] = name
         while name in ours and names[name] in taken:
-            names[name] = f"data.{names[name]}"
+            names[name] = f"{prefix}.{names[name]}"
         taken.add(names[name])
     return names
 

@@ -10,23 +10,33 @@ from adaicl_backend.project.session import Session
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.studio.bulk_import import import_predictions, prediction
 from adaicl_backend.studio.client import Studio
+from adaicl_backend.studio.records import EXPORTED_REGION
 from adaicl_core.progress import Progress
+
+_CHOOSE_VERSION = (
+    "To accept them with Create Annotations From Predictions, choose that version in its dialog: "
+    "the one that it offers first is the queue, and would make blank annotations."
+)
 
 
 def write_suggestions(studio: Studio, project_id: int, labels: Labels, progress: Progress) -> str:
-    """For the tasks that nobody has labelled. Returns what to tell the user."""
+    """For the tasks that nobody has labelled, but for audits. Returns what to tell the user."""
     version, predictions = f"adaicl-export-{datetime.now(UTC):%Y%m%d-%H%M%S}", []
     names = [labeling.control.name for labeling in labels.form.labelings]
     for task in labels.each(progress):
-        if task.item and task.verdicts[0].source == "model":
+        if (
+            task.item
+            and task.verdicts[0].source == "model"
+            and task.id not in labels.pending_audits
+        ):
             pairs = zip(names, task.verdicts, strict=True)
             answers = {name: verdict.answer for name, verdict in pairs if verdict.source}
-            result, score = labels.form.result(answers, task.item), task.verdicts[0].confidence
-            predictions.append(prediction(task.id, version, score, result))
+            regions = enumerate(labels.form.result(answers, task.item))
+            result = [region | {"id": f"{EXPORTED_REGION}{at}"} for at, region in regions]
+            predictions.append(prediction(task.id, version, task.verdicts[0].confidence, result))
     import_predictions(studio, project_id, predictions, progress)
-    return labels.with_gaps(
-        f"Wrote {len(predictions):,} predictions under the model version '{version}'."
-    )
+    message = f"Wrote {len(predictions):,} predictions under the model version '{version}'."
+    return labels.with_notes(f"{message} {_CHOOSE_VERSION}" if predictions else message)
 
 
 def write_priorities(

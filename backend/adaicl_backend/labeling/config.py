@@ -31,6 +31,8 @@ class Guidance:
     descriptions: tuple[tuple[str, str], ...] = ()
     template: str = ""  # for the driving control
     metric: Aim = DEFAULT_AIM  # for controls that choose among classes
+    renamed: tuple[tuple[str, str], ...] = ()  # old names in annotations, with today's
+    find: str = ""  # a label of the driving control
 
 
 _UNGUIDED = Guidance()
@@ -61,14 +63,18 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
             wording = Wording(field_names, questions[tag], instructions)
             task = control.task(wording, dict(guidance.descriptions))
             task = replace(task, aim=guidance.metric) if isinstance(task, Choice) else task
-            labelings[name] = Labeling(task, control, conditions, frozenset(names))
+            others = frozenset(names)
+            labelings[name] = Labeling(task, control, conditions, others, guidance.renamed)
     shape = tuple(labeling.control for labeling in labelings.values())
     _check_names(guidance, names, shape)
+    _check_renamed(guidance, tags, names)
     for name in guidance.leave_alone:
         labelings.pop(name, None)
         reasons[name] = f"The control '{name}' is named in leave_alone"
 
     driver = _driver(labelings, reasons, guidance.control)
+    if guidance.find:
+        labelings[driver].class_number(guidance.find)
     marked = {control.to_name for control in shape if control.kind == "labels"}
     return Form(
         tuple(TextField.from_tag(tag, is_marked=tag.get("name") in marked) for tag in shown),
@@ -123,6 +129,14 @@ def _check_names(guidance: Guidance, names: list[str], controls: Sequence[Contro
     for name, _ in guidance.descriptions:
         if name not in labels:
             raise UnsupportedConfigError(f"The descriptions name '{name}', which is not a choice")
+
+
+def _check_renamed(guidance: Guidance, tags: Sequence[Tag], controls: list[str]) -> None:
+    labels = dict.fromkeys(tag.value for tag in tags if tag.kind in ("choice", "label"))
+    for _, name in guidance.renamed:
+        if name not in labels and name not in controls:
+            known = ", ".join(labels)
+            raise UnsupportedConfigError(f"There is no label '{name}'. The labels are: {known}")
 
 
 def _driver(labelings: dict[str, Labeling], reasons: dict[str, str], named: str) -> str:

@@ -9,9 +9,14 @@ from typing import Any
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.conditions import Condition
 from adaicl_backend.labeling.controls import Control, MisfitError
+from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.labeling.fields import TextField
+from adaicl_backend.labeling.tags import UnsupportedConfigError
 from adaicl_core.tasks import Task
+from adaicl_core.tasks.choice import Choice
 from adaicl_core.types import Answer, Item
+
+_NAMED = {"from_name", "value", "choices", "taxonomy", "labels"}  # the keys that lead to a name
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,25 @@ class Labeling:
     control: Control
     conditions: tuple[Condition, ...] = ()
     other_controls: frozenset[str] = frozenset()
+    renamed: tuple[tuple[str, str], ...] = ()  # old names of labels and controls, with the new
+
+    @property
+    def class_names(self) -> Sequence[str]:
+        """As the config spells them; none unless the control chooses among classes."""
+        return self.control.label_names if isinstance(self.task, Choice) else ()
+
+    def class_number(self, name: str) -> int:
+        """In any letter case, if that is unambiguous."""
+        if not (names := list(self.class_names)):
+            raise UnsupportedConfigError(
+                f"Only Choices and a Taxonomy have labels to find. '{self.control.name}' has none"
+            )
+        alike = [name] if name in names else [one for one in names if folded(one) == folded(name)]
+        if len(alike) != 1:
+            raise UnsupportedConfigError(
+                f"There is no label '{name}'. The labels are: {', '.join(names)}"
+            )
+        return names.index(alike[0])
 
     def is_shown(self, regions: Sequence[Json]) -> bool:
         return all(condition.holds(regions) for condition in self.conditions)
@@ -29,6 +53,14 @@ class Labeling:
         regions = result or []
         if not isinstance(regions, list) or not all(isinstance(one, dict) for one in regions):
             raise MisfitError("result", result, "is not a list of regions")
+        try:
+            return self._answer(regions, item)
+        except MisfitError:
+            if not self.renamed:
+                raise
+        return self._answer(_renamed(regions, dict(self.renamed)), item)
+
+    def _answer(self, regions: list[Json], item: Item) -> Answer | None:
         values = [one.get("value") for one in regions if one.get("from_name") == self.control.name]
         if values:
             return self.control.answer(values, item)
@@ -82,6 +114,15 @@ class Form:
                 if item and values and (answer := control.answer(values, item)) is not None:
                     answers[control.name] = answer
         return self.result(answers, item) if item else []
+
+
+def _renamed(part: Any, names: Mapping[str, str]) -> Any:
+    """Regions, or a part of them, with today's names."""
+    if isinstance(part, dict):
+        return part | {key: _renamed(part[key], names) for key in _NAMED & part.keys()}
+    if isinstance(part, list):
+        return [_renamed(one, names) for one in part]
+    return names.get(part, part) if isinstance(part, str) else part
 
 
 def settled(given: Sequence[tuple[Answer, bool]]) -> Answer:

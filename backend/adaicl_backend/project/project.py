@@ -11,6 +11,7 @@ from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.suggestions import Suggestion
 from adaicl_backend.project.learning.tuning_worker import TuningWorker
+from adaicl_backend.project.quality.goal import Goal
 from adaicl_backend.project.quality.worker import QualityWorker
 from adaicl_backend.project.queue.cleanup import CleanupWorker
 from adaicl_backend.project.queue.worker import QueueWorker
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 
 _WEBHOOK_SECONDS = 0.65  # Label Studio gives up after 1 s, and we promise a reply within 0.7 s
 _HURRIED_SECONDS = 1  # from serving a task to its answer, which leaves no time to read ahead
-_READING_RETRY_SECONDS, _AUDITS_SECONDS, _SYNC_SECONDS = 5, 5, 60
+_READING_RETRY_SECONDS, _QUEUE_SECONDS, _SYNC_SECONDS = 5, 5, 60
 
 
 class Project:
@@ -47,9 +48,7 @@ class Project:
         self._faults = faults = Faults(f"Project {project_id}")
         self._sessions = Sessions(services, on_change=lambda: self.queue.request())
         self._sync = SyncWorker(project_id, services, faults, self, may_leave)
-        self._quality = QualityWorker(
-            lambda: self.session.estimate if self.session else None, services.right_of_way, faults
-        )
+        self._quality = QualityWorker(self._refresh_figures, services.right_of_way, faults)
         self._tuning = TuningWorker(
             lambda: self.session.tuner if self.session else None,
             self._quality.request,
@@ -158,7 +157,13 @@ class Project:
         """Put a run of them at the head of the queue."""
         if session := self.session:
             session.audits.draw_run()
-            wait([self.queue.request()], _AUDITS_SECONDS)
+            wait([self.queue.request()], _QUEUE_SECONDS)
+
+    def set_goal(self, goal: Goal) -> None:
+        for session in self._sessions.all():
+            session.set_goal(goal)
+        self._services.scheduler.wake()
+        wait([self.queue.request()], _QUEUE_SECONDS)
 
     def status(self) -> Status:
         services = self._services
@@ -219,6 +224,10 @@ class Project:
         if was_removed:
             for done in restore(self._services.studio, self._services.store, self.id):
                 log.info("Project %d: %s", self.id, done)
+
+    def _refresh_figures(self) -> None:
+        if session := self.session:
+            session.refresh_figures()
 
     def _on_ranked(self) -> None:
         self._quality.request()

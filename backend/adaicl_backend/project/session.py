@@ -1,5 +1,6 @@
 """All that is built for one labeling config, its guidance and one set of project settings."""
 
+import hashlib
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,7 +12,9 @@ from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.suggestions import Suggestion, suggest
 from adaicl_backend.project.learning.tuner import Tuner
 from adaicl_backend.project.quality.audits import Audits
-from adaicl_backend.project.quality.estimate import QualityEstimate
+from adaicl_backend.project.quality.estimate import Figures, QualityEstimate
+from adaicl_backend.project.quality.goal import Goal, load_goal, save_goal
+from adaicl_backend.project.quality.search import Search, SearchProgress
 from adaicl_backend.project.sync.annotations import Change
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.runtime.scheduler import Urgency
@@ -20,6 +23,8 @@ from adaicl_backend.settings import ProjectSettings
 from adaicl_backend.storage.journal import Journal
 from adaicl_backend.studio.ownership import suggestion_version
 from adaicl_backend.studio.records import Task
+from adaicl_core.review import Advice
+from adaicl_core.review.advice import advise_count
 
 
 class Session:
@@ -37,7 +42,7 @@ class Session:
         on_change: Callable[[], object] = lambda: None,
     ) -> None:
         """`on_change` is called when a reading may have changed the ranking."""
-        self.form, self.settings = form, settings
+        self.project_id, self.form, self.settings = project_id, form, settings
         self.journal = Journal(services.store, project_id)
         self.driver = ControlLearner(form.driver, settings, services, on_change)
         self.controls = [self.driver] + [
@@ -45,7 +50,12 @@ class Session:
             for one in form.labelings[1:]
         ]
         self.audits = Audits(self.driver.state, self.journal)
-        self.estimate = QualityEstimate(self.driver, self.audits, self.journal)
+        told = form.driver.task.cache_key(), services.settings.model, services.settings.embedder
+        wording = hashlib.sha256(ascii(told).encode()).hexdigest()
+        self.estimate = QualityEstimate(self.driver, self.audits, self.journal, wording)
+        self.search, self._on_change = Search(self.journal), on_change
+        self.has_overlap = False  # whether the project wants several answers to a task
+        self._pursue(load_goal(self.journal, settings, form.driver))
         self.tuner = Tuner(project_id, self.driver, self.audits.items, services)
         self._last_served = secrets.token_hex()
 
@@ -71,6 +81,31 @@ class Session:
     def mark_served(self, task_id: int) -> None:
         for control in self.controls:
             control.state.mark_served(task_id)
+        self.search.note_served(self.snapshot, task_id)
+
+    def set_goal(self, goal: Goal) -> None:
+        save_goal(self.journal, goal, self.settings, self.form.driver)
+        self._pursue(goal)
+        self._on_change()
+
+    def refresh_figures(self) -> None:
+        """Slow, unless nothing has changed."""
+        accepted, goal = self.snapshot.accepted, self.goal
+        self.estimate.refresh(goal.max_error if goal.job == "label" else None)
+        if self.snapshot.accepted != accepted:
+            self._on_change()
+
+    def search_progress(self, figures: Figures | None) -> SearchProgress | None:
+        found = figures.review if figures else None
+        return self.search.progress(self.snapshot, found, self.goal.recall_target)
+
+    def advice(self, figures: Figures | None) -> Advice | None:
+        """For the goal."""
+        if progress := self.search_progress(figures):
+            return progress.advice
+        if figures and self.goal.job == "count":
+            return advise_count(figures.review, figures.shares)
+        return self.estimate.advice(figures.review) if figures else None
 
     def step(self, urgency: Urgency) -> bool:
         return any(control.step(urgency) for control in self.controls)
@@ -79,7 +114,7 @@ class Session:
         return all(control.pool_reader.is_done() for control in self.controls)
 
     def draw_due_audit(self) -> None:
-        self.audits.draw_if_due()
+        self.audits.draw_if_due(self.goal.audit_share(self.settings.audit_share))
 
     def ranking(self) -> Ranking:
         """The learner's, with the pending audits in front."""
@@ -108,5 +143,13 @@ class Session:
         item_of = self.snapshot.texts.item_of
         if len(tasks) == 1 and tasks[0].id in item_of:
             self._last_served = secrets.token_hex()
-        blank = self.audits.pending() if self.settings.prefill else item_of
-        return suggest(self.form, self.controls, tasks, blank, is_hurried)
+        blank = dict(self.audits.pending() if self.settings.prefill else item_of)
+        if self.has_overlap:  # the suggestion for a text that has an answer would be that answer
+            answered = set(map(item_of.get, self.snapshot.answers.submitted))
+            blank |= {t.id: item_of.get(t.id) for t in tasks if item_of.get(t.id) in answered}
+        return suggest(self.form, self.controls, tasks, blank, is_hurried, self.estimate.correction)
+
+    def _pursue(self, goal: Goal) -> None:
+        self.goal = goal
+        sought = self.form.driver.class_number(goal.find) if goal.find else None
+        self.driver.state.set_sought(sought)

@@ -69,6 +69,8 @@ class Sessions:
         with self._lock:
             session.replace_tasks(texts, tasks, self._changes, queue_rows)
             old, self._upcoming = self.serving, None
+            for one in filter(None, (session, old)):
+                one.has_overlap = (listing.project.maximum_annotations or 1) > 1
             if old and old is not session and _answer_alike(old, session):
                 old.replace_tasks(texts, tasks, self._changes, queue_rows)
                 self._upcoming = session

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.tuning_status import TuningStatus
 from adaicl_backend.project.queue.worker import QueueWorker
+from adaicl_backend.project.results import Results, results
 from adaicl_backend.project.session import Session
+from adaicl_backend.project.sync.mistakes import annotation_warnings
 from adaicl_backend.runtime.models import cannot_read
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.store import ProjectRecord
@@ -27,8 +28,8 @@ class Problem:
 
 
 @dataclass
-class Status:
-    """The JSON of the status route. docs/running.md explains each key."""
+class Status(Results):
+    """The JSON of the status route. docs/routes.md explains each key."""
 
     state: Literal["reading", "ready", "error"]
     error: str | None = None
@@ -44,12 +45,10 @@ class Status:
     labelled: int = 0
     skipped: int = 0
     misfits: int = 0
+    blanks: int = 0
     queue: list[int] = field(default_factory=list)
     suggested_with_examples: int = 0
     audits: list[int] = field(default_factory=list)
-    estimate: Json | None = None
-    target: float | None = None
-    advice: Json | None = None
     tuning: TuningStatus | None = None
     requests: dict[str, int] | None = None
     problem_count: int = 0
@@ -69,7 +68,8 @@ def describe(
     `is_changing` is true from the first sign of a new config until it has been fetched.
     """
     errors = errors + _model_errors(sessions, services)
-    status = Status("error" if errors else "reading", " ".join(errors) or None)
+    found = results(sessions[0], sessions[0].estimate.figures) if sessions else Results()
+    status = Status("error" if errors else "reading", " ".join(errors) or None, **vars(found))
     status.suggested_with_examples = record.suggested_with_examples if record else 0
     if allowance := services.models.allowance:
         status.requests = {"spent": allowance.spent, "cap": allowance.cap}
@@ -91,10 +91,11 @@ def describe(
         for role in snapshot.unsupported
     )
     status.warnings = sorted({*warnings, *_misused_labels(driver)})
+    status.warnings += annotation_warnings(session.project_id, (one.answers for one in snapshots))
     if status.state == "reading":
         left = [control.pool_reader.progress().seconds_left for control in session.controls]
         status.seconds_left = None if None in left else round(sum(filter(None, left)))
-    _add_quality(status, sessions[0])
+    status.audits = list(sessions[0].audits.pending())
     status.tuning = sessions[0].tuner.status
     published = queue.published
     status.queue, status.labelled = published.queue, published.labelled
@@ -128,14 +129,6 @@ def _misused_labels(snapshot: Snapshot) -> list[str]:
     ]
 
 
-def _add_quality(status: Status, serving: Session) -> None:
-    estimate = serving.estimate
-    status.audits, status.target = list(serving.audits.pending()), estimate.target
-    found, advice = estimate.latest, estimate.advice()
-    status.estimate = found.estimate._asdict() if found and found.estimate else None
-    status.advice = advice._asdict() if advice else None
-
-
 def _count_readings(status: Status, snapshot: Snapshot) -> dict[int, str]:
     """Returns what is wrong with each task's data."""
     notes, needs_model = dict(snapshot.texts.notes), snapshot.first_reader
@@ -159,6 +152,7 @@ def _count_answers(status: Status, snapshots: list[Snapshot]) -> dict[int, str]:
         for annotation, found in snapshot.answers.misfits.items()
     }
     status.skipped, status.misfits = len(answers.skipped), len(misfits)
-    unanswered = () if answers.labeling.conditions else answers.submitted - answers.labels.keys()
+    status.blanks, given = len(answers.blanks), {*answers.labels, *answers.accepted}
+    unanswered = () if answers.labeling.conditions else answers.submitted - given
     empty = f"its annotation does not answer '{answers.labeling.control.name}', so it is no label"
     return dict.fromkeys(unanswered, empty) | dict(misfits.values())

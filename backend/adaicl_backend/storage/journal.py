@@ -1,6 +1,7 @@
-"""What only we know about a project's progress: its audits, its history and its target."""
+"""What only we know about a project's progress: its audits, its history and its goal."""
 
-from typing import NamedTuple
+import json
+from typing import Any, NamedTuple
 
 from adaicl_backend.storage.store import Store
 from adaicl_core.review import Review
@@ -17,18 +18,45 @@ class Milestone(NamedTuple):
 
 
 class Journal:
-    """One project's audits, history and target in the store."""
+    """One project's records in the store."""
 
     def __init__(self, store: Store, project_id: int) -> None:
         self._read, self._write, self._id = store.records.read, store.records.write, project_id
+        self._write_at_once = store.records.write_without_flush
 
     def audits(self) -> dict[int, int]:
         """Each task drawn, oldest first, and how many labels there were then."""
         query = "SELECT task, labels FROM audits WHERE project = ? ORDER BY rowid"
         return dict(self._read(query, self._id))
 
-    def add_audit(self, task: int, labels: int) -> None:
+    def audit_weights(self) -> dict[int, float]:
+        """In the same order. Audits from before format 4 were drawn evenly, and weigh 1."""
+        query = """SELECT task, coalesce(weight, 1.0) FROM audits LEFT JOIN audit_weights
+                   USING (project, task) WHERE project = ? ORDER BY audits.rowid"""
+        return dict(self._read(query, self._id))
+
+    def add_audit(self, task: int, labels: int, weight: float = 1.0) -> None:
+        query = "INSERT OR REPLACE INTO audit_weights VALUES (?, ?, ?)"
+        self._write_at_once(query, self._id, task, weight)
         self._write("INSERT OR IGNORE INTO audits VALUES (?, ?, ?)", self._id, task, labels)
+
+    def screened(self, label: str) -> list[int]:
+        """The tasks that were served as the likeliest of this label, oldest first."""
+        query = "SELECT task FROM screened WHERE project = ? AND label = ? ORDER BY rowid"
+        return [row[0] for row in self._read(query, self._id, label)]
+
+    def add_screened(self, task: int, label: str) -> None:
+        query = "INSERT OR IGNORE INTO screened VALUES (?, ?, ?)"
+        self._write_at_once(query, self._id, task, label)
+
+    def note(self, name: str) -> Any:
+        """A JSON value that was kept under this name, or None."""
+        query = "SELECT json FROM notes WHERE project = ? AND name = ?"
+        return next((json.loads(row[0]) for row in self._read(query, self._id, name)), None)
+
+    def set_note(self, name: str, value: object) -> None:
+        if (text := json.dumps(value)) != json.dumps(self.note(name)):
+            self._write("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", self._id, name, text)
 
     def history(self) -> list[Milestone]:
         query = f"SELECT {', '.join(Milestone._fields)} FROM history WHERE project = ? ORDER BY 1"

@@ -5,8 +5,9 @@ from typing import Any, TypeAlias
 
 Tables: TypeAlias = dict[str, list[tuple[Any, ...]]]  # each table's rows, by its name
 
-FORMAT_VERSION = 3
-PROJECT_TABLES = ("audits", "history", "targets", "webhooks")  # their rows belong to a project
+FORMAT_VERSION = 4
+# Their rows belong to a project.
+PROJECT_TABLES = ("audits", "history", "targets", "webhooks", "audit_weights", "screened", "notes")
 RECORD_TABLES = ("projects", *PROJECT_TABLES)  # all but the vectors, which can be read again
 SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, floats BLOB NOT NULL);
@@ -39,6 +40,24 @@ CREATE TABLE IF NOT EXISTS targets (
     setting REAL NOT NULL
 );
 CREATE TABLE IF NOT EXISTS webhooks (project INTEGER PRIMARY KEY, url TEXT);
+CREATE TABLE IF NOT EXISTS audit_weights (
+    project INTEGER NOT NULL,
+    task INTEGER NOT NULL,
+    weight REAL NOT NULL,
+    PRIMARY KEY (project, task)
+);
+CREATE TABLE IF NOT EXISTS screened (
+    project INTEGER NOT NULL,
+    task INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    UNIQUE (project, label, task)
+);
+CREATE TABLE IF NOT EXISTS notes (
+    project INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    json TEXT NOT NULL,
+    PRIMARY KEY (project, name)
+);
 PRAGMA user_version = {FORMAT_VERSION};
 """
 

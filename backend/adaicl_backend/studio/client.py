@@ -227,6 +227,10 @@ class Studio:
         with self._calling(f"remove prediction {prediction_id}") as sdk:
             sdk.predictions.delete(prediction_id)
 
+    def delete_annotation(self, annotation_id: int) -> None:
+        with self._calling(f"remove annotation {annotation_id}") as sdk:
+            sdk.annotations.delete(annotation_id)
+
     def _get(self, purpose: str, route: str, params: Json) -> Any:
         with self._calling(purpose) as sdk:
             reply = sdk._client_wrapper.httpx_client.request(route, method="GET", params=params)

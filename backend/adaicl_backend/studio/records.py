@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from pydantic import AwareDatetime, BaseModel, Field
 
 SCORE_ORDERED = "Uncertainty sampling"
+# How the ids of exported regions begin, which tells a copy even after its prediction is deleted.
+EXPORTED_REGION = "adaicl-"
 
 
 class Annotation(BaseModel):
@@ -17,7 +19,30 @@ class Annotation(BaseModel):
     ground_truth: bool = False
     parent_prediction: int | None = None
     lead_time: float | None = None  # the editor always sends one
+    completed_by: Any = None  # a user's id, or a record that holds it
+    updated_by: Any = None  # every way of saving sets it, but for the bulk action on predictions
     updated_at: AwareDatetime
+
+    @property
+    def annotator(self) -> object:
+        """The same for all annotations of one person."""
+        user = self.completed_by
+        return (user.get("id") if isinstance(user, dict) else user) or ("unknown", self.id)
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether it is a prediction that became an annotation with nobody looking at it."""
+        is_copied = self.parent_prediction is not None and self.updated_by is None
+        return self.lead_time is None and (is_copied or self._holds("id", EXPORTED_REGION))
+
+    @property
+    def shows_prefill(self) -> bool:
+        """The editor marks the regions that came from a prediction."""
+        return self._holds("origin", "prediction") or self._holds("id", EXPORTED_REGION)
+
+    def _holds(self, key: str, start: str) -> bool:
+        regions = self.result if isinstance(self.result, list) else []
+        return any(isinstance(one, dict) and str(one.get(key)).startswith(start) for one in regions)
 
     @property
     def copied_empty(self) -> int | None:
@@ -63,6 +88,7 @@ class ProjectInfo(BaseModel):
     expert_instruction: str | None = None
     sampling: str | None = None
     model_version: str | None = None
+    maximum_annotations: int | None = 1
     show_collab_predictions: bool = True
 
 

@@ -13,6 +13,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.limits import REQUEST_BYTES
 from adaicl_backend.project.backend import Backend
+from adaicl_backend.project.results import shares_by
 from adaicl_backend.project.status import Status
 from adaicl_backend.web import access, calls
 from adaicl_backend.web.dashboard.routes import create_dashboard
@@ -48,7 +49,11 @@ def create_app(backend: Backend) -> Flask:
     @app.get("/api/projects/<int:project_id>/status")
     def status(project_id: int) -> ResponseReturnValue:
         if found := backend.status(project_id):
-            return asdict(found)
+            project, column = backend.followed(project_id), request.args.get("by")
+            if not (column and project and (session := project.session)):
+                return asdict(found)
+            groups = shares_by(session.snapshot, session.estimate.figures, column)
+            return asdict(found) | {"shares_by": groups}
         reason = f"Project {project_id} is not connected. Add this backend under Settings > Model."
         return asdict(Status("error", reason)), HTTPStatus.NOT_FOUND
 

@@ -17,7 +17,7 @@ class Ranking:
     """Where each task that still needs an answer belongs. Tasks in hand are left out."""
 
     best: list[int]  # the most useful first, as many as the reserve
-    spare: list[int]  # nothing to learn from: copies, and tasks with no text
+    spare: list[int]  # nothing to learn from: copies, accepted tasks, and tasks with no text
     skipped: set[int]
     closed: set[int]  # answered or skipped
     in_hand: set[int]
@@ -49,7 +49,9 @@ def best_items(snapshot: Snapshot, count: int, learner: Learner | None = None) -
         if (item := item_of.get(task)) and answers.answered.issuperset(tasks_of[item])
     ]
     in_hand = [item for item in snapshot.in_hand().values() if item not in learner.readings]
-    return learner.rank(count, gone + skipped + closed, in_hand)
+    if snapshot.sought is not None:
+        return learner.likeliest(snapshot.sought, count, gone + skipped + closed + in_hand)
+    return learner.rank(count, [*gone, *skipped, *closed, *snapshot.accepted], in_hand)
 
 
 def rank(snapshot: Snapshot) -> Ranking:
@@ -57,6 +59,7 @@ def rank(snapshot: Snapshot) -> Ranking:
     answers, texts, in_hand = snapshot.answers, snapshot.texts, snapshot.in_hand()
     skipped = map(texts.item_of.get, answers.skipped)
     passed = {*snapshot.labels, *snapshot.unreadable, *skipped, *in_hand.values()}
+    passed |= snapshot.accepted
 
     def open_task(item: Item | None) -> int | None:
         """The one task that stands for the item in the queue."""
@@ -68,10 +71,11 @@ def rank(snapshot: Snapshot) -> Ranking:
     # Items that the learner did not rank follow, so that the reserve can always be filled.
     unranked = filterfalse(set(ranked).__contains__, texts.tasks_of)
     found = (task for task in map(open_task, chain(ranked, unranked)) if task is not None)
-    unreadable = (task for item in snapshot.unreadable for task in texts.tasks_of.get(item, ()))
+    needless = chain(snapshot.unreadable, snapshot.accepted)
+    last = (task for item in needless for task in texts.tasks_of.get(item, ()))
     spare = [
         task
-        for task in sorted({*texts.copied_or_empty, *unreadable})
+        for task in sorted({*texts.copied_or_empty, *last})
         if not (task in in_hand or task in answers.answered)
         and task != open_task(texts.item_of[task])
     ]

@@ -33,9 +33,11 @@ class Snapshot:
     unsupported: frozenset[Role] = frozenset()  # the models that do not know the texts' script
     neighbours: tuple[Item, ...] = ()  # of hard or rare items; they join the pool. Oldest first
     served_at: Mapping[int, float] = field(default_factory=dict)  # of open tasks, oldest first
+    sought: int | None = None  # the class whose likeliest items come first
+    accepted: frozenset[Item] = frozenset()  # sure enough to need no label, so they come last
     tuned: TunedScores | None = None  # of the slow learner's last round
     learner: Learner | None = None  # to teach it more, make a copy
-    revision: int = 0  # grows when the learner or the tasks in hand change
+    revision: int = 0  # grows when the learner, the tasks in hand or the sought class change
 
     @property
     def texts(self) -> Texts:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -51,16 +51,17 @@ class LearningState:
     def replace_tasks(
         self,
         texts: Texts,
-        tasks: Iterable[Task],
+        tasks: Sequence[Task],
         since: Iterable[Change],
         queue_rows: frozenset[int],
     ) -> None:
         """Take in a listing of the project, and the changes that came while it was fetched."""
         annotations = [entry for task in tasks for entry in task.annotations]
+        prefills = frozenset(row.id for task in tasks for row in task.predictions if row.result)
         with self._lock:
             old = self._snapshot
             deleted = old.answers.deleted - {entry.id for entry in annotations}
-            answers = Answers(old.labeling, texts, annotations, queue_rows, deleted)
+            answers = Answers(old.labeling, texts, annotations, queue_rows, deleted, prefills)
             for change in since:
                 answers = answers.after(change)
             self._use_answers(answers)
@@ -85,6 +86,14 @@ class LearningState:
     def set_neighbours(self, items: Iterable[Item]) -> None:
         with self._lock:
             self._update(neighbours=tuple(items))
+
+    def set_sought(self, label: int | None) -> None:
+        with self._lock:
+            self._update(sought=label)
+
+    def set_accepted(self, items: frozenset[Item]) -> None:
+        with self._lock:
+            self._update(accepted=items)
 
     def use_pool(self, pool: Pool | None) -> None:
         settings = self._snapshot.settings
@@ -120,6 +129,7 @@ class LearningState:
         if learner and learner.tuned is not new.tuned:
             learner = learner.with_tuned(new.tuned)
         is_news = learner is not old.learner or new.served_at != old.served_at
+        is_news |= new.sought != old.sought
         if old.learner and old.learner.is_fitted:
             self._last_fitted = old.learner
         self._snapshot = replace(new, learner=learner, revision=old.revision + is_news)

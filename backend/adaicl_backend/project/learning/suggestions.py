@@ -9,6 +9,7 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.studio.records import Task
+from adaicl_core.review.confidence import Correction
 from adaicl_core.types import Item
 from adaicl_core.unreadable import UnreadableTextError
 
@@ -36,6 +37,7 @@ def suggest(
     tasks: Sequence[Task],
     blank: Mapping[int, Item | None],
     is_hurried: bool,
+    correction: Correction,
 ) -> list[Suggestion]:
     """`blank` are the tasks that get no pre-fill. A program may use their ids for other texts.
 
@@ -67,7 +69,7 @@ def suggest(
             if guess.answer is not None:
                 answers[control.snapshot.labeling.control.name] = guess.answer
             if control is controls[0]:
-                confidence = guess.confidence
+                confidence = correction.applied(guess).confidence
             used_examples |= used
         return Suggestion(form.result(answers, item), confidence, used_examples)
 

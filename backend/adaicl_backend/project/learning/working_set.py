@@ -9,6 +9,7 @@ from adaicl_backend.project.sync.tasks import Texts
 from adaicl_core.types import Item
 
 _EMBEDDED_SETS = (1, 3, 10)  # with no model to wait for, it grows to so many times the setting
+_SEARCHED_SETS = 20  # a search can only find what the model has read
 
 
 @dataclass
@@ -37,7 +38,9 @@ class WorkingSet:
     def size(self, snapshot: Snapshot) -> int:
         """It grows as labels use the set up, a quarter at a time."""
         size = snapshot.settings.working_set
-        if snapshot.first_reader:
+        if snapshot.sought is not None:
+            size *= _SEARCHED_SETS
+        elif snapshot.first_reader:
             size = min(size, snapshot.labeling.task.limits.pool)
         else:
             embedded = math.inf if self.is_embedded(snapshot) else self.embedded(snapshot)

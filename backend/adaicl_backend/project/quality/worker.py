@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from adaicl_backend.errors import Faults, ModelAwayError
-from adaicl_backend.project.quality.estimate import QualityEstimate
 from adaicl_backend.runtime.right_of_way import RightOfWay
 from adaicl_backend.runtime.worker import Worker
 from adaicl_core.models.checkpoints import at_checkpoints
@@ -22,12 +21,12 @@ class QualityWorker(Worker):
 
     def __init__(
         self,
-        estimate: Callable[[], QualityEstimate | None],
+        refresh: Callable[[], object],
         right_of_way: RightOfWay,
         faults: Faults,
     ) -> None:
         super().__init__(faults)
-        self._estimate, self._right_of_way = estimate, right_of_way
+        self._refresh, self._right_of_way = refresh, right_of_way
         self._rested_at = 0.0
 
     def _work(self, turn: Future[None]) -> None:
@@ -35,7 +34,6 @@ class QualityWorker(Worker):
         self._right_of_way.give_way()
         start = time.thread_time()
         with at_checkpoints(self._right_of_way.give_way), suppress(ModelAwayError):
-            if estimate := self._estimate():
-                estimate.refresh()
+            self._refresh()
         rest = _REST_PER_SECOND_OF_WORK * (time.thread_time() - start)
         self._rested_at = time.monotonic() + min(rest, _LONGEST_REST_SECONDS)

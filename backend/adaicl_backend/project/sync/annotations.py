@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from adaicl_backend.labeling import Labeling, MisfitError
 from adaicl_backend.labeling.form import settled
@@ -21,6 +22,15 @@ class Change:
     queue_rows: frozenset[int] = frozenset()  # those of ours that `saved` were copied from
 
 
+class _Sorted(NamedTuple):
+    """The annotations by what they are."""
+
+    given: dict[int, list[tuple[Answer, Annotation]]]  # by people, for each task
+    accepted: dict[int, Answer]
+    misfits: dict[int, tuple[int, str]]
+    blanks: list[int]
+
+
 @dataclass(frozen=True)
 class Answers:
     """The annotations at one moment, and what they say to one control."""
@@ -30,6 +40,7 @@ class Answers:
     annotations: Collection[Annotation] = ()
     queue_rows: frozenset[int] = frozenset()  # a copy of one of these is blank, and no answer
     deleted: frozenset[int] = frozenset()  # so that a late event cannot bring one back
+    prefills: frozenset[int] = frozenset()  # the predictions that hold an answer
 
     def after(self, change: Change) -> "Answers":
         """Safe to apply twice, or after a newer change."""
@@ -45,39 +56,73 @@ class Answers:
     @cached_property
     def labels(self) -> dict[int, Answer]:
         """Each labelled task's answer, from the task last answered longest ago."""
-        return {task: settled(given) for task, given in self._read[0].items()}
+        return {
+            task: settled([(answer, entry.ground_truth) for answer, entry in given])
+            for task, given in self._read.given.items()
+        }
+
+    @cached_property
+    def accepted(self) -> dict[int, Answer]:
+        """The tasks whose only answer is an accepted prediction. It is no label."""
+        return {task: one for task, one in self._read.accepted.items() if task not in self.labels}
+
+    @cached_property
+    def blind(self) -> set[int]:
+        """The labelled tasks on which nobody started from a pre-filled form."""
+        return {
+            task
+            for task, given in self._read.given.items()
+            if not any(
+                one.shows_prefill or one.parent_prediction in self.prefills for _, one in given
+            )
+        }
+
+    @cached_property
+    def by_annotator(self) -> dict[int, list[Answer]]:
+        """Each labelled task's answers: the latest one of each person."""
+        return {
+            task: list({entry.annotator: answer for answer, entry in given}.values())
+            for task, given in self._read.given.items()
+        }
 
     @cached_property
     def disputed(self) -> dict[int, Counter[Answer]]:
         """The answers of each task whose annotations differ, unless a ground truth settles it."""
         return {
             task: counts
-            for task, given in self._read[0].items()
+            for task, given in self._read.given.items()
             if len(counts := Counter(answer for answer, _ in given)) > 1
-            and not any(is_ground_truth for _, is_ground_truth in given)
+            and not any(entry.ground_truth for _, entry in given)
         }
 
     @property
     def misfits(self) -> dict[int, tuple[int, str]]:
         """Each annotation that does not fit the config: its task, and why."""
-        return self._read[1]
+        return self._read.misfits
+
+    @property
+    def blanks(self) -> list[int]:
+        """The annotations that were made from our queue rows, which hold no answer."""
+        return self._read.blanks
 
     @cached_property
-    def _read(self) -> tuple[dict[int, list[tuple[Answer, bool]]], dict[int, tuple[int, str]]]:
-        given: dict[int, list[tuple[Answer, bool]]] = {}
-        misfits, no_text = {}, ("",) * len(self.labeling.task.wording.fields)
-        for entry in self._annotations:
-            if entry.was_cancelled or entry.copied_empty in self.queue_rows:
+    def _read(self) -> _Sorted:
+        found, no_text = _Sorted({}, {}, {}, []), ("",) * len(self.labeling.task.wording.fields)
+        for entry in (one for one in self._annotations if not one.was_cancelled):
+            if entry.copied_empty in self.queue_rows:
+                found.blanks.append(entry.id)
                 continue
             item = self.texts.item_of.get(entry.task) or no_text
             try:
                 answer = self.labeling.answer(entry.result, item)
             except MisfitError as error:
-                misfits[entry.id] = entry.task, f"its annotation is skipped: it has {error}"
+                found.misfits[entry.id] = entry.task, f"its annotation is skipped: it has {error}"
                 continue
-            if answer is not None:
-                given[entry.task] = [*given.pop(entry.task, ()), (answer, entry.ground_truth)]
-        return given, misfits
+            if answer is not None and entry.is_accepted:
+                found.accepted[entry.task] = answer
+            elif answer is not None:
+                found.given[entry.task] = [*found.given.pop(entry.task, ()), (answer, entry)]
+        return found
 
     @cached_property
     def _annotations(self) -> list[Annotation]:

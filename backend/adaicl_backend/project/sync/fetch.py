@@ -25,7 +25,7 @@ def fetch(
 ) -> Fetched:
     project, connection = studio.project(project_id), studio.saved_connection(project_id)
     own = settings.for_project(connection.extra_params if connection else None)
-    own = own.model_copy(update={"control": control} if control else {})
+    own = own.model_copy(update={"control": control, "find": ""} if control else {})
     config = project.label_config or ""
     form = parse_config(config, own.guidance(project.expert_instruction))
     tasks, record = list(studio.tasks(project_id)), store.project(project_id)

@@ -1,4 +1,4 @@
-"""The data of a project's two plots."""
+"""The data of a project's plots."""
 
 from collections import Counter
 from functools import cache
@@ -13,8 +13,14 @@ _NO_CLASS, _OTHER_CLASSES = "(no class)", "(other classes)"
 
 def charts(session: Session, queued: list[int]) -> Json:
     history = [milestone._asdict() for milestone in session.journal.history()]
-    points = _points(session, queued)
-    return {"history": history, "target": session.estimate.target, "points": points}
+    search = session.search_progress(session.estimate.figures)
+    return {
+        "history": history,
+        "rewordings": [one.labels for one in session.estimate.history.rewordings()],
+        "target": session.estimate.target,
+        "points": _points(session, queued),
+        "found": search.curve if search else [],
+    }
 
 
 def _points(session: Session, queued: list[int]) -> list[Json]:

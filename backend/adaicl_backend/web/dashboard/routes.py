@@ -10,29 +10,34 @@ from typing import Any
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
+from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug.exceptions import HTTPException
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.export import table, upload
 from adaicl_backend.export.labels import Labels
 from adaicl_backend.export.prompt import prompt_file
+from adaicl_backend.export.report import TEMPLATES, report_page
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.project import Project
 from adaicl_backend.project.quality.audits import RUN
 from adaicl_backend.project.session import Session
-from adaicl_backend.web.dashboard import guard, views
+from adaicl_backend.project.sync.mistakes import remove_blanks
+from adaicl_backend.web.dashboard import forms, guard, views
 from adaicl_backend.web.dashboard.charts import charts
 from adaicl_backend.web.dashboard.jobs import Jobs
 from adaicl_core.progress import Progress
+from adaicl_core.review.audits import LEAST_AUDITS
 
 _CACHED_SECONDS = 24 * 3600
 
 
 def create_dashboard(backend: Backend) -> Blueprint:
     pages, dashboard = (
-        Blueprint("dashboard", __name__, "static", "/static", "templates"),
+        Blueprint("dashboard", __name__, "static", "/static"),
         Dashboard(backend),
     )
+    pages.jinja_loader = ChoiceLoader([PackageLoader(__package__), TEMPLATES])
     project = "/projects/<int:project_id>"
     pages.get("/")(dashboard.index)
     pages.get("/plotly.min.js")(plotly)
@@ -41,11 +46,13 @@ def create_dashboard(backend: Backend) -> Blueprint:
     pages.get(f"{project}/tasks")(dashboard.find_task)
     pages.get(f"{project}/tasks/<int:task>")(dashboard.task)
     pages.get(f"{project}/prompt.txt")(dashboard.prompt)
-    for button in ("target", "audits", "download", "predictions", "priorities"):
+    pages.get(f"{project}/report.html")(dashboard.report)
+    for button in ("goal", "target", "audits", "download", "predictions", "priorities", "blanks"):
         pages.post(f"{project}/{button}")(getattr(dashboard, button))
     pages.before_request(lambda: guard.check_request(backend.services.settings))
     pages.after_request(guard.add_headers)
-    pages.context_processor(lambda: {"studio": backend.services.settings.browser_url})
+    shared = {"studio": backend.services.settings.browser_url, "least_audits": LEAST_AUDITS}
+    pages.context_processor(lambda: shared)
     pages.register_error_handler(HTTPException, _error_page)
     pages.register_error_handler(AdaICLError, _error_page)
     return pages
@@ -75,13 +82,13 @@ class Dashboard:
         project, status = self._backend.followed(project_id), self._backend.status(project_id)
         if not status:
             abort(HTTPStatus.NOT_FOUND, _not_connected(project_id))
-        session = project.session if project else None
+        session, by = project.session if project else None, request.args.get("by")
         return _page(
             "project.html",
             id=project_id,
             title=self._title(project_id),
             status=status,
-            view=views.project_view(session, status.queue) if session else None,
+            view=views.project_view(session, status.queue, by) if session else None,
             job=self._jobs.latest.get(project_id),
             run=RUN,
         )
@@ -104,8 +111,22 @@ class Dashboard:
         text = prompt_file(self._session(project_id).snapshot)
         return _attachment(iter([text]), f"project-{project_id}-prompt.txt", "text/plain")
 
+    def report(self, project_id: int) -> ResponseReturnValue:
+        session, title = self._synced(project_id), self._title(project_id)
+        page = report_page(session, self._services.settings, title, request.args.get("by"), None)
+        return _attachment(iter([page]), f"project-{project_id}-report.html", "text/html")
+
+    def goal(self, project_id: int) -> ResponseReturnValue:
+        session = self._session(project_id)
+        self._project(project_id).set_goal(forms.goal(session.goal, session.form.driver))
+        return _back(project_id)
+
+    def blanks(self, project_id: int) -> ResponseReturnValue:
+        answers = self._synced(project_id).snapshot.answers
+        return self._write(project_id, partial(remove_blanks, self._services.studio, answers))
+
     def target(self, project_id: int) -> ResponseReturnValue:
-        self._session(project_id).estimate.set_target(_share("target", least=1))
+        self._session(project_id).estimate.set_target(forms.share("target", least=1))
         return _back(project_id)
 
     def audits(self, project_id: int) -> ResponseReturnValue:
@@ -123,7 +144,7 @@ class Dashboard:
             with self._jobs.running(job):
                 yield b""
                 yield from table.lines(labels, labels.each(job.progress), kind)
-                job.message = labels.with_gaps("The download is complete.")
+                job.message = labels.with_notes("The download is complete.")
 
         next(started := lines())  # a generator that never began would not end its job
         return _attachment(started, f"project-{project_id}.{kind}", table.FORMATS[kind])
@@ -140,8 +161,8 @@ class Dashboard:
         return self._write(project_id, write)
 
     def _labels(self, project_id: int) -> Labels:
-        least_confidence = _share("confidence")
-        return Labels(self._synced(project_id), least_confidence)
+        least_confidence, max_error = forms.share("confidence"), forms.max_error()
+        return Labels(self._synced(project_id), least_confidence, max_error)
 
     def _synced(self, project_id: int) -> Session:
         """An export from an old or unfinished copy of the project would be short of rows."""
@@ -172,16 +193,6 @@ class Dashboard:
         if not (session := self._project(project_id).session):
             raise AdaICLError(f"Project {project_id} has not been read. Its page says why.")
         return session
-
-
-def _share(name: str, least: int = 0) -> float:
-    try:
-        percent = float(request.form.get(name) or 0)
-    except ValueError:
-        percent = -1
-    if not least <= percent <= 100:
-        abort(HTTPStatus.BAD_REQUEST, f"The {name} must be a percentage from {least} to 100.")
-    return round(percent / 100, 6)
 
 
 def _page(template: str, **values: Any) -> bytes:

@@ -2,11 +2,15 @@
 
 import time
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
+from adaicl_backend.export.acceptance import acceptance_note
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.project.quality.counts import columns
 from adaicl_backend.project.queue.plan import HEAD
+from adaicl_backend.project.results import shares_by
 from adaicl_backend.project.session import Session
 from adaicl_core.review.reasons import reasons
 from adaicl_core.types import NO_GUESS, Answer, Guess, Item
@@ -14,6 +18,7 @@ from adaicl_core.types import NO_GUESS, Answer, Guess, Item
 QUEUE_SHOWN, _LISTED, _NEAREST = 10, 100, 5
 _AUDIT = "An audit: drawn at random, to check the suggestions."
 _READING_SECONDS = 5
+_ROWS_FOR_COLUMNS = 1000
 
 
 class Row(NamedTuple):
@@ -36,8 +41,9 @@ def said(snapshot: Snapshot, answer: Answer | None, item: Item) -> str:
     return ", ".join(parts) or "none"
 
 
-def project_view(session: Session, queue: list[int]) -> Json:
-    snapshot, found = session.snapshot, session.estimate.latest
+def project_view(session: Session, queue: list[int], by: str | None) -> Json:
+    """`by` is a column to count the classes by."""
+    snapshot, found, figures = session.snapshot, session.estimate.latest, session.estimate.figures
     task, labels = snapshot.labeling.task, snapshot.labels
     doubts = [
         _row(snapshot, doubt.item, doubt.guess, note=said(snapshot, doubt.label, doubt.item))
@@ -53,6 +59,11 @@ def project_view(session: Session, queue: list[int]) -> Json:
         "doubts": doubts,
         "disputes": list(_disputes(snapshot))[:_LISTED],
         "settings": session.settings,
+        "names": snapshot.labeling.class_names,
+        "acceptance": acceptance_note(figures) if figures else "",
+        "columns": columns(islice(snapshot.texts.data.values(), _ROWS_FOR_COLUMNS)),
+        "by": by,
+        "groups": shares_by(snapshot, figures, by) if by else {},
     }
 
 
@@ -73,7 +84,7 @@ def task_view(session: Session, task: int) -> Json:
     reading = control.reading(item)
     examples = others.nearest_examples(item, reading, max(snapshot.settings.examples, _NEAREST))
     return view | {
-        "suggestion": _row(snapshot, item, guess),
+        "suggestion": _row(snapshot, item, session.estimate.correction.applied(guess)),
         "examples": [
             _row(snapshot, shown, Guess(label, 1))
             for shown, label in examples
@@ -95,7 +106,10 @@ def _queue(session: Session, queue: list[int]) -> Iterator[Row]:
     learner, in_hand, item_of = snapshot.learner, snapshot.in_hand(), snapshot.texts.item_of
     items = {task: item for task in queue if (item := item_of.get(task))}
     ranked = [item for task, item in items.items() if task not in in_hand][:HEAD]
-    why = reasons(learner, ranked, snapshot.settings.strategy) if learner else {}
+    if sought := session.goal.find:
+        why = dict.fromkeys(ranked, f"Among the likeliest to be “{sought}”.")
+    else:
+        why = reasons(learner, ranked, snapshot.settings.strategy) if learner else {}
     for task in queue:
         if not (item := items.get(task)):
             yield Row(task, "", note="It has no text.")

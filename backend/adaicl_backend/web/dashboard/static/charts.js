@@ -1,4 +1,4 @@
-// The learning curve and the map. Plotly is large, so it loads after the page can be used.
+// The learning curve, the recall curve and the map. Plotly is large, so it loads after the page can be used.
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#8a8a8a"];
@@ -34,7 +34,7 @@ function plot(id, traces, xaxis, yaxis) {
   }
 }
 
-function drawCurve({ history, target }) {
+function drawCurve({ history, target, rewordings }) {
   if (!history.some((point) => point.labels)) return;
   const audited = history.filter((point) => point.accuracy !== null);
   const line = (points, key, name, style, more) => ({
@@ -49,7 +49,16 @@ function drawCurve({ history, target }) {
     line(audited, "accuracy", "Estimate", { color: COLOURS[0], width: 3 }),
     line(history, "confidence", "Mean confidence", { color: COLOURS[1] }),
     line(ends, "target", "Target", { color: ink(), dash: "dot", width: 1 }),
+    ...rewordings.map((labels, at) => ({
+      x: [labels, labels], y: [0, 1], mode: "lines", name: "New wording", showlegend: !at, line: { color: COLOURS[3], dash: "dash" },
+    })),
   ], { title: { text: "Labels" }, automargin: true }, { tickformat: ".0%" });
+}
+
+function drawFound({ found }) {
+  if (!found.length || !element("recall-curve")) return;
+  const trace = { y: [0, ...found], mode: "lines", name: "Found", showlegend: false, line: { color: COLOURS[0], width: 3 } };
+  plot("recall-curve", [trace], { title: { text: "Tasks labelled" }, automargin: true }, { title: { text: "Found" }, rangemode: "tozero" });
 }
 
 function drawMap({ points }) {
@@ -80,6 +89,7 @@ function drawMap({ points }) {
 function draw() {
   if (!latest) return;
   drawCurve(latest);
+  drawFound(latest);
   drawMap(latest);
 }
 

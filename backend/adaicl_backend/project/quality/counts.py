@@ -1,0 +1,55 @@
+"""Each class's share of a project, as a whole or by a column of its tasks."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_core.review.evidence import Evidence
+from adaicl_core.review.shares import MOST_GROUPS, Share, shares
+
+_NO_VALUE = "(none)"
+
+
+def class_shares(now: Snapshot, evidence: Evidence, tasks: Iterable[int]) -> dict[str, Share]:
+    """Among those of `tasks` that have a text."""
+    given, item_of = now.answers.labels, now.texts.item_of
+    rows = [(item, given.get(task)) for task in tasks if (item := item_of[task])]
+    return dict(zip(now.labeling.class_names, shares(evidence, rows), strict=True))
+
+
+def columns(rows: Iterable[Any]) -> list[str]:
+    return list({name: None for row in rows if isinstance(row, dict) for name in row})
+
+
+def groups(rows: dict[int, Any], column: str) -> dict[str, list[int]]:
+    """The rows that have each value of the column, which may be named in any letter case."""
+    known = columns(rows.values())
+    alike = [column] if column in known else [one for one in known if folded(one) == folded(column)]
+    if len(alike) != 1:
+        raise AdaICLError(f"There is no column '{column}'. The columns are: {', '.join(known)}.")
+    found = defaultdict[str, list[int]](list)
+    for number, row in rows.items():
+        found[_shown(row.get(alike[0]) if isinstance(row, dict) else None)].append(number)
+    if len(found) > MOST_GROUPS:
+        raise AdaICLError(
+            f"The column '{alike[0]}' has {len(found):,} different values. Classes can be counted "
+            f"by one with at most {MOST_GROUPS}."
+        )
+    # Whole numbers come first, in their own order.
+    return dict(sorted(found.items(), key=lambda one: (_number(one[0]), one[0])))
+
+
+def _shown(value: Any) -> str:
+    """Label Studio reads a CSV column of years with a gap in it as 2020.0."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if text and value is not None else _NO_VALUE
+
+
+def _number(text: str) -> float:
+    return float(text) if text.isdecimal() else float("inf")

@@ -1,0 +1,85 @@
+"""Finding, counting and what passes for a person's answer, in a real Label Studio."""
+
+import json
+
+from playwright.sync_api import expect
+
+from tests.e2e.driver import TRUTH, adaicl, eventually, suggested
+
+
+def convert(project, version, tasks):
+    """The Data Manager's Create Annotations From Predictions."""
+    route = f"/api/dm/actions?id=predictions_to_annotations&project={project.id}"
+    body = {"model_version": version, "selectedItems": {"all": False, "included": tasks}}
+    project.owner.call("POST", route, body)
+
+
+def test_accepted_blank_and_pre_filled_answers_are_no_evidence(new_project, backend, page):
+    project = new_project(20).connect(backend)
+    project.wait_for()
+    tab = page.context.new_page()
+    tab.goto(f"{backend.url}/projects/{project.id}")
+    tab.get_by_role("button", name="Write predictions").click()
+    expect(tab.locator("#job")).to_contain_text("choose that version")
+    version = tab.locator("#job").inner_text().split("'")[1]
+    tab.get_by_role("button", name="Audit 10 tasks now").click()
+    served = project.owner.next_task(project)
+    accepted, shown, *_ = (task for task in project.status()["audits"] if task != served["id"])
+    assert suggested(served) is None
+    project.owner.submit(served)
+    convert(project, version, [accepted])
+    (row,) = (row for row in project.queue_rows(version) if row["task"] == shown)
+    project.owner.submit({"id": shown, "predictions": [row]}, "delivery", lead_time=2)
+    project.wait_for(labelled=2)
+
+    convert(project, "AdaICL", project.status()["queue"][-2:])
+    tab.get_by_role("button", name="Remove 2 blank annotations").click()
+    project.wait_for(blanks=0, warnings=[])
+    assert project.settings()["total_annotations_number"] == 3
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download JSON Lines").click()
+    rows = {
+        one["id"]: one for one in map(json.loads, download.value.path().read_text().splitlines())
+    }
+    tab.close()
+    found = [
+        (rows[task]["source"], rows[task]["audit"]) for task in (served["id"], shown, accepted)
+    ]
+    assert found == [("human", True), ("human", False), ("accepted", False)]
+
+
+def test_a_second_annotator_sees_nothing_of_the_first_answer(new_project, backend, team):
+    project = new_project(3, maximum_annotations=2).connect(backend)
+    project.wait_for()
+    for earlier in range(3):
+        project.owner.submit(project.owner.next_task(project), "delivery")
+        project.wait_for(labelled=earlier + 1)
+    task = team[0].next_task(project)
+    assert suggested(task) is None
+    team[0].submit(task, next(label for label in TRUTH.values() if label != "delivery"))
+    assert eventually(lambda: project.status()["agreement"])["tasks"] == 1
+
+
+def test_the_dashboard_starts_a_search_and_the_command_reports_it(
+    new_project, backend, page, tmp_path
+):
+    project = new_project(40).connect(backend)
+    project.wait_for()
+    tab = page.context.new_page()
+    tab.goto(f"{backend.url}/projects/{project.id}")
+    tab.get_by_label("The label to find").select_option("delivery")
+    tab.get_by_role("button", name="Find the texts of").click()
+    for earlier in range(5):
+        project.wait_for(labelled=earlier)
+        project.owner.submit(project.owner.next_task(project))
+    found = list(project.labels().values()).count("delivery")
+    assert found >= 3
+    expect(tab.locator("#found")).to_contain_text(f"{found} found of “delivery”")
+    expect(tab.locator("#recall-curve")).to_contain_text("Tasks labelled")
+    tab.close()
+
+    done = adaicl(backend.environment, "report", project.id, "--out", tmp_path / "report.html")
+    assert done.returncode == 0, done.stderr
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f"{found} <small>found of “delivery”" in text
+    assert "Callaghan" in text
