@@ -61,7 +61,7 @@ def accept(
     last = ends[start + passed - 1]
     least = confidence[last] if last < len(audits) - 1 else 0
     tasks = rest.weights[rest.confidence >= least].sum()
-    shown = float(correction.of(least)) if least else 0.0
+    shown = float(correction.of(np.array(least))) if least else 0.0
     return Acceptance(max_error, shown, round(tasks), float(tasks / rest.weights.sum()))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaicl_core.learner import Learner
 from adaicl_core.review.proportions import Predicted
@@ -46,7 +47,7 @@ class Evidence:
         labels = self.learner.labels
         return self._predicted(own, [labels[item] for item in own])
 
-    def marks(self, answers: Collection[Answer | None]) -> np.ndarray:
+    def marks(self, answers: Collection[Answer | None]) -> NDArray[np.bool_]:
         """(answers, labels): whether each answer holds each label."""
         marks = np.zeros((len(answers), len(self.task.options)), dtype=bool)
         for row, answer in zip(marks, answers, strict=True):

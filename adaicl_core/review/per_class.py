@@ -88,7 +88,8 @@ def _figures(rest: Predicted, audits: Predicted, rng: np.random.Generator) -> Cl
 def _draws(interval: Interval, rng: np.random.Generator) -> Floats:
     """From a normal distribution whose halves are as wide as the interval's."""
     (middle, low, high), steps = interval, rng.standard_normal(_DRAWS) / Z
-    return np.clip(middle + steps * np.where(steps > 0, high - middle, middle - low), 0, 1)
+    widths = np.where(steps > 0, high - middle, middle - low)
+    return np.asarray((middle + steps * widths).clip(0, 1))
 
 
 def _confused(rest: Predicted, audits: Predicted, label: int) -> list[int]:

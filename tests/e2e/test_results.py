@@ -2,9 +2,16 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import TRUTH, adaicl, eventually, suggested
+
+
+@pytest.fixture
+def tab(page):
+    with page.context.browser.new_context() as context:
+        yield context.new_page()
 
 
 def convert(project, version, tasks):
@@ -14,10 +21,9 @@ def convert(project, version, tasks):
     project.owner.call("POST", route, body)
 
 
-def test_accepted_blank_and_pre_filled_answers_are_no_evidence(new_project, backend, page):
+def test_accepted_blank_and_pre_filled_answers_are_no_evidence(new_project, backend, tab):
     project = new_project(20).connect(backend)
     project.wait_for()
-    tab = page.context.new_page()
     tab.goto(f"{backend.url}/projects/{project.id}")
     tab.get_by_role("button", name="Write predictions").click()
     expect(tab.locator("#job")).to_contain_text("choose that version")
@@ -41,7 +47,6 @@ def test_accepted_blank_and_pre_filled_answers_are_no_evidence(new_project, back
     rows = {
         one["id"]: one for one in map(json.loads, download.value.path().read_text().splitlines())
     }
-    tab.close()
     found = [
         (rows[task]["source"], rows[task]["audit"]) for task in (served["id"], shown, accepted)
     ]
@@ -61,11 +66,10 @@ def test_a_second_annotator_sees_nothing_of_the_first_answer(new_project, backen
 
 
 def test_the_dashboard_starts_a_search_and_the_command_reports_it(
-    new_project, backend, page, tmp_path
+    new_project, backend, tab, tmp_path
 ):
     project = new_project(40).connect(backend)
     project.wait_for()
-    tab = page.context.new_page()
     tab.goto(f"{backend.url}/projects/{project.id}")
     tab.get_by_label("The label to find").select_option("delivery")
     tab.get_by_role("button", name="Find the texts of").click()
@@ -76,7 +80,6 @@ def test_the_dashboard_starts_a_search_and_the_command_reports_it(
     assert found >= 3
     expect(tab.locator("#found")).to_contain_text(f"{found} found of “delivery”")
     expect(tab.locator("#recall-curve")).to_contain_text("Tasks labelled")
-    tab.close()
 
     done = adaicl(backend.environment, "report", project.id, "--out", tmp_path / "report.html")
     assert done.returncode == 0, done.stderr

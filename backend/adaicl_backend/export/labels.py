@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.export.acceptance import acceptance_note
+from adaicl_backend.labeling import Labeling
 from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.session import Session
@@ -13,7 +14,7 @@ from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.mistakes import annotation_warnings
 from adaicl_core.progress import Progress
 from adaicl_core.review.confidence import NO_CORRECTION, agreeing_with
-from adaicl_core.types import NO_GUESS, Answer, Guess, Item
+from adaicl_core.types import NO_GUESS, Answer, Floats, Guess, Item
 from adaicl_core.unreadable import skipping_unreadable
 
 _GAPS_NAMED = 10
@@ -68,6 +69,7 @@ class Labels:
         )
         needs_audits = now.labeling.class_names and (self._weights or max_error)
         self._figures = session.estimate.work_out(now, max_error) if needs_audits else None
+        self._correction = self._figures.review.correction if self._figures else NO_CORRECTION
         self._let_through = 0  # suggestions, by the last pass over the tasks
 
     def with_notes(self, message: str) -> str:
@@ -111,9 +113,10 @@ class Labels:
             for answers, opinion in zip(self._answers, own, strict=True)
         ]
         evidence = self._figures.review.evidence if self._figures else None
-        if evidence and task in self._weights and item in evidence.audits:
+        if evidence and item and task in self._weights and item in evidence.audits:
             # Made without its own label, so that it can check the other rows' probabilities.
-            held_out = self._opinion(evidence.guesses[item], evidence.probabilities[item])
+            guess = self._correction.applied(evidence.guesses[item])
+            held_out = _opinion(self.form.driver, guess, evidence.probabilities[item])
             verdicts[0] = verdicts[0]._replace(probabilities=held_out.probabilities)
         pairs = list(zip(self.form.labelings, verdicts, strict=True))
         answers = {one.control.name: found.answer for one, found in pairs if found.source}
@@ -146,20 +149,19 @@ class Labels:
         if (rows := predictor.probabilities(list(guesses)) if has_classes else None) is None:
             return {item: _Opinion(guess) for item, guess in guesses.items()}
         pairs = zip(guesses.items(), rows, strict=True)
-        return {item: self._opinion(guess, row, control) for (item, guess), row in pairs}
+        # The audits are about the driving control, and correct only its confidence.
+        correction = self._correction if control is self._driver else NO_CORRECTION
+        return {
+            i: _opinion(snapshot.labeling, correction.applied(one), row) for (i, one), row in pairs
+        }
 
-    def _opinion(
-        self, guess: Guess, probabilities: Any, control: ControlLearner | None = None
-    ) -> _Opinion:
-        """The audits are about the driving control, and correct only its confidence."""
-        control = control or self._driver
-        is_audited = self._figures and control is self._driver
-        correction = self._figures.review.correction if self._figures and is_audited else None
-        guess, labeling = (correction or NO_CORRECTION).applied(guess), control.snapshot.labeling
-        if labeling.task.metric == "accuracy":
-            probabilities = agreeing_with(guess, probabilities)
-        shown = probabilities[: len(labeling.class_names)].tolist()
-        return _Opinion(guess, [round(one, 4) for one in shown])
+
+def _opinion(labeling: Labeling, guess: Guess, probabilities: Floats) -> _Opinion:
+    if labeling.task.metric == "accuracy":
+        probabilities = agreeing_with(guess, probabilities)
+    return _Opinion(
+        guess, [round(float(one), 4) for one in probabilities[: len(labeling.class_names)]]
+    )
 
 
 def check_ready(control: ControlLearner, snapshot: Snapshot) -> None:

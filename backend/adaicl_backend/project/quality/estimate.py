@@ -13,6 +13,7 @@ from adaicl_backend.storage.journal import Journal
 from adaicl_core.bulk import BulkReader
 from adaicl_core.review import Advice, Review, advise, review
 from adaicl_core.review.acceptance import Acceptance
+from adaicl_core.review.advice import Action
 from adaicl_core.review.confidence import NO_CORRECTION, Correction
 from adaicl_core.review.shares import Share
 
@@ -56,7 +57,7 @@ class QualityEstimate:
     def advice(self, found: Review) -> Advice:
         """For labelling the rest."""
         last, target = self._journal.note("advice") or {}, self.target
-        before = last["action"] if last.get("about") == [self._wording, target] else "go on"
+        before: Action = last["action"] if last.get("about") == [self._wording, target] else "go on"
         return advise(found, target, before, self._control.snapshot.labeling.class_names)
 
     def refresh(self, max_error: float | None = None) -> None:
