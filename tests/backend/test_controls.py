@@ -116,7 +116,8 @@ def test_a_span_that_is_not_where_it_says_does_not_fit(span):
     ("fields", "labels"),
     [
         ({}, [()]),
-        ({"parent_prediction": QUEUE_ROW + 1}, [()]),
+        ({"parent_prediction": QUEUE_ROW + 1, "updated_by": 1}, [()]),
+        ({"parent_prediction": QUEUE_ROW + 1}, []),
         ({"parent_prediction": QUEUE_ROW, "lead_time": 4.2}, [()]),
         ({"parent_prediction": QUEUE_ROW}, []),
         ({"was_cancelled": True}, []),

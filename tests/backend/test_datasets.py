@@ -73,6 +73,7 @@ def test_a_flat_export_names_its_answer_after_the_control_and_holds_aliases(load
 
 def test_rows_with_no_label_or_text_are_left_out_and_the_others_keep_their_numbers(load):
     tasks = [exported("a"), exported("b", "bad", cancelled=True), exported("", "bad")]
+    tasks[0]["annotations"] = [exported("a", "bad")["annotations"][0] | {"parent_prediction": 1}]
     dataset = load("a.json", json.dumps([*tasks, exported("d", "good")]))
     assert dataset.pool.labels == {3: 1}
     assert "Left out 3 row(s)" in dataset.notes[0]

@@ -5,6 +5,7 @@ import pytest
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.export.labels import Labels
+from adaicl_backend.project.sync.annotations import Change
 from adaicl_backend.studio.records import Task
 from adaicl_core.progress import silent
 from tests.backend.harness import Project, exported
@@ -65,6 +66,17 @@ def test_labels_from_any_other_order_prove_no_recall(tmp_path):
     assert status(project)["recall"]["low"] <= 1 / 15
 
 
+def test_an_import_is_covered_by_no_earlier_search_or_audit(tmp_path):
+    project = Project(tmp_path, SKEWED[:100], find="food", recall_target=0.7).work()
+    read_next(project, 70)
+    audit(project, 3)
+    assert (status(project)["advice"]["action"], status(project)["warnings"]) == ("stop", [])
+    annotations = project.snapshot.answers.annotations
+    project.load(SKEWED[:104], [Change(tuple(annotations))])
+    assert status(project)["advice"]["action"] == "go on"
+    assert "4 unlabelled tasks were imported after" in status(project)["warnings"][0]
+
+
 def test_an_unknown_label_is_refused_with_the_known_ones(tmp_path):
     with pytest.raises(AdaICLError, match=r"no label 'fod'. The labels are: sport, money, food$"):
         Project(tmp_path, [], find="fod")
@@ -87,7 +99,7 @@ def test_a_rare_class_is_named_and_the_search_is_suggested(tmp_path):
     project = Project(tmp_path, SKEWED)
     audit(project, 60)
     assert status(project)["rare"] == ["food"]
-    assert "food seems to be rare" in part(served(project), "rare")
+    assert "“food” seems to be rare" in part(served(project), "rare")
 
 
 def test_a_count_makes_every_task_an_audit_and_is_exact_at_the_end(tmp_path):

@@ -43,7 +43,7 @@ def test_a_store_of_each_format_opens_whole_and_then_outlives_its_cache(tmp_path
         kept = {12: 30}, [Milestone(31, 0.9, 0.8, 0.2, 1.0)], 0.85
         found = journal.audits(), journal.history(), journal.target(0.9)
         assert found == (kept if version > 1 else ({}, [], 0.9))
-        newer = journal.audit_weights(), journal.screened("food"), journal.note("rewordings")
+        newer = journal.audit_weights(), journal.screened("food", 40), journal.note("rewordings")
         evenly = dict.fromkeys(journal.audits(), 1), [], None
         assert newer == (({12: 0.5}, [13], [[31, 1, 0, 1]]) if version > 3 else evenly)
 

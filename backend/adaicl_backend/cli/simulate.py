@@ -132,6 +132,8 @@ def simulate(
         audit_share = settings.audit_share if max_error or by else 0
     if find is not None and strategy:
         raise AdaICLError("--find has an order of its own, so leave out --strategy.")
+    # A search needs no budget, so a small pool is not refused for it.
+    budget = budget if find is None else min(budget, len(set(dataset.pool.items.values())) // 2)
     labeling = dataset.layout.form.driver
     plan = Plan(
         *(budget, names[0], options, predictor, examples, audit_share),

@@ -13,6 +13,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.limits import FILE_BYTES
+from adaicl_backend.studio.records import Annotation
 
 _SEPARATORS, _NO_SEPARATOR = ",;\t|", "\x1f"
 _LINES_ABOVE_HEADER = 20
@@ -173,8 +174,8 @@ def _exported(path: Path, tasks: list[tuple[str, Json]], answer_names: Sequence[
 
     def submitted(task: Json) -> Iterator[Json]:
         for one in _objects(task.get("annotations")):
-            is_copy = one.get("parent_prediction") and one.get("lead_time") is None
-            if not one.get("was_cancelled") and (one.get("result") or not is_copy):
+            entry = Annotation.model_construct(**one)
+            if not (entry.was_cancelled or entry.copied_empty or entry.is_accepted):
                 yield one
 
     results = (one.get("result") for _, task in tasks for one in submitted(task))

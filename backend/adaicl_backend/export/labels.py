@@ -11,7 +11,6 @@ from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.annotations import Answers
-from adaicl_backend.project.sync.mistakes import annotation_warnings
 from adaicl_core.progress import Progress
 from adaicl_core.review.confidence import NO_CORRECTION, agreeing_with
 from adaicl_core.types import NO_GUESS, Answer, Floats, Guess, Item
@@ -62,7 +61,7 @@ class Labels:
             check_ready(control, snapshot)
         if max_error:
             check_can_accept(session)
-        self._warnings = annotation_warnings(session.project_id, self._answers)
+        self._warnings = session.warnings()
         self._weights, self.pending_audits = (
             session.audits.weights(now),
             session.audits.pending(now),

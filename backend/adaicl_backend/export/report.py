@@ -12,7 +12,6 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.results import results, shares_by
 from adaicl_backend.project.session import Session
-from adaicl_backend.project.sync.mistakes import annotation_warnings
 from adaicl_backend.settings import Settings
 from adaicl_core.models import Role
 from adaicl_core.review.audits import LEAST_AUDITS
@@ -42,9 +41,7 @@ def report_page(
         date=f"{datetime.now(UTC):%Y-%m-%d}",
         results=found,
         metric=now.labeling.task.metric,
-        warnings=annotation_warnings(
-            session.project_id, [c.snapshot.answers for c in session.controls]
-        ),
+        warnings=session.warnings(),
         audits=audits,
         least_audits=LEAST_AUDITS,
         has_shares=has_shares,

@@ -16,6 +16,7 @@ from adaicl_backend.project.quality.estimate import Figures, QualityEstimate
 from adaicl_backend.project.quality.goal import Goal, load_goal, save_goal
 from adaicl_backend.project.quality.search import Search, SearchProgress
 from adaicl_backend.project.sync.annotations import Change
+from adaicl_backend.project.sync.mistakes import annotation_warnings
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
@@ -94,6 +95,11 @@ class Session:
         self.estimate.refresh(goal.max_error if goal.job == "label" else None)
         if self.snapshot.accepted != accepted:
             self._on_change()
+
+    def warnings(self) -> list[str]:
+        """What a reader of the labels or the figures must know."""
+        answers = [control.snapshot.answers for control in self.controls]
+        return annotation_warnings(self.project_id, answers) + self.audits.caveats(self.snapshot)
 
     def search_progress(self, figures: Figures | None) -> SearchProgress | None:
         found = figures.review if figures else None

@@ -8,7 +8,6 @@ from adaicl_backend.project.learning.tuning_status import TuningStatus
 from adaicl_backend.project.queue.worker import QueueWorker
 from adaicl_backend.project.results import Results, results
 from adaicl_backend.project.session import Session
-from adaicl_backend.project.sync.mistakes import annotation_warnings
 from adaicl_backend.runtime.models import cannot_read
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.store import ProjectRecord
@@ -91,7 +90,7 @@ def describe(
         for role in snapshot.unsupported
     )
     status.warnings = sorted({*warnings, *_misused_labels(driver)})
-    status.warnings += annotation_warnings(session.project_id, (one.answers for one in snapshots))
+    status.warnings += session.warnings()
     if status.state == "reading":
         left = [control.pool_reader.progress().seconds_left for control in session.controls]
         status.seconds_left = None if None in left else round(sum(filter(None, left)))

@@ -35,19 +35,27 @@ class Journal:
                    USING (project, task) WHERE project = ? ORDER BY audits.rowid"""
         return dict(self._read(query, self._id))
 
-    def add_audit(self, task: int, labels: int, weight: float = 1.0) -> None:
-        query = "INSERT OR REPLACE INTO audit_weights VALUES (?, ?, ?)"
-        self._write_at_once(query, self._id, task, weight)
+    def newest_at_audits(self) -> dict[int, int]:
+        """For each audit, the project's newest task when it was drawn, if that is known."""
+        query = "SELECT task, newest_task FROM audit_weights WHERE project = ? AND newest_task"
+        return dict(self._read(query, self._id))
+
+    def add_audit(
+        self, task: int, labels: int, weight: float = 1.0, newest_task: int | None = None
+    ) -> None:
+        query = "INSERT OR REPLACE INTO audit_weights VALUES (?, ?, ?, ?)"
+        self._write_at_once(query, self._id, task, weight, newest_task)
         self._write("INSERT OR IGNORE INTO audits VALUES (?, ?, ?)", self._id, task, labels)
 
-    def screened(self, label: str) -> list[int]:
-        """The tasks that were served as the likeliest of this label, oldest first."""
-        query = "SELECT task FROM screened WHERE project = ? AND label = ? ORDER BY rowid"
-        return [row[0] for row in self._read(query, self._id, label)]
+    def screened(self, label: str, since_task: int) -> list[int]:
+        """The tasks served as this label's likeliest since a task was imported, oldest first."""
+        query = """SELECT task FROM screened WHERE project = ? AND label = ? AND newest_task >= ?
+                   ORDER BY rowid"""
+        return [row[0] for row in self._read(query, self._id, label, since_task)]
 
-    def add_screened(self, task: int, label: str) -> None:
-        query = "INSERT OR IGNORE INTO screened VALUES (?, ?, ?)"
-        self._write_at_once(query, self._id, task, label)
+    def add_screened(self, task: int, label: str, newest_task: int) -> None:
+        query = "INSERT OR REPLACE INTO screened VALUES (?, ?, ?, ?)"
+        self._write_at_once(query, self._id, task, label, newest_task)
 
     def note(self, name: str) -> Any:
         """A JSON value that was kept under this name, or None."""

@@ -44,12 +44,14 @@ CREATE TABLE IF NOT EXISTS audit_weights (
     project INTEGER NOT NULL,
     task INTEGER NOT NULL,
     weight REAL NOT NULL,
+    newest_task INTEGER,
     PRIMARY KEY (project, task)
 );
 CREATE TABLE IF NOT EXISTS screened (
     project INTEGER NOT NULL,
     task INTEGER NOT NULL,
     label TEXT NOT NULL,
+    newest_task INTEGER NOT NULL,
     UNIQUE (project, label, task)
 );
 CREATE TABLE IF NOT EXISTS notes (

@@ -1,6 +1,7 @@
 """Draw the tasks that are served at random, and without pre-fill."""
 
 import threading
+from statistics import median
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from adaicl_core.review.audits import audit_odds, draw_audit
 from adaicl_core.types import Item
 
 RUN = 10  # audits for one press of the button
+_FEW_LATE = 0.05  # of the unlabelled tasks
 
 
 class Audits:
@@ -49,6 +51,20 @@ class Audits:
         item_of, weights = snapshot.texts.item_of, self.weights(snapshot).items()
         return {item: weight for task, weight in weights if (item := item_of.get(task))}
 
+    def caveats(self, snapshot: Snapshot) -> list[str]:
+        """Audits say nothing of tasks that they could not have drawn."""
+        counted = self.weights(snapshot)
+        newest = [one for task, one in self._journal.newest_at_audits().items() if task in counted]
+        if not newest or (usual := median(newest)) >= snapshot.texts.newest:
+            return []
+        rest = snapshot.texts.item_of.keys() - snapshot.answers.labels.keys()
+        if (late := sum(task > usual for task in rest)) <= _FEW_LATE * len(rest):
+            return []
+        return [
+            f"{late:,} unlabelled tasks were imported after most audits were drawn. The figures "
+            "hold for them only if they are like the earlier tasks. More audits will settle that."
+        ]
+
     def draw_if_due(self, share: float) -> None:
         """People who label in an order of their own leave no more than a run of them waiting."""
         with self._deciding:
@@ -78,7 +94,8 @@ class Audits:
                 task, item = list(candidates.items())[place]
                 with self._entering:
                     if item not in self._state.snapshot.in_hand().values():
-                        self._journal.add_audit(task, len(now.answers.labels), weight)
+                        labels, newest = len(now.answers.labels), now.texts.newest
+                        self._journal.add_audit(task, labels, weight, newest)
                         drawn.append(task)
                 for copy in now.texts.tasks_of[item]:
                     candidates.pop(copy, None)

@@ -21,13 +21,19 @@ def class_shares(now: Snapshot, evidence: Evidence, tasks: Iterable[int]) -> dic
     return dict(zip(now.labeling.class_names, shares(evidence, rows), strict=True))
 
 
-def columns(rows: Iterable[Any]) -> list[str]:
-    return list({name: None for row in rows if isinstance(row, dict) for name in row})
+def short_columns(rows: Iterable[Any]) -> list[str]:
+    """Those that have few enough values to count by."""
+    values = defaultdict[str, set[str]](set)
+    for row in (row for row in rows if isinstance(row, dict)):
+        for name, value in row.items():
+            if len(values[name]) <= MOST_GROUPS:
+                values[name].add(_shown(value))
+    return [name for name, own in values.items() if len(own) <= MOST_GROUPS]
 
 
 def groups(rows: dict[int, Any], column: str) -> dict[str, list[int]]:
     """The rows that have each value of the column, which may be named in any letter case."""
-    known = columns(rows.values())
+    known = list({name: None for row in rows.values() if isinstance(row, dict) for name in row})
     alike = [column] if column in known else [one for one in known if folded(one) == folded(column)]
     if len(alike) != 1:
         raise AdaICLError(f"There is no column '{column}'. The columns are: {', '.join(known)}.")

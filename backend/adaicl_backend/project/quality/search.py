@@ -23,7 +23,8 @@ class SearchProgress(NamedTuple):
 class Search:
     """The journal holds the tasks that were served likeliest first. Only they enter the test.
 
-    A long run of misses proves nothing if it came from a sorted file, or from another order.
+    A long run of misses proves nothing if it came from a sorted file or from another order, and
+    nothing about tasks that were imported after it.
     """
 
     def __init__(self, journal: Journal) -> None:
@@ -32,7 +33,8 @@ class Search:
 
     def note_served(self, now: Snapshot, task: int) -> None:
         if now.sought is not None and _ranks_everything(now):
-            self._journal.add_screened(task, now.labeling.class_names[now.sought])
+            name = now.labeling.class_names[now.sought]
+            self._journal.add_screened(task, name, now.texts.newest)
 
     def progress(self, now: Snapshot, found: Review | None, target: float) -> SearchProgress | None:
         """None unless a class is sought."""
@@ -49,9 +51,10 @@ class Search:
         task, name, texts = now.labeling.task, now.labeling.class_names[label], now.texts
         assert isinstance(task, Choice)
         is_hit = {item: label in task.classes_of(answer) for item, answer in now.labels.items()}
-        read = dict.fromkeys(map(texts.item_of.get, self._journal.screened(name)))
-        hits = [is_hit[item] for item in read if item in is_hit]
         unread = texts.tasks_of.keys() - is_hit.keys()
+        newest = max((texts.tasks_of[item][0] for item in unread), default=0)
+        read = dict.fromkeys(map(texts.item_of.get, self._journal.screened(name, newest)))
+        hits = [is_hit[item] for item in read if item in is_hit]
         screening = Screening(hits, sum(is_hit.values()), len(unread))
         advice = advise_search(screening, target, name)
         if unread and not _ranks_everything(now):

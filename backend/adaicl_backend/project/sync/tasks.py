@@ -41,6 +41,7 @@ class Texts:
         self.notes: dict[int, str] = {}  # what is wrong with a task's data
         tasks = sorted(tasks, key=lambda task: task.id)
         self.is_whole, self.data = is_whole, {task.id: task.data for task in tasks}
+        self.newest = tasks[-1].id if tasks else 0  # Label Studio counts ids up
         self.unlisted = [task.id for task in tasks if task.is_incomplete]
         for task in tasks:
             item, note = form.read_item(task.data) if form else (None, None)

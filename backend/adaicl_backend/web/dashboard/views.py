@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from adaicl_backend.export.acceptance import acceptance_note
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
-from adaicl_backend.project.quality.counts import columns
+from adaicl_backend.project.quality.counts import short_columns
 from adaicl_backend.project.queue.plan import HEAD
 from adaicl_backend.project.results import shares_by
 from adaicl_backend.project.session import Session
@@ -61,7 +61,7 @@ def project_view(session: Session, queue: list[int], by: str | None) -> Json:
         "settings": session.settings,
         "names": snapshot.labeling.class_names,
         "acceptance": acceptance_note(figures) if figures else "",
-        "columns": columns(islice(snapshot.texts.data.values(), _ROWS_FOR_COLUMNS)),
+        "columns": short_columns(islice(snapshot.texts.data.values(), _ROWS_FOR_COLUMNS)),
         "by": by,
         "groups": shares_by(snapshot, figures, by) if by else {},
     }
