@@ -20,6 +20,8 @@ _SUREST, _POINTS = 0.998, 100
 _INTERCEPTS = np.linspace(-18, 10, 281)
 # At 1, the odds of being wrong follow the confidence exactly; at 0, it says nothing.
 _SLOPES, _SLOPE_ODDS = np.array([0.0, 0.5, 1.0, 1.5, 2.0]), np.array([1, 2, 4, 2, 1])
+# An audit is scored by a refit and not by today's model itself, so it says less than a fresh label.
+_WORTH = 0.75
 _AUDITS_A_STRATUM, _MOST_STRATA = 8, 3
 
 
@@ -64,7 +66,7 @@ def estimate_accuracy(audits: Sequence[Audit], rest: Rest) -> Estimate:
     errors = expit(log_odds_wrong(doubt)).mean(axis=2)
     jeffreys = np.gradient(np.arcsin(np.sqrt(errors)), axis=1)
     fits = log_expit(np.where(wrong, 1, -1) * log_odds_wrong(audit_doubt))
-    evidence = fits @ relative_weights(audits)
+    evidence = _WORTH * fits @ relative_weights(audits)
 
     posterior = evidence + np.log(jeffreys * _SLOPE_ODDS[:, None])
     rng, tasks = np.random.default_rng(0), max(1, round(rest.weights.sum()))
