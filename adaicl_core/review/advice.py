@@ -37,10 +37,8 @@ def advise(
         if not estimate and found.labels < LABELS_BEFORE_AUDITS:
             return Advice("go on", f"Audits begin after {LABELS_BEFORE_AUDITS} labels.")
         return Advice("go on", f"It takes at least {LEAST_AUDITS} audits to judge {goal}.")
-    classes, names = (
-        found.per_class,
-        names or (found.evidence.task.answers if found.evidence else ()),
-    )
+    classes = found.per_class
+    names = names or (found.evidence.task.answers if found.evidence else ())
     weak = weak_classes(classes, names) if classes else ""
     is_met = estimate.accuracy >= target and estimate.low >= target - _LEEWAY
     is_held = before == "stop" and estimate.accuracy >= target - _LEEWAY
@@ -48,7 +46,7 @@ def advise(
     if classes and classes.baseline >= to_beat and estimate.high >= target:
         return Advice("go on", _against_commonest(estimate, classes, names, weak))
     if is_met or is_held:
-        verdict = f"meet {goal}" if is_met else f"met {goal} earlier, and later audits agree"
+        verdict = f"meet {goal}" if is_met else f"met {goal} earlier, and are still near it"
         return Advice(
             "stop",
             f"The suggestions {verdict}: they score {estimate.accuracy:.0%}, and very likely at "

@@ -159,3 +159,5 @@ class Session:
         self.goal = goal
         sought = self.form.driver.class_number(goal.find) if goal.find else None
         self.driver.state.set_sought(sought)
+        if goal.job != "label":  # at once, since the next review may be half a minute away
+            self.driver.state.set_accepted(frozenset())
