@@ -65,12 +65,12 @@ def test_doubled_renamed_and_deleted_rows_are_put_right(new_project, backend, ow
         {"title": "Ours", "url": backend.url, "project": project.id},
     )
     project.train()
-    eventually(lambda: len({row["task"] for row in project.queue.plan("Ours")}) == 12)
-    assert len(project.queue.plan("Ours")) == 12
+    eventually(lambda: len({row["task"] for row in project.queue_rows("Ours")}) == 12)
+    assert len(project.queue_rows("Ours")) == 12
 
     owner.call("DELETE", f"{project.route}model-versions/", {"model_version": "Ours"})
     project.train()
-    eventually(lambda: len(project.queue.plan("Ours")) == 12)
+    eventually(lambda: len(project.queue_rows("Ours")) == 12)
     eventually(lambda: project.settings()["model_version"] == "Ours")  # set after the rows
 
 
@@ -195,7 +195,7 @@ def test_work_goes_on_while_we_are_down_and_counts_afterwards(
     assert own_backend.process.returncode == 0
     own_backend.start(ADAICL_DATA_DIR=str(own_backend.folder / "empty"))
     project.wait_for(labelled=6, read=80)
-    rows = [row["task"] for row in project.queue.plan()]
+    rows = [row["task"] for row in project.queue_rows()]
     assert len(rows) == len(set(rows))
 
 

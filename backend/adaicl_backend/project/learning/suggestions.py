@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 _K_SHOT_SECONDS, _READING_SECONDS = 20, 70
 _AWAITED_READING_SECONDS = 3  # for a task outside the working set, or a model server that hangs
 _AWAITED_FIT_SECONDS = 0.5  # after which the learner before the newest labels answers
+_PATIENT_SECONDS = 1  # a user who sets a deadline this long has chosen to wait
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def suggest(
     """
     driver, start = controls[0].snapshot, time.monotonic()
     is_awaited = len(tasks) == 1 and tasks[0].id in driver.texts.item_of  # by an annotator
+    is_hurried = is_hurried and driver.settings.deadline_seconds < _PATIENT_SECONDS
     fit_by = start + (_AWAITED_FIT_SECONDS if is_awaited else _K_SHOT_SECONDS)
     found = ((one, one.state.learner_within(fit_by - time.monotonic())) for one in controls)
     learners = {control: learner for control, learner in found if learner}
