@@ -4,13 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from adaicl_core.classifier import AdaICLClassifier
     from adaicl_core.labeller import Labeller, Prediction
 
-__all__ = ["Labeller", "Prediction"]
+__all__ = ["AdaICLClassifier", "Labeller", "Prediction"]
 
 
 def __getattr__(name: str) -> Any:
     """On demand, so that the scorer in `models` needs only torch and transformers."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("adaicl_core.labeller"), name)
+    module = "classifier" if name == "AdaICLClassifier" else "labeller"
+    return getattr(import_module(f"adaicl_core.{module}"), name)

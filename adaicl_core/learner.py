@@ -1,4 +1,4 @@
-"""The learner: readings and labels in, a ranking and suggestions out. It never runs a model."""
+"""The learner: readings and labels in, a ranking and suggestions out. It runs no frozen model."""
 
 import copy
 import threading
@@ -16,7 +16,7 @@ from adaicl_core.near_copies import CopyIndex
 from adaicl_core.pool import Pool
 from adaicl_core.selection import SelectionOptions, Situation, Strategy
 from adaicl_core.tuned_scores import TunedScores
-from adaicl_core.types import Answer, Example, Floats, Guess, Item, Reading, Scores
+from adaicl_core.types import Answer, Example, Floats, Guess, Item, Opinion, Reading, Scores
 
 _COPY_CONFIDENCE = 0.95  # annotators do not always give one text the same answer twice
 
@@ -91,6 +91,11 @@ class Learner:
         twin._examples, twin._readings = self._examples.copy(), dict(self._readings)
         return twin
 
+    def with_strategy(self, strategy: Strategy, options: SelectionOptions) -> "Learner":
+        twin = self.copy()
+        twin._strategy, twin._options = strategy, options
+        return twin
+
     def with_tuned(self, tuned: TunedScores | None) -> "Learner":
         """A copy whose guesses draw on a tuned model, if it helps. Its ranking stays the same."""
         twin = self.copy()
@@ -104,6 +109,15 @@ class Learner:
             return Verdict(0)
         answers = np.array(list(self.labels.values()))
         return judge(fit.left_out_probabilities()[rows], scores, answers[rows])
+
+    def read_tuned(self, items: Iterable[Item]) -> bool:
+        """Have the tuned model score the labels, and these items if it helps. Says if it does."""
+        if not self.tuned:
+            return False
+        self.tuned.read(self._readings)
+        if helps := bool(self.verdict().weight):
+            self.tuned.read(items)
+        return helps
 
     def rank(
         self, count: int, excluded: Iterable[Item] = (), in_hand: Iterable[Item] = ()
@@ -153,14 +167,29 @@ class Learner:
         `k_shot` holds a k-shot reading of each of them, and of any number of labelled items. Those
         are made without the item's own label, and show how far such readings can be trusted.
         """
+        return [opinion.guess for opinion in self.opinions(asked, k_shot)]
+
+    def opinions(
+        self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None
+    ) -> list[Opinion]:
+        """The same, with the probabilities that the guesses come from."""
         readings = None
         if k_shot:
             held_out = [k_shot.get(item) for item in self._readings]
             readings = KShot([k_shot[item] for item in asked], held_out)
-        guesses, labels = self._guesses(asked, readings), self.labels
+        if isinstance(fit := self.fit, ClassifierFit):
+            probabilities = self._probabilities(fit, asked, readings)
+            found = map(Opinion, fit.decide(probabilities), probabilities)
+        else:
+            found = map(Opinion, fit.guesses(list(asked), list(asked.values()), readings))
+        return self.settled(dict(zip(asked, found, strict=True)))
+
+    def settled(self, opinions: Mapping[Item, Opinion]) -> list[Opinion]:
+        """With the label of each labelled item, or near-copy of one, in place of its guess."""
+        labels = self.labels
         labelled = CopyIndex(labels if self.pool.task.shares_answers else ())
 
-        def settled(item: Item, guess: Guess) -> Guess:
+        def settle(item: Item, guess: Guess) -> Guess:
             if item in labels:
                 return Guess(labels[item], 1.0)
             # Copies that were given different answers settle nothing.
@@ -170,7 +199,7 @@ class Learner:
             confidence = guess.confidence if guess.answer in shared else 0
             return Guess(shared.pop(), max(confidence, _COPY_CONFIDENCE))
 
-        return list(map(settled, asked, guesses))
+        return [one._replace(guess=settle(item, one.guess)) for item, one in opinions.items()]
 
     def probabilities(self, asked: Mapping[Item, Reading]) -> Floats | None:
         """(items, classes), or None for a kind of task that has no classes."""
@@ -202,11 +231,6 @@ class Learner:
     def _known(self) -> Known:
         labels = self.labels
         return Known(list(labels), list(self._readings.values()), list(labels.values()))
-
-    def _guesses(self, asked: Mapping[Item, Reading], k_shot: KShot | None) -> list[Guess]:
-        if isinstance(fit := self.fit, ClassifierFit):
-            return fit.decide(self._probabilities(fit, asked, k_shot))
-        return fit.guesses(list(asked), list(asked.values()), k_shot)
 
     def _probabilities(
         self, fit: ClassifierFit, asked: Mapping[Item, Reading], k_shot: KShot | None

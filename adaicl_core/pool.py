@@ -23,6 +23,7 @@ class Pool:
         if not readings:
             raise ValueError("a pool needs at least one item")
         self.task, self.items, read = task, list(readings), list(readings.values())
+        self.names = names
         self.uses_model = all_scored(read)  # else it goes by the embeddings alone
         self.uses_encoded = has_encoded(read)
         self.estimator, self.centred = task.estimator(read, names), Centred(read)

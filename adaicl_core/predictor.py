@@ -1,14 +1,15 @@
 """From texts to guesses. Suggestions, exports, the simulator and `Labeller` all go through here."""
 
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
-from adaicl_core.types import NO_GUESS, Floats, Guess, Item, Reading, Scores
+from adaicl_core.student import Student
+from adaicl_core.types import NO_GUESS, Guess, Item, Opinion, Reading, Scores
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Predictor:
     learner: Learner
     bulk: BulkReader
     usable: Collection[Role] = frozenset(Role)  # loaded, and able to read the pool's script
+    student: Student | None = None  # answers first, and leaves the learner what it is unsure of
 
     def predict(
         self,
@@ -26,32 +28,36 @@ class Predictor:
         known: Mapping[Item, Reading] | None = None,
         weigh_examples: bool = True,
     ) -> list[Guess]:
-        """A guess for each item, however long the readings that are not `known` take.
+        return [one.guess for one in self.opinions(items, examples, known, weigh_examples)]
+
+    def opinions(
+        self,
+        items: Sequence[Item],
+        examples: int = 0,
+        known: Mapping[Item, Reading] | None = None,
+        weigh_examples: bool = True,
+    ) -> list[Opinion]:
+        """An opinion of each item, however long the readings that are not `known` take.
 
         With `examples`, each item gets a k-shot reading. With `weigh_examples` so does each
         labelled item, which shows how far such readings can be trusted.
         """
         learner, bulk, pool, known = self.learner, self.bulk, self.learner.pool, known or {}
+        found = self._students_opinions([i for i in items if i not in known and i not in pool])
+        left = [item for item in items if item not in found]
         wants_prompts = pool.task.is_generative or bool(examples and learner.labels)
         is_prompted = wants_prompts and self._can_prompt()
         embed_only = not pool.uses_model or self._is_answered_by_prompt(is_prompted)
-        missing = (item for item in items if item not in known)
+        missing = (item for item in left if item not in known)
         read = bulk.read(missing, embed_only, renew=pool.uses_encoded)
-        asked, k_shot = {item: known.get(item) or read[item] for item in items}, None
+        asked, k_shot = {item: known.get(item) or read[item] for item in left}, None
         if is_prompted:
             both = (bulk.read(learner.labels) if weigh_examples else {}) | asked
             k_shot = dict(zip(both, bulk.k_shot(learner, both, examples), strict=True))
-        if learner.tuned:
-            learner.tuned.read(learner.readings)  # the labels decide whether it is worth asking
-        self._read_tuned(asked)
-        guess_of = dict(zip(asked, self._guess(asked, k_shot), strict=True))
-        return [guess_of[item] for item in items]
-
-    def probabilities(self, items: Sequence[Item]) -> Floats | None:
-        """(items, classes), for items that `predict` has read. None if there are no classes."""
-        pool = self.learner.pool
-        read = self.bulk.read(items, not pool.uses_model, renew=pool.uses_encoded)
-        return self.learner.probabilities(read)
+        if asked:
+            learner.read_tuned(asked)
+            found |= zip(asked, learner.opinions(asked, k_shot), strict=True)
+        return [found[item] for item in items]
 
     def predict_by(
         self, deadline: float, item: Item, reading: Reading, k_shot: Mapping[Item, Scores] | None
@@ -69,17 +75,16 @@ class Predictor:
             if not learner.can_use(reading):
                 return NO_GUESS
         with abandoned_when(lambda: time.monotonic() > deadline):
-            self._read_tuned([item])
-        return self._guess({item: reading}, k_shot)[0]
+            if learner.tuned and learner.verdict().weight:
+                learner.tuned.read([item])
+        return learner.guess({item: reading}, k_shot)[0]
 
-    def _read_tuned(self, items: Iterable[Item]) -> None:
-        if (tuned := self.learner.tuned) and self.learner.verdict().weight:
-            tuned.read(items)
-
-    def _guess(
-        self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None
-    ) -> list[Guess]:
-        return self.learner.guess(asked, k_shot) if asked else []
+    def _students_opinions(self, items: Sequence[Item]) -> dict[Item, Opinion]:
+        """Of those items that it is sure about."""
+        if not (self.student and items):
+            return {}
+        sure = self.student.opinions(items)
+        return dict(zip(sure, self.learner.settled(sure), strict=True))
 
     def _can_prompt(self) -> bool:
         is_loaded = Role.LANGUAGE_MODEL in self.usable

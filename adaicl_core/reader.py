@@ -94,6 +94,12 @@ class Reader:
             for item, own in zip(items, texts, strict=True)
         ]
 
+    def skim(self, items: Sequence[Item]) -> list[Reading]:
+        """With the mean of the embedder's token vectors as the embedding, which runs no model."""
+        mean_token = getattr(self._embedder, "mean_token", None)
+        rows = mean_token(list(map(_joined, items))) if mean_token else np.zeros((len(items), 1))
+        return [Reading(row, item=item) for item, row in zip(items, rows, strict=True)]
+
     def embed_labels(self) -> Floats:
         return self._names
 

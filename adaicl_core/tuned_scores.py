@@ -1,10 +1,19 @@
 """What the slow learner's model says about the items that it was not trained on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from adaicl_core.types import Floats, Item
 
 _STEP = 64
+
+
+class TunedWeights(NamedTuple):
+    """What it takes to build a tuned model again."""
+
+    base_model: str
+    trained_on: frozenset[str]  # the items' fingerprints
+    arrays: Callable[[], dict[str, Floats]]  # the weights that tuning changed
 
 
 class TunedScores:
@@ -15,11 +24,19 @@ class TunedScores:
     """
 
     def __init__(
-        self, score: Callable[[Sequence[Item]], Floats], has_seen: Callable[[Item], bool]
+        self,
+        score: Callable[[Sequence[Item]], Floats],
+        has_seen: Callable[[Item], bool],
+        weights: TunedWeights | None = None,
+        known: Mapping[Item, Floats | None] | None = None,
     ) -> None:
         """`score` runs the model, and gives (items, classes) log-probabilities."""
-        self._score, self._has_seen = score, has_seen
-        self._found: dict[Item, Floats | None] = {}
+        self._score, self._has_seen, self.weights = score, has_seen, weights
+        self._found = dict(known or {})
+
+    def copy(self) -> "TunedScores":
+        """For a stream of items, whose scores need not be kept."""
+        return TunedScores(self._score, self._has_seen, self.weights, self._found)
 
     def get(self, item: Item) -> Floats | None:
         return self._found.get(item)

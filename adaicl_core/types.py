@@ -38,6 +38,14 @@ class Guess(NamedTuple):
 NO_GUESS = Guess(None, 0.0)
 
 
+class Opinion(NamedTuple):
+    """A guess, with each class's probability where the task has classes."""
+
+    guess: Guess = NO_GUESS
+    probabilities: Floats | None = None
+    is_from_student: bool = False
+
+
 class Search(NamedTuple):
     """A request to spend some picks on classes that are short of examples."""
 

@@ -119,7 +119,7 @@ class ClassifierFit(Fit, Guide):
         return self._probabilities(self._left_out)
 
     def decide(self, probabilities: Floats) -> list[Guess]:
-        rows = zip(self._decision.chosen(probabilities), probabilities, strict=True)
+        rows = zip(self.decision.chosen(probabilities), probabilities, strict=True)
         return [self._pool.classes.guess_of(np.flatnonzero(chosen), row) for chosen, row in rows]
 
     def likely_answers(self, reading: Reading) -> list[Answer]:
@@ -168,14 +168,14 @@ class ClassifierFit(Fit, Guide):
         return self._probabilities(opinions)
 
     @cached_property
-    def _decision(self) -> Decision:
+    def decision(self) -> Decision:
         classes = self._pool.classes
         most = int(self._given.sum(axis=1).max(initial=1)) if classes.allows_several else None
         return Decision(self._on_pool[self._pool.usual], classes.aim, most)
 
     @cached_property
     def _usefulness(self) -> Floats:
-        pool, margins = self._pool.pool, self._decision.margins(self._on_pool)
+        pool, margins = self._pool.pool, self.decision.margins(self._on_pool)
         if self._pool.classes.allows_several:
             # Nearly every item is in doubt about some label, so all count alike, in a random order.
             margins = 1e-3 * np.random.default_rng(len(self._given)).random(len(pool))

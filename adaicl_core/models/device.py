@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import torch
 
@@ -15,8 +16,11 @@ class Device:
     int8: bool = False  # the language model's linear layers; all else stays in `dtype`
 
     def __str__(self) -> str:
-        precision = "int8" if self.int8 else str(self.dtype).removeprefix("torch.")
-        return f"{self.kind} in {precision}"
+        return f"{self.kind} in {self.precision}"
+
+    @property
+    def precision(self) -> Precision:
+        return "int8" if self.int8 else cast(Precision, str(self.dtype).removeprefix("torch."))
 
     def without_int8(self) -> "Device":
         return replace(self, int8=False)

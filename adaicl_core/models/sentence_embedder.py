@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 
 from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.models.device import Device, model_identity
@@ -54,6 +55,15 @@ class SentenceEmbedder:
         firsts = np.cumsum([0, *map(len, chunks)])[:-1]
         sums = np.add.reduceat(np.asarray(vectors, dtype=np.float32), firsts)
         return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+
+    def mean_token(self, texts: Sequence[str]) -> Floats:
+        """One unit vector a text, from the model's table of tokens alone."""
+        most = _MOST_CHUNKS * self._model.max_seq_length
+        with self._tokenizer_in_use:
+            tokens = self._model.tokenizer(list(texts), truncation=True, max_length=most)
+        table = self._model[0].auto_model.get_input_embeddings().weight.detach()
+        sums = torch.stack([table[own].float().sum(dim=0) for own in tokens["input_ids"]])
+        return torch.nn.functional.normalize(sums).cpu().numpy()
 
     def _chunks(self, text: str) -> list[str]:
         room = self._model.max_seq_length - _SPECIAL_TOKENS

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ _ANSWER_ROOM = 32  # tokens that a decoder-only model's context keeps free for t
 _PROMPT_MARK = "@@PROMPT@@"
 _CUE = "Answer:"  # without it, a plain decoder would go on with the list of options
 _MOST_OF_A_CARD = 0.8  # the rest is for batches
+_KEPT_PROMPTS = 256
 
 # Flan-T5's config calls two of its weights tied. transformers rightly ignores that, and warns.
 logging.getLogger("transformers.modeling_utils").addFilter(
@@ -41,6 +42,8 @@ class TransformersModel:
         self.name = name
         self.identity = model_identity(name, device)
         self._device = device
+        # A prompt is measured several times before it is read.
+        self._encode = lru_cache(_KEPT_PROMPTS)(self._tokenize)
 
     def load(self) -> None:
         import transformers  # takes seconds to import
@@ -143,7 +146,7 @@ class TransformersModel:
             return before, (self._tokenizer.mask_token_id, *after)
         return before, after if self.has_encoder else ()
 
-    def _encode(self, text: str) -> Tokens:
+    def _tokenize(self, text: str) -> Tokens:
         # Splitting special tokens keeps a user's "<|im_end|>" from ending the turn.
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         return tuple(self._tokenizer.encode(text, **options))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -47,6 +47,9 @@ class Spans(Task):
 
     def unpack(self, vector: Floats) -> Scores:
         return Scores(hidden=vector[1:].reshape(-1, int(vector[0])))
+
+    def answer_from(self, saved: Any) -> Marked:
+        return tuple(Span(*span) for span in saved)
 
     def check(self, answer: Marked) -> None:
         if not isinstance(answer, tuple) or not all(

@@ -4,7 +4,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -115,6 +115,10 @@ class Task(ABC):
     def say(self, answer: Answer) -> str:
         """An example's answer, in a prompt."""
         return str(answer)
+
+    def answer_from(self, saved: Any) -> Answer:
+        """An answer that went through JSON, which has lists in place of tuples."""
+        return tuple(map(self.answer_from, saved)) if isinstance(saved, list) else saved
 
     def ask(self, model: LanguageModel, prompts: Sequence[Prompt]) -> list[Scores]:
         return model.score([prompt.text for prompt in prompts], self.answers)

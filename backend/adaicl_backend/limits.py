@@ -9,7 +9,8 @@ CONFIG_CHARACTERS = 2_000_000
 CONFIG_TAGS, CONFIG_DEPTH = 20_000, 50
 FIELDS = CONTROLS = 100
 LABELS = 5000  # of one control
-FILE_BYTES = 1_000_000_000
+FILE_BYTES = 1_000_000_000  # of a file that is held in memory whole
+ROW_CHARACTERS = 50_000_000
 
 
 def check(what: str, found: int, most: int, kind: type[AdaICLError] = AdaICLError) -> None:

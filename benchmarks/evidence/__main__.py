@@ -25,6 +25,7 @@ def main() -> None:
         choices=[
             *("real", "peers", "learner", "kinds", "k-shot", "paper"),
             *("precision", "stopping", "tuning", "slow-learner", "finding", "counting"),
+            "fast",
         ],
     )
     parser.add_argument("folder", type=Path)

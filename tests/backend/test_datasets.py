@@ -3,8 +3,9 @@ import json
 import pytest
 
 from adaicl_backend.datasets import load_dataset
-from adaicl_backend.datasets.files import read_unlabelled
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.files.records import Wanted
+from adaicl_backend.files.source import Source
 
 CONFIG = """<View><Text name="review" value="$text"/><Choices name="mood" toName="review">
 <Choice value="bad" alias="neg"/><Choice value="good" alias="pos"/></Choices></View>"""
@@ -63,8 +64,14 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(load, name, content, conf
 def test_so_does_a_file_to_predict(load, tmp_path, name, content):
     clean = load("clean.json", json.dumps(ROWS))
     (path := tmp_path / name).write_bytes(content.encode())
-    rows = read_unlabelled(path, list(clean.layout.columns.values()))
-    assert clean.layout.items(path, rows) == list(clean.pool.items.values())
+    rows = Source(path, Wanted(list(clean.layout.columns.values()))).whole()
+    assert [clean.layout.item(row.data) for row in rows] == list(clean.pool.items.values())
+
+
+def test_spellings_that_look_alike_are_one_label(load):
+    labels = ["d\u00e9\u00e7u", "de\u0301c\u0327u", "ravi", "Ravi ", "ravi."]
+    content = "text,label\n" + "".join(f"text {n},{one}\n" for n, one in enumerate(labels))
+    assert list(load("a.csv", content, None).pool.labels.values()) == [0, 0, 1, 1, 1]
 
 
 def test_a_flat_export_names_its_answer_after_the_control_and_holds_aliases(load):

@@ -62,8 +62,8 @@ def test_a_threshold_empties_the_less_sure_suggestions_and_no_human_label(tmp_pa
 
 
 def test_text_stays_text_in_a_spreadsheet_and_exact_in_json_lines(tmp_path):
-    risky = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1"]
-    plain = ['a "b",\nc', "é😀\u2028", "half \ud83d"]
+    risky = ["=1+1", "+1+1", "-A1", "@SUM(A1)", "\t=1"]
+    plain = ["-1", "+0.5", 'a "b",\nc', "é😀\u2028", "half \ud83d"]
     data = [{"text": text, "=key": -3, "tags": ["=x"]} for text in risky + plain]
     project = with_data(tmp_path, data, CONFIG.replace("sport", "=sport"))
     project.answer(0, 0)
@@ -140,7 +140,7 @@ def test_a_failed_export_leaves_the_earlier_file_and_nothing_else(tmp_path, fail
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [(None, "Give --out"), ("a.xlsx", "must end in"), ("missing/a.CSV", "no folder")],
+    [(None, "Give --out"), ("a.xls", "must end in"), ("missing/a.CSV", "no folder")],
 )
 def test_a_bad_file_name_is_refused_before_any_work(tmp_path, name, cause):
     with pytest.raises(AdaICLError, match=cause):

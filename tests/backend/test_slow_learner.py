@@ -2,6 +2,7 @@
 
 import zlib
 from types import SimpleNamespace
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -9,13 +10,16 @@ import torch
 
 from adaicl_backend.export.labels import Labels
 from adaicl_backend.labeling import parse_config
+from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.settings import Settings
+from adaicl_core import Labeller
 from adaicl_core.bulk import BulkReader
 from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.progress import silent
+from adaicl_core.saved import write_folder
 from adaicl_core.simulation import Plan, PlanError, Rows, simulate
 from tests.backend.fake_studio import Live
-from tests.fakes import TOPICS
+from tests.fakes import TOPICS, FakeEmbedder, FakeModel
 from tests.kinds import KINDS
 
 TEXTS = [f"note {number}" for number in range(260)]
@@ -36,9 +40,12 @@ def tuned(monkeypatch):
 
     class Tuned:
         error, seconds, rounds, scored, interruption = 0, 1, [], [], None
+        loaded: ClassVar = {}
 
         def __init__(self, name, task):
-            self.model = SimpleNamespace(load_state_dict=lambda weights, strict: None)
+            self.model = SimpleNamespace(
+                load_state_dict=lambda new, strict: self.loaded.update(new)
+            )
 
         def seconds_for(self, trained, scored):
             return self.seconds
@@ -93,6 +100,15 @@ def test_a_model_that_helps_joins_suggestions_and_exports_but_not_the_queue(tmp_
     rows = list(Labels(live.project.session).each(silent))
     assert [row.verdicts[0].answer for row in rows] == list(map(truth, TEXTS))
     assert not tuned.rounds[0].keys() & tuned.scored
+
+
+def test_a_model_that_helps_is_saved_with_the_labeller(tmp_path, tuned):
+    tuning(live := labelled(tmp_path, 100))
+    write_folder(tmp_path / "saved", labeller_files(live.project.session, Settings())[0])
+    labeller = Labeller.load(tmp_path / "saved", model=FakeModel(), embedder=FakeEmbedder())
+    new = [f"new note {number}" for number in range(20)]
+    assert [one.label for one in labeller.predict(new)] == [TOPICS[truth(text)] for text in new]
+    assert tuned.loaded == {"head": torch.ones(1)}
 
 
 def test_a_model_that_does_not_help_changes_nothing(tmp_path, tuned):

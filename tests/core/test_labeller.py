@@ -1,9 +1,13 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from adaicl_core import Labeller
+from adaicl_core import AdaICLClassifier, Labeller
 from tests.fakes import TOPICS, FakeEmbedder, FakeModel, texts, topic_of
 
 TEXTS = texts(30)
@@ -73,3 +77,36 @@ def test_bad_arguments_are_named(arguments, message):
 def test_an_unknown_label_is_named():
     with pytest.raises(ValueError, match="'news' is not one of the labels: sport, money, food"):
         labeller().teach(0, "news")
+
+
+@pytest.mark.parametrize("examples", [0, 3])
+def test_a_loaded_labeller_is_the_one_that_was_saved(tmp_path, examples):
+    saved = labeller([*TEXTS, TEXTS[0]], examples=examples, strategy="random", seed=3)
+    for position in saved.next_batch(6):
+        saved.teach(position, TOPICS[topic_of(saved.texts[position]) - 1])
+    saved.save(tmp_path)
+    loaded = Labeller.load(tmp_path, model=FakeModel(), embedder=FakeEmbedder())
+    assert (loaded.texts, loaded.labels) == (saved.texts, saved.labels)
+    assert loaded.next_batch(5) == saved.next_batch(5)
+    assert loaded.predict(["food news", *TEXTS]) == saved.predict(["food news", *TEXTS])
+    with pytest.raises(FileExistsError, match="exists already"):
+        loaded.save(tmp_path)
+
+
+def test_probabilities_agree_with_the_predictions():
+    learner = labeller()
+    learner.teach(0, "food")
+    rows = learner.predict_proba()
+    assert rows.sum(axis=1) == pytest.approx(1)
+    shown = [row[TOPICS.index(one.label)] for row, one in zip(rows, learner.predict(), strict=True)]
+    assert shown == pytest.approx([one.confidence for one in learner.predict()])
+    assert (rows[0].tolist(), learner.predict_proba([]).shape) == ([0, 0, 1], (0, 3))
+
+
+def test_the_estimator_works_in_a_pipeline_and_with_unlabelled_texts():
+    classifier = AdaICLClassifier(model=FakeModel(), embedder=FakeEmbedder())
+    codes = [10 * topic_of(text) for text in TEXTS]
+    pipeline = make_pipeline(FunctionTransformer(np.char.lower), classifier)
+    shouted = np.char.upper(TEXTS)
+    assert cross_val_score(pipeline, shouted, codes, cv=2, scoring="roc_auc_ovr").min() == 1
+    assert classifier.fit(TEXTS, codes[:9] + [None] * 21).predict(TEXTS).tolist() == codes

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from adaicl_backend.cli import simulate, tune
-from adaicl_backend.cli.options import error_rate
+from adaicl_backend.cli import files, simulate, tune
+from adaicl_backend.cli.options import Fast, MaxError, MinConfidence, Project
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, load_settings
 
@@ -20,10 +20,6 @@ app = typer.Typer(
 )
 
 _DEFAULT_URL = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
-_PROJECT_HELP = "The number after /projects/ in Label Studio's address bar."
-Project = Annotated[int, typer.Argument(min=1, max=2**63 - 1, help=_PROJECT_HELP)]
-_MAX_ERROR_HELP = "Accept only suggestions whose error rate the audits bound by this, such as 0.05."
-MaxError = Annotated[float | None, typer.Option(callback=error_rate, help=_MAX_ERROR_HELP)]
 
 
 @app.command()
@@ -98,11 +94,9 @@ def doctor(
 def export(
     project: Project,
     out: Annotated[
-        Path | None, typer.Option(help="A .csv or .jsonl file, with a row a task.")
+        Path | None, typer.Option(help="A .csv, .jsonl, .json, .parquet or .xlsx file.")
     ] = None,
-    min_confidence: Annotated[
-        float, typer.Option(min=0, max=1, help="Leave less sure suggestions empty.")
-    ] = 0,
+    min_confidence: MinConfidence = 0,
     prompt: Annotated[
         Path | None, typer.Option(help="A text file of the question and the examples, for any LLM.")
     ] = None,
@@ -113,12 +107,13 @@ def export(
         bool, typer.Option("--priorities", help="Let the Data Manager sort by usefulness.")
     ] = False,
     max_error: MaxError = None,
+    fast: Fast = False,
 ) -> None:
     """Hand over every task's label. The backend need not be running."""
     from adaicl_backend.commands.export import Wanted, export
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
-    wanted = Wanted(out, prompt, predictions, priorities, min_confidence, max_error)
+    wanted = Wanted(out, prompt, predictions, priorities, min_confidence, max_error, fast)
     for line in export(load_settings(), project, wanted):
         print(line)
 
@@ -159,7 +154,8 @@ def demo() -> None:
     run_demo(load_settings())
 
 
-for command in (simulate.simulate, tune.tune, tune.predict):
+app.command("import")(files.import_labels)
+for command in (files.sample, files.save, files.predict, simulate.simulate, tune.tune):
     app.command()(command)
 
 

@@ -1,4 +1,6 @@
-"""Checks that several commands' flags share."""
+"""Flags that several commands share."""
+
+from typing import Annotated
 
 import typer
 
@@ -7,3 +9,14 @@ def error_rate(value: float | None) -> float | None:
     if value is not None and not 0 < value < 1:
         raise typer.BadParameter("give a share between 0 and 1, such as 0.05")
     return value
+
+
+_PROJECT_HELP = "The number after /projects/ in Label Studio's address bar."
+Project = Annotated[int, typer.Argument(min=1, max=2**63 - 1, help=_PROJECT_HELP)]
+_MAX_ERROR_HELP = "Accept only suggestions whose error rate the audits bound by this, such as 0.05."
+MaxError = Annotated[float | None, typer.Option(callback=error_rate, help=_MAX_ERROR_HELP)]
+MinConfidence = Annotated[
+    float, typer.Option(min=0, max=1, help="Leave less sure suggestions empty.")
+]
+_FAST_HELP = "Run the language model only where a cheap student of the learner is unsure."
+Fast = Annotated[bool, typer.Option("--fast", help=_FAST_HELP)]

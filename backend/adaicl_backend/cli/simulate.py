@@ -103,7 +103,7 @@ def simulate(
     flags = locals()
     from adaicl_backend.commands import simulate as command
     from adaicl_backend.datasets import load_dataset
-    from adaicl_backend.datasets.files import read_text
+    from adaicl_backend.files.text import read_text
 
     settings = load_settings()
     options = _options(settings, {name: flags[name] for name in SelectionOptions.model_fields})

@@ -1,4 +1,4 @@
-"""The flags of `adaicl tune` and `adaicl predict`."""
+"""The flags of `adaicl tune`."""
 
 import signal
 from pathlib import Path
@@ -95,22 +95,3 @@ def tune(
     except TuningError as error:
         raise AdaICLError(f"{error}.") from None
     command.print_report(report, as_json)
-
-
-def predict(
-    folder: Annotated[Path, typer.Argument(help="What adaicl tune --out wrote.")],
-    file: Annotated[
-        Path, typer.Argument(help="JSON Lines, JSON, CSV, or .txt with a text a line.")
-    ],
-    out: Annotated[
-        Path | None, typer.Option(help="A .csv or .jsonl file. Default: print JSON Lines.")
-    ] = None,
-) -> None:
-    """Label a file with a tuned model."""
-    from adaicl_backend.commands.predict import predict
-
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        predict(folder, file, out)
-    except TuningError as error:
-        raise AdaICLError(f"{error}.") from None

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adaicl_backend.commands.offline import OfflineProject
-from adaicl_backend.commands.saving import check_file, save, table_kind
+from adaicl_backend.commands.saving import check_file, save
 from adaicl_backend.commands.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.export import table, upload
-from adaicl_backend.export.labels import Labelled, Labels, check_can_accept
+from adaicl_backend.export.labels import FAST_HAS_NO_BOUND, Labelled, Labels, check_can_accept
 from adaicl_backend.export.prompt import prompt_file
+from adaicl_backend.files.writing import format_of
 from adaicl_backend.project.queue.rows import QueueRows
 from adaicl_backend.settings import Settings
 from adaicl_core.progress import Progress
@@ -27,13 +28,16 @@ class Wanted:
     priorities: bool
     least_confidence: float
     max_error: float | None = None
+    is_fast: bool = False
 
     def check(self) -> None:
         """Before the reading, which can take long."""
         if not (self.out or self.prompt or self.predictions or self.priorities):
             raise AdaICLError("Give --out FILE, --prompt FILE, --predictions or --priorities.")
+        if self.is_fast and self.max_error:
+            raise AdaICLError(FAST_HAS_NO_BOUND)
         if self.out:
-            table_kind(self.out)
+            format_of(self.out)
         for path in filter(None, (self.out, self.prompt)):
             check_file(path)
 
@@ -52,7 +56,7 @@ def export(settings: Settings, project_id: int, wanted: Wanted) -> Iterator[str]
         return
     with progress_bars() as progress:
         yield from project.read(progress)
-        labels = Labels(session, wanted.least_confidence, wanted.max_error)
+        labels = Labels(session, wanted.least_confidence, wanted.max_error, wanted.is_fast)
         if wanted.out:
             yield _write_table(labels, wanted.out, progress)
         if wanted.predictions:
@@ -70,7 +74,7 @@ def _write_table(labels: Labels, path: Path, progress: Progress) -> str:
             sources[task.verdicts[0].source] += 1
             yield task
 
-    save(path, table.lines(labels, counted(), table_kind(path)))
+    save(path, table.lines(labels, counted(), format_of(path)))
     accepted = f"{sources['accepted']:,} accepted in Label Studio, " * bool(sources["accepted"])
     return labels.with_notes(
         f"Wrote {sources.total():,} tasks to {path}: {sources['human']:,} labelled by people, "

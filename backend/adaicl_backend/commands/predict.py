@@ -1,79 +1,129 @@
-"""`adaicl predict`: label a file with a tuned model."""
+"""`adaicl predict`: label files of any size with a saved labeller or a tuned model."""
 
 import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from math import ceil
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from pydantic import ValidationError
-
-from adaicl_backend.commands import saving
+from adaicl_backend.commands.saving import check_file, saving_to
 from adaicl_backend.commands.terminal import progress_bars, tell
-from adaicl_backend.commands.tune import READING_FILE
-from adaicl_backend.datasets import Layout
-from adaicl_backend.datasets.files import read_text, read_unlabelled
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export import table
-from adaicl_backend.runtime.models import embedding_with, loading
-from adaicl_core.tasks import Number
-from adaicl_core.tuning.manifest import FILE, Manifest
+from adaicl_backend.files.corpus import Corpus
+from adaicl_backend.files.records import Wanted
+from adaicl_backend.files.workbook import check_fits
+from adaicl_backend.files.writing import format_of, write
+from adaicl_backend.predicting.checkpoint import Checkpoint
+from adaicl_backend.predicting.opening import files_in, open_labeller
+from adaicl_backend.predicting.row_labeller import Options, Outcome
+from adaicl_backend.predicting.run import Output, chunks
+from adaicl_backend.settings import Settings
+from adaicl_core.progress import Progress
 from adaicl_core.types import Item
 
-_COLUMNS = ("label", "confidence")
+
+@dataclass(frozen=True)
+class Request:
+    """The command's arguments."""
+
+    folder: Path
+    files: Sequence[Path]
+    out: Path | None  # None prints JSON Lines
+    options: Options
+    fields: Sequence[str] = ()
+    ray: str | None = None
 
 
-def predict(folder: Path, file: Path, out: Path | None) -> None:
-    """Every row is kept, in its order. One with no text gets no label."""
-    if not (manifest := Manifest.of(folder)):
-        raise AdaICLError(f"{folder} has no {FILE}. Name a folder that adaicl tune --out wrote.")
-    kind = saving.table_kind(out) if out else "jsonl"
-    if out:
-        saving.check_file(out)
-    try:
-        layout = Layout.model_validate_json(read_text(folder / READING_FILE))
-    except ValidationError as error:
-        raise AdaICLError(
-            f"{folder / READING_FILE} is damaged: {error.errors()[0]['msg']}"
-        ) from None
-    rows = read_unlabelled(file, list(layout.columns.values()))
-    items = layout.items(file, rows)
-    if empty := [row.place for row, item in zip(rows, items, strict=True) if not item]:
-        tell(f"{len(empty):,} row(s) have no text, and get no label: {empty[0]}")
-
-    found = _cells(folder, manifest, layout, list(dict.fromkeys(filter(None, items))))
-    fields = list({name: None for row in rows for name in row.data})
-    names = table.free_names(fields, set(_COLUMNS))
-    records = (
-        {names[name]: cell for name, cell in row.data.items()}
-        | dict(zip(_COLUMNS, found.get(item or (), (None, None)), strict=True))
-        for row, item in zip(rows, items, strict=True)
-    )
-    lines = table.encoded([*names.values(), *_COLUMNS], records, kind)
-    if out:
-        saving.save(out, lines)
-        print(f"Wrote {len(rows):,} rows to {out}, labelled by the model.")
-    else:
-        sys.stdout.buffer.writelines(lines)
-
-
-def _cells(
-    folder: Path, manifest: Manifest, layout: Layout, items: list[Item]
-) -> dict[Item, tuple[Any, float | None]]:
-    with loading(f"The model in {folder}", "the first argument"):
-        from adaicl_core.tuning.folder import load  # takes seconds to import
-
-        classifier = load(
-            folder, manifest, embedding_with(manifest.embedder) if manifest.embedder else None
-        )
+def predict(settings: Settings, request: Request) -> None:
+    """Every row is kept, in its order."""
     with progress_bars() as progress:
-        probabilities = np.exp(classifier.log_probs(items, progress))
-    task, control = layout.form.driver.task, layout.form.driver.control
-    cells: dict[Item, tuple[Any, float | None]] = {}
-    for item, (answer, confidence) in zip(
-        items, map(manifest.goal.guess, probabilities), strict=True
-    ):
-        if isinstance(task, Number) and answer is not None:
-            cells[item] = control.cell(task.rounded(answer, [0.01]), item), None
-        else:
-            cells[item] = control.cell(answer, item), round(confidence, 4)
-    return cells
+        job = _Job(settings, request, progress)
+        job.run()
+    tally, out = job.output.tally, request.out
+    if tally.without_text:
+        first = tally.first_without_text
+        tell(f"{tally.without_text:,} row(s) have no text, and get no label: {first}")
+    if tally.bad:
+        tell(f"{tally.bad:,} bad row(s) get no label, and are marked. The first: {tally.first_bad}")
+    if out:
+        fast = f" The fast student answered {tally.from_student:,}." * request.options.is_fast
+        print(f"Wrote {job.corpus.rows:,} rows to {out}, labelled by the model.{fast}")
+
+
+class _Job:
+    """Making one checks all that can be checked before a model is loaded."""
+
+    def __init__(self, settings: Settings, request: Request, progress: Progress) -> None:
+        self._settings, self._request, self._progress = settings, request, progress
+        self._format = format_of(request.out) if request.out else "jsonl"
+        if request.out:
+            check_file(request.out)
+        self._labeller = labeller = open_labeller(request.folder, settings, request.options)
+        if request.ray and labeller.is_served:
+            raise AdaICLError("A model server does this labeller's reading, so leave out --ray.")
+        layout = labeller.layout
+        self._layout = layout.reading_from(request.fields) if request.fields else layout
+        wanted = Wanted(list(self._layout.columns.values()))
+        self.corpus = Corpus(request.files, wanted, request.out, progress)
+        for file, names in self.corpus.columns_by_file.items():
+            self._layout.check(file, names, ". Name the text's column with --field.")
+        self.output = Output(self.corpus, labeller.added)
+        if self._format == "xlsx":
+            check_fits(list(self.corpus.columns), (record.data for record in self.corpus))
+        for note in labeller.notes + self.corpus.notes:
+            tell(note)
+
+    def run(self) -> None:
+        if not (out := self._request.out):
+            with tempfile.TemporaryDirectory() as folder, Checkpoint(Path(folder), None) as saved:
+                self._label(saved)
+                rows = self.output.rows(saved.outcomes(), self._progress)
+                write(sys.stdout.buffer, self._format, self.output.columns, rows)
+            return
+        target = out.resolve()
+        beside = target.with_name(f".{target.name}.unfinished")
+        with saving_to(out), Checkpoint(beside, self._identity()) as saved:
+            try:
+                self._label(saved)
+                rows = self.output.rows(saved.outcomes(), self._progress)
+                with (beside / "rows").open("wb") as file:
+                    write(file, self._format, self.output.columns, rows)
+                (beside / "rows").replace(target)
+            except BaseException:
+                if saved.chunks:
+                    tell(f"{self._done(saved)} are done. The same command goes on from there.")
+                raise
+
+    def _label(self, saved: Checkpoint) -> None:
+        size = self._labeller.chunk_rows
+        if saved.was_outdated:
+            tell("The files or the flags have changed since the unfinished run, so it starts anew.")
+        if saved.chunks:
+            tell(f"Going on after {self._done(saved)}.")
+        if not (left := range(saved.chunks, ceil(self.corpus.rows / size))):
+            return
+        found = self._outcomes(chunks(self.corpus, self._layout, size, saved.chunks))
+        for _, outcomes in zip(self._progress(left, "Labelling"), found, strict=False):
+            saved.add(outcomes)
+
+    def _outcomes(self, texts: Iterable[list[Item | None]]) -> Iterator[list[Outcome]]:
+        request = self._request
+        if not request.ray:
+            self._labeller.load()
+            return map(self._labeller.label, texts)
+        from adaicl_backend.predicting.cluster import Cluster  # Ray is optional
+
+        precision = self._settings.precision
+        return Cluster(request.ray, request.folder, request.options, precision, tell).label(texts)
+
+    def _identity(self) -> object:
+        """All that the answers depend on."""
+        stats = ((path.name, path.stat()) for path in files_in(self._request.folder))
+        folder = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+        flags = astuple(self._request.options), self._layout.columns, self._settings.precision
+        return folder, flags, self._labeller.chunk_rows, [*self.output.columns], self.corpus.version
+
+    def _done(self, saved: Checkpoint) -> str:
+        rows = self.corpus.rows
+        return f"{min(saved.chunks * self._labeller.chunk_rows, rows):,} of {rows:,} rows"

@@ -9,7 +9,6 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.table import FORMATS
 
 
 def check_file(path: Path) -> None:
@@ -17,12 +16,6 @@ def check_file(path: Path) -> None:
     if path.is_dir() or not path.parent.is_dir():
         cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise AdaICLError(f"The file {path} cannot be saved: {cause}")
-
-
-def table_kind(path: Path) -> str:
-    if (kind := path.suffix.lower().removeprefix(".")) not in FORMATS:
-        raise AdaICLError(f"The file {path} must end in .csv or .jsonl")
-    return kind
 
 
 def check_folder(path: Path) -> None:
@@ -44,11 +37,18 @@ def whole(path: Path) -> Iterator[Path]:
     path = path.resolve()
     beside = path.with_name(f".adaicl-{os.getpid()}.part")
     try:
-        beside.mkdir(parents=True, exist_ok=True)
-        yield beside / path.name
-        (beside / path.name).replace(path)
+        with saving_to(path):
+            beside.mkdir(parents=True, exist_ok=True)
+            yield beside / path.name
+            (beside / path.name).replace(path)
+    finally:
+        shutil.rmtree(beside, ignore_errors=True)
+
+
+@contextmanager
+def saving_to(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, SafetensorError) as error:
         cause = getattr(error, "strerror", None) or error
         raise AdaICLError(f"{path} cannot be saved: {cause}") from None
-    finally:
-        shutil.rmtree(beside, ignore_errors=True)

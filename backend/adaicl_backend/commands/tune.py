@@ -15,6 +15,7 @@ from adaicl_backend.datasets import Dataset
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import folded, label_words
+from adaicl_backend.predicting.tuned_labeller import READING_FILE
 from adaicl_backend.runtime.allocator import tune_allocator
 from adaicl_backend.runtime.models import embedding_with, loading
 from adaicl_backend.settings import Settings
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from adaicl_core.tuning.classifier import Classifier
     from adaicl_core.tuning.context import TuningContext
     from adaicl_core.tuning.training import Merit
-
-READING_FILE = "reading.json"
 
 
 @dataclass(frozen=True)

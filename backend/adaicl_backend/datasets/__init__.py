@@ -1,4 +1,4 @@
-"""Labelled sets in files: JSON Lines, JSON, CSV and Label Studio's exports."""
+"""Labelled sets in files: rows as items and answers, Label Studio's exports among them."""
 
 from adaicl_backend.datasets.labelled import Dataset, load_dataset
 from adaicl_backend.datasets.layout import Layout

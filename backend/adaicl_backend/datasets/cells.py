@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from adaicl_backend.datasets.files import Row
+from adaicl_backend.datasets.rows import Row
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Labeling, MisfitError
 from adaicl_backend.labeling.controls import Control

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
 from adaicl_backend.datasets.cells import answer_in, one_label
-from adaicl_backend.datasets.files import Row, read_rows, read_text
 from adaicl_backend.datasets.layout import Layout
+from adaicl_backend.datasets.rows import Row, read_rows
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.files.records import UNNAMED
+from adaicl_backend.files.text import read_text
 from adaicl_backend.labeling import Form, Guidance, UnsupportedConfigError, parse_config
-from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.labeling.controls.control import folded, without_full_stop
 from adaicl_backend.project.quality.counts import groups
 from adaicl_core.simulation import Rows
 from adaicl_core.tasks import Task
@@ -50,23 +51,17 @@ def load_dataset(
     """
     if config and fields:
         raise AdaICLError("The config names the text's columns: leave out --field or --config.")
-    xml = read_text(config) if config else ""
-    form = _parsed(config, xml, guidance) if config else None
-    usual = ["label"]
-    if form:
-        usual.insert(0 if len(form.shape) > 1 else 1, form.driver.control.name)
-    answer_names = [label_column] if label_column else usual
+    form = _parsed(config, read_text(config), guidance) if config else None
+    answer_names = [label_column] if label_column else usual_answer_names(form)
     pool_rows = read_rows(pool, answer_names)
     test_rows = read_rows(test, answer_names)[:test_size] if test else []
     notes = []
     if form:
-        layout = Layout.of(xml, form)
+        layout = Layout.of(form.config, form)
     else:
         names = list(fields) or _text_columns(pool, pool_rows)
-        xml = _inferred(pool, names, pool_rows + test_rows)
-        form = _parsed(pool, xml, guidance)
-        columns = {f"column{number}": name for number, name in enumerate(names)}
-        layout = Layout(config=xml, control="label", columns=columns)
+        layout = Layout.for_labels(names, _label_names(pool, pool_rows + test_rows))
+        form = _parsed(pool, layout.config, guidance)
         labels = ", ".join(form.driver.control.label_names)
         notes.append(f"No config: reading {', '.join(names)}, with the labels {labels}.")
 
@@ -84,6 +79,14 @@ def load_dataset(
     return Dataset(form.driver.task, pool_set, test_set, notes, layout)
 
 
+def usual_answer_names(form: Form | None) -> list[str]:
+    """The columns that the driving control's answer is looked for in, in that order."""
+    names = ["label"]
+    if form:
+        names.insert(0 if len(form.shape) > 1 else 1, form.driver.control.name)
+    return names
+
+
 def _parsed(source: Path, config: str, guidance: Guidance | None) -> Form:
     try:
         return parse_config(config, guidance or Guidance())
@@ -97,30 +100,29 @@ def _text_columns(path: Path, rows: list[Row]) -> list[str]:
         for row in rows
         for name, value in row.data.items()
         if isinstance(value, str) and not _NUMBER.fullmatch(value)
-        if not _BOOKKEEPING.fullmatch(folded(name))
+        if not (_BOOKKEEPING.fullmatch(folded(name)) or name.startswith(UNNAMED))
     }
     if not columns:
         raise AdaICLError(f"{path} has no column of text. Name one with --field.")
     return list(columns.values())
 
 
-def _inferred(path: Path, columns: Sequence[str], rows: list[Row]) -> str:
-    """A config. Labels that differ in letter case or spaces are one, in the commonest spelling."""
+def _label_names(path: Path, rows: list[Row]) -> list[str]:
+    """Labels that differ only in form, such as letter case, are one, in the commonest spelling."""
     names = (one_label(row.place, cell) for row in rows for cell, _ in row.answers)
     spellings = Counter(filter(None, names)).most_common()
     commonest = {folded(answer): answer for answer, _ in reversed(spellings)}
-    if not 2 <= len(commonest) <= _MOST_INFERRED_LABELS:
+    kept = [
+        commonest[key]
+        for key in sorted(commonest)
+        if without_full_stop(key) == key or without_full_stop(key) not in commonest
+    ]
+    if not 2 <= len(kept) <= _MOST_INFERRED_LABELS:
         raise AdaICLError(
-            f"{path} has {len(commonest)} different label(s); 2 to {_MOST_INFERRED_LABELS} can be "
+            f"{path} has {len(kept)} different label(s); 2 to {_MOST_INFERRED_LABELS} can be "
             "inferred. Check --label-column, or give --config."
         )
-    view = ElementTree.Element("View")
-    for number, column in enumerate(columns):
-        ElementTree.SubElement(view, "Text", name=column, value=f"$column{number}")
-    choices = ElementTree.SubElement(view, "Choices", name="label", toName=columns[0])
-    for key in sorted(commonest):
-        ElementTree.SubElement(choices, "Choice", value=commonest[key])
-    return ElementTree.tostring(view, encoding="unicode")
+    return kept
 
 
 def _convert(path: Path, rows: list[Row], form: Form, layout: Layout) -> Rows:

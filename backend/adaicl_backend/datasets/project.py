@@ -19,4 +19,4 @@ def load_project(settings: Settings, project_id: int, control: str | None) -> Da
     labels = Answers(driver, texts, annotations, seen.queue_rows).labels
     items = {task: item for task in labels if (item := texts.item_of.get(task))}
     rows = Rows(items, {task: labels[task] for task in items})
-    return Dataset(driver.task, rows, None, [], Layout.of(seen.config, seen.form))
+    return Dataset(driver.task, rows, None, [], Layout.of(seen.form.config, seen.form))

@@ -1,32 +1,27 @@
 """Give every task of a project an answer: the annotators' where there is one, else ours."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import Any, Literal, NamedTuple
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.export.acceptance import acceptance_note
-from adaicl_backend.labeling import Labeling
+from adaicl_backend.export.verdicts import Given, Suggested, Suggester, Verdict, as_shown, verdicts
 from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_core.progress import Progress
-from adaicl_core.review.confidence import NO_CORRECTION, agreeing_with
-from adaicl_core.types import NO_GUESS, Answer, Floats, Guess, Item
-from adaicl_core.unreadable import skipping_unreadable
+from adaicl_core.review.confidence import NO_CORRECTION
+from adaicl_core.student import Student, why_no_student
+from adaicl_core.types import Item, Opinion
 
 _GAPS_NAMED = 10
-
-
-class Verdict(NamedTuple):
-    """One control's answer for one task, and where it comes from."""
-
-    answer: Answer | None = None
-    source: Literal["human", "accepted", "model"] | None = None
-    confidence: float | None = None
-    is_disputed: bool = False
-    probabilities: Sequence[float] = ()  # of each label, by the model
+FAST_HAS_NO_BOUND = (
+    "The audits bound the full learner's error, and not the faster student's. Ask for either an "
+    "error rate or speed."
+)
 
 
 class Labelled(NamedTuple):
@@ -36,28 +31,26 @@ class Labelled(NamedTuple):
     data: dict[str, Any]
     item: Item | None
     verdicts: list[Verdict]  # one a control, the queue's first
-    annotators: int
-    audit_weight: float | None  # None unless it is an audit that counts
-
-
-class _Opinion(NamedTuple):
-    """What the model makes of one text, for one control."""
-
-    guess: Guess = NO_GUESS
-    probabilities: Sequence[float] = ()
+    given: Given
 
 
 class Labels:
     """The project as it stands when this is made. Unread tasks are read as their turn comes."""
 
     def __init__(
-        self, session: Session, least_confidence: float = 0, max_error: float | None = None
+        self,
+        session: Session,
+        least_confidence: float = 0,
+        max_error: float | None = None,
+        is_fast: bool = False,
     ) -> None:
+        if is_fast and max_error:
+            raise AdaICLError(FAST_HAS_NO_BOUND)
         self.form, self._least_confidence = session.form, least_confidence
-        self._snapshots = {control: control.snapshot for control in session.controls}
-        self._driver, now = session.driver, self._snapshots[session.driver]
-        self._texts, self._answers = now.texts, [one.answers for one in self._snapshots.values()]
-        for control, snapshot in self._snapshots.items():
+        self.snapshots = [control.snapshot for control in session.controls]
+        now = self.snapshots[0]
+        self._texts, self._answers = now.texts, [one.answers for one in self.snapshots]
+        for control, snapshot in zip(session.controls, self.snapshots, strict=True):
             check_ready(control, snapshot)
         if max_error:
             check_can_accept(session)
@@ -69,11 +62,15 @@ class Labels:
         needs_audits = now.labeling.class_names and (self._weights or max_error)
         self._figures = session.estimate.work_out(now, max_error) if needs_audits else None
         self._correction = self._figures.review.correction if self._figures else NO_CORRECTION
-        self._let_through = 0  # suggestions, by the last pass over the tasks
+        self._is_fast = is_fast
+        self.suggesters = list(map(self._suggester, session.controls, self.snapshots))
+        self._let_through = self._from_student = 0  # by the last pass over the tasks
 
     def with_notes(self, message: str) -> str:
         """The message, followed by what was accepted, and what is wrong with tasks or answers."""
         notes = [message, *self._warnings]
+        if self._is_fast:
+            notes.insert(1, f"The fast student answered {self._from_student:,} tasks.")
         if self._figures and self._figures.acceptance:
             notes.insert(1, acceptance_note(self._figures, self._let_through))
         if tasks := self._texts.unlisted:
@@ -82,85 +79,61 @@ class Labels:
         return " ".join(notes)
 
     @property
-    def fields(self) -> list[str]:
-        return list({key: None for data in self._texts.data.values() for key in _fields(data)})
+    def data(self) -> Iterator[dict[str, Any]]:
+        """Each task's fields."""
+        return map(_fields, self._texts.data.values())
 
     def each(self, progress: Progress) -> Iterator[Labelled]:
         """In the order of their ids."""
-        item_of, tasks, self._let_through = self._texts.item_of, list(self._texts.item_of), 0
+        item_of, tasks = self._texts.item_of, list(self._texts.item_of)
+        self._let_through = self._from_student = 0
+        rule = self._figures.acceptance if self._figures else None
         size = min(labeling.task.limits.step for labeling in self.form.labelings)
         steps = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         for step in progress(steps, "Labelling every task"):
-            opinions = []
-            for control, snapshot in self._snapshots.items():
-                given = snapshot.answers.labels
-                items = list({item: None for t in step if t not in given and (item := item_of[t])})
-                opinions.append(self._opinions(control, snapshot, items))
+            found = [self._suggested(at, step) for at in range(len(self.snapshots))]
             for task in step:
-                data, item = _fields(self._texts.data[task]), item_of[task]
-                own = [found.get(item or (), _Opinion()) for found in opinions]
-                verdicts, weight = self._verdicts(task, item, own), self._weights.get(task)
-                self._let_through += verdicts[0].source == "model"
-                people = max(len(one.by_annotator.get(task, ())) for one in self._answers)
-                yield Labelled(task, data, item, verdicts, people, weight)
+                item, given = item_of[task], self.given(task)
+                own = [one.get(item or (), Suggested()) for one in found]
+                is_wanted = not rule or rule.accepts(own[0].guess)
+                least = self._least_confidence if is_wanted else math.inf
+                row = verdicts(self.form, item, given, own, least)
+                self._let_through += row[0].source == "model"
+                self._from_student += own[0].is_from_student
+                yield Labelled(task, _fields(self._texts.data[task]), item, row, given)
 
-    def _verdicts(self, task: int, item: Item | None, own: Sequence[_Opinion]) -> list[Verdict]:
-        rule = self._figures.acceptance if self._figures else None
-        is_wanted = not rule or rule.accepts(own[0].guess)
-        verdicts = [
-            _given(answers, task, opinion) or self._suggested(opinion, is_wanted)
-            for answers, opinion in zip(self._answers, own, strict=True)
-        ]
+    def given(self, task: int) -> Given:
+        found = [_given(answers, task) for answers in self._answers]
+        item, weight = self._texts.item_of[task], self._weights.get(task)
         evidence = self._figures.review.evidence if self._figures else None
-        if evidence and item and task in self._weights and item in evidence.audits:
+        if evidence and item and weight and item in evidence.audits:
             # Made without its own label, so that it can check the other rows' probabilities.
-            guess = self._correction.applied(evidence.guesses[item])
-            held_out = _opinion(self.form.driver, guess, evidence.probabilities[item])
-            verdicts[0] = verdicts[0]._replace(probabilities=held_out.probabilities)
-        pairs = list(zip(self.form.labelings, verdicts, strict=True))
-        answers = {one.control.name: found.answer for one, found in pairs if found.source}
-        regions = self.form.result(answers, item) if item else []
-        return [
-            found if found.source in ("human", "accepted") or one.is_shown(regions) else Verdict()
-            for one, found in pairs
-        ]
+            opinion = Opinion(evidence.guesses[item], evidence.probabilities[item])
+            held_out = as_shown(self.form.driver, opinion, self._correction)
+            found[0] = found[0]._replace(probabilities=held_out.probabilities)
+        people = max(len(one.by_annotator.get(task, ())) for one in self._answers)
+        return Given(found, people, weight)
 
-    def _suggested(self, opinion: _Opinion, is_wanted: bool) -> Verdict:
-        (answer, confidence), probabilities = opinion
-        if answer is None:
-            return Verdict()
-        verdict = Verdict(confidence=round(confidence, 4), probabilities=probabilities)
-        if not is_wanted or round(confidence, 4) < self._least_confidence:
-            return verdict
-        return verdict._replace(answer=answer, source="model")
+    def _suggested(self, control: int, tasks: list[int]) -> Mapping[Item, Suggested]:
+        suggester, labelled = self.suggesters[control], self._answers[control].labels
+        items = (self._texts.item_of[task] for task in tasks if task not in labelled)
+        distinct = list(dict.fromkeys(filter(None, items)))
+        return suggester.suggest(distinct)[0] if suggester and distinct else {}
 
-    def _opinions(
-        self, control: ControlLearner, snapshot: Snapshot, items: list[Item]
-    ) -> Mapping[Item, _Opinion]:
-        """A k-shot reading of every task would take too long, unless the answer is written."""
-        if not (snapshot.learner and items):
-            return {}
-        examples = snapshot.settings.examples if snapshot.labeling.task.is_generative else 0
-        predictor = control.predictor(snapshot.learner)
-        predict = partial(predictor.predict, examples=examples, weigh_examples=False)
-        guesses = skipping_unreadable(predict, items)[0]
-        has_classes = guesses and snapshot.labeling.class_names
-        if (rows := predictor.probabilities(list(guesses)) if has_classes else None) is None:
-            return {item: _Opinion(guess) for item, guess in guesses.items()}
-        pairs = zip(guesses.items(), rows, strict=True)
+    def _suggester(self, control: ControlLearner, snapshot: Snapshot) -> Suggester | None:
+        if not (learner := snapshot.learner):
+            return None
+        labeling, predictor = snapshot.labeling, control.predictor(learner)
+        if self._is_fast:
+            if reason := why_no_student(learner):
+                self._warnings.append(f"'{labeling.control.name}' is no faster: {reason}.")
+            else:
+                predictor = replace(predictor, student=Student(learner, predictor.bulk))
+        # A k-shot reading of every task would take too long, unless the answer is written.
+        examples = snapshot.settings.examples if labeling.task.is_generative else 0
         # The audits are about the driving control, and correct only its confidence.
-        correction = self._correction if control is self._driver else NO_CORRECTION
-        return {
-            i: _opinion(snapshot.labeling, correction.applied(one), row) for (i, one), row in pairs
-        }
-
-
-def _opinion(labeling: Labeling, guess: Guess, probabilities: Floats) -> _Opinion:
-    if labeling.task.metric == "accuracy":
-        probabilities = agreeing_with(guess, probabilities)
-    return _Opinion(
-        guess, [round(float(one), 4) for one in probabilities[: len(labeling.class_names)]]
-    )
+        correction = self._correction if snapshot is self.snapshots[0] else NO_CORRECTION
+        return Suggester(labeling, predictor, examples, correction)
 
 
 def check_ready(control: ControlLearner, snapshot: Snapshot) -> None:
@@ -182,17 +155,13 @@ def check_can_accept(session: Session) -> None:
         )
 
 
-def _given(answers: Answers, task: int, opinion: _Opinion) -> Verdict | None:
+def _given(answers: Answers, task: int) -> Verdict:
     """What an annotation says. In a dispute, the confidence is the share of answers that agree."""
     if task in answers.labels:
         answer, counts = answers.labels[task], answers.disputed.get(task)
         agreed = round(counts[answer] / counts.total(), 4) if counts else 1.0
         return Verdict(answer, "human", agreed, is_disputed=bool(counts))
-    if task not in answers.accepted:
-        return None
-    (guessed, confidence), answer = opinion.guess, answers.accepted[task]
-    shown = round(confidence, 4) if guessed == answer else None
-    return Verdict(answer, "accepted", shown, probabilities=opinion.probabilities)
+    return Verdict(answers.accepted[task], "accepted") if task in answers.accepted else Verdict()
 
 
 def _fields(data: Any) -> dict[str, Any]:

@@ -1,87 +1,84 @@
-"""One row a task, as CSV or JSON Lines."""
+"""The columns that an export or `predict` adds to a row's own."""
 
-import csv
-import io
-import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from adaicl_backend.export.labels import Labelled, Labels
+import pyarrow as pa
+
+from adaicl_backend.export.verdicts import Given, Verdict
+from adaicl_backend.files.columns import FLAG, NUMBER, TEXT, WHOLE, Columns, columns_of, free_names
+from adaicl_backend.files.writing import encoded
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling import Labeling
+from adaicl_backend.labeling import Form
+from adaicl_core.tasks import MultiChoice, Number, Spans, Task
+from adaicl_core.types import Item
 
-FORMATS = {"csv": "text/csv", "jsonl": "application/jsonl"}
-_COLUMNS = ("label", "source", "confidence")
-_FORMULA_STARTS = ("=", "+", "-", "@")
+if TYPE_CHECKING:  # it imports Label Studio's SDK, which takes seconds and `predict` does not need
+    from adaicl_backend.export.labels import Labelled, Labels
 
-
-def lines(labels: Labels, tasks: Iterable[Labelled], kind: str) -> Iterator[bytes]:
-    controls = [labeling.control for labeling in labels.form.labelings]
-    prefixes = ["", *(f"{control.name}." for control in controls[1:])]
-    ours = [prefix + column for prefix in prefixes for column in _COLUMNS]
-    names = free_names(labels.fields, {"id", *ours})
-    details = ["audit", "weight", "annotators"]
-    for prefix, labeling in zip(prefixes, labels.form.labelings, strict=True):
-        classes = (f"{prefix}probability.{name}" for name in labeling.class_names)
-        details += [f"{prefix}disputed", *classes]
-    # Exports had a task's own field of such a name before they had these, so that one keeps it.
-    details = list(free_names(details, set(names.values()), "adaicl").values())
-
-    def record(task: Labelled) -> Json:
-        cells: list[Any] = []
-        for control, (answer, source, confidence, *_) in zip(controls, task.verdicts, strict=True):
-            cell = None if answer is None else control.cell(answer, task.item or ())
-            cells += [cell, source, confidence]
-        cells += _details(task, labels.form.labelings)
-        own = {names[key]: value for key, value in task.data.items()}
-        return {"id": task.id} | own | dict(zip(ours + details, cells, strict=True))
-
-    return encoded(["id", *names.values(), *ours, *details], map(record, tasks), kind)
+_SPAN = pa.struct({"start": WHOLE, "end": WHOLE, "text": TEXT, "label": TEXT})
+_LABEL_TYPES = {MultiChoice: pa.list_(TEXT), Number: NUMBER, Spans: pa.list_(_SPAN)}
 
 
-def _details(task: Labelled, labelings: Sequence[Labeling]) -> list[Any]:
-    weight = task.audit_weight
-    cells: list[Any] = [weight is not None, weight and round(weight, 4), task.annotators]
-    for labeling, verdict in zip(labelings, task.verdicts, strict=True):
-        blank = [None] * len(labeling.class_names)
-        cells += [verdict.is_disputed, *(verdict.probabilities or blank)]
-    return cells
+class Added(NamedTuple):
+    """Our columns. A row's own field gives way to one of `main`, and a detail gives way to it."""
+
+    main: Columns
+    details: Columns
 
 
-def encoded(header: list[str], records: Iterable[Json], kind: str) -> Iterator[bytes]:
-    if kind == "csv":
-        yield _encoded(_csv_line(header))
-    for one in records:
-        yield _encoded(_csv_line(map(one.get, header)) if kind == "csv" else _json(one) + "\n")
+class Table:
+    """Rows' own fields with our columns after them, under names that do not clash."""
+
+    def __init__(self, fields: Columns, added: Added, has_id: bool = False) -> None:
+        first = {"id": WHOLE} if has_id else {}
+        self._names = free_names(fields, {*first, *added.main})
+        details = free_names(added.details, set(self._names.values()), "adaicl")
+        self._ours = [*added.main, *details.values()]
+        self.columns: Columns = (
+            first
+            | {self._names[name]: kind for name, kind in fields.items()}
+            | added.main
+            | {details[name]: kind for name, kind in added.details.items()}
+        )
+
+    def row(self, data: Json, cells: Sequence[Any]) -> Json:
+        own = {self._names[name]: cell for name, cell in data.items()}
+        return own | dict(zip(self._ours, cells, strict=True))
 
 
-def free_names(fields: list[str], ours: set[str], prefix: str = "data") -> dict[str, str]:
-    """A field that has the name of one of `ours` becomes PREFIX.NAME."""
-    names, taken = {}, {*ours, *fields}
-    for name in fields:
-        names[name] = name
-        while name in ours and names[name] in taken:
-            names[name] = f"{prefix}.{names[name]}"
-        taken.add(names[name])
-    return names
+def lines(labels: "Labels", tasks: Iterable["Labelled"], kind: str) -> Iterator[bytes]:
+    form = labels.form
+    table = Table(columns_of(labels.data), added_columns(form), has_id=True)
+    rows = (
+        {"id": task.id} | table.row(task.data, cells(form, task.item, task.verdicts, task.given))
+        for task in tasks
+    )
+    return encoded(kind, table.columns, rows)
 
 
-def _csv_line(cells: Iterable[Any]) -> str:
-    csv.writer(line := io.StringIO()).writerow(map(_as_text, cells))
-    return line.getvalue()
+def added_columns(form: Form) -> Added:
+    added = Added({}, {"audit": FLAG, "weight": NUMBER, "annotators": WHOLE})
+    for labeling in form.labelings:
+        prefix = "" if labeling is form.driver else f"{labeling.control.name}."
+        main = {"label": label_type(labeling.task), "source": TEXT, "confidence": NUMBER}
+        details = {"disputed": FLAG} | {f"probability.{n}": NUMBER for n in labeling.class_names}
+        added.main.update((prefix + name, kind) for name, kind in main.items())
+        added.details.update((prefix + name, kind) for name, kind in details.items())
+    return added
 
 
-def _as_text(cell: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(cell, str):
-        return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
-    return None if cell is None else _json(cell)
+def cells(form: Form, item: Item | None, verdicts: Sequence[Verdict], given: Given) -> list[Any]:
+    """In the order of `added_columns`."""
+    weight, main = given.audit_weight, list[Any]()
+    details: list[Any] = [weight is not None, weight and round(weight, 4), given.annotators]
+    for labeling, verdict in zip(form.labelings, verdicts, strict=True):
+        answer, blank = verdict.answer, [None] * len(labeling.class_names)
+        label = None if answer is None else labeling.control.cell(answer, item or ())
+        main += [label, verdict.source, verdict.confidence]
+        details += [verdict.is_disputed, *(verdict.probabilities or blank)]
+    return main + details
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _encoded(line: str) -> bytes:
-    """Half an emoji becomes the escape that JSON has for it."""
-    return line.encode(errors="backslashreplace")
+def label_type(task: Task) -> pa.DataType:
+    return _LABEL_TYPES.get(type(task), TEXT)

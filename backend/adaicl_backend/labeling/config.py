@@ -81,6 +81,7 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
         (_with_template(labelings.pop(driver), guidance.template), *labelings.values()),
         tuple(reasons.values()),
         shape,
+        config,
     )
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from adaicl_backend.json_type import Json
@@ -78,6 +78,7 @@ class Form:
     left_alone: tuple[str, ...] = ()  # why, for each other control
     # Every control that we can answer, whatever the settings. A suggestion fits while they stand.
     shape: tuple[Control, ...] = ()
+    config: str = field(default="", compare=False)  # what it was parsed from
 
     @property
     def driver(self) -> Labeling:
@@ -85,7 +86,7 @@ class Form:
 
     def read_item(self, data: Any) -> tuple[Item | None, str | None]:
         """A task's item, or None if it has no text at all, and what is wrong with its data."""
-        texts, notes = zip(*(field.read(data) for field in self.fields), strict=True)
+        texts, notes = zip(*(one.read(data) for one in self.fields), strict=True)
         note = "; ".join(filter(None, notes)) or None
         if not any(texts):
             return None, f"{note}, so it comes last and is not pre-filled"

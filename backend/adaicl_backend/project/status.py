@@ -8,6 +8,7 @@ from adaicl_backend.project.learning.tuning_status import TuningStatus
 from adaicl_backend.project.queue.worker import QueueWorker
 from adaicl_backend.project.results import Results, results
 from adaicl_backend.project.session import Session
+from adaicl_backend.project.sync.own_labels import import_hint
 from adaicl_backend.runtime.models import cannot_read
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.store import ProjectRecord
@@ -91,6 +92,7 @@ def describe(
     )
     status.warnings = sorted({*warnings, *_misused_labels(driver)})
     status.warnings += session.warnings()
+    status.warnings += import_hint(session.project_id, session.form, driver.answers)
     if status.state == "reading":
         left = [control.pool_reader.progress().seconds_left for control in session.controls]
         status.seconds_left = None if None in left else round(sum(filter(None, left)))

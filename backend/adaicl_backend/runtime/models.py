@@ -67,11 +67,16 @@ def configured(settings: Settings) -> tuple[Embedder, LanguageModel, Encoder]:
     )
 
 
+def quiet_downloads() -> None:
+    """Unless someone is watching."""
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+
+
 @contextmanager
 def loading(what: str, setting: str) -> Iterator[None]:
     """Turn a failure to load into a message that names the fix."""
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    quiet_downloads()
     try:
         yield
     except AdaICLError:
@@ -95,7 +100,7 @@ def check_models(settings: Settings) -> None:
     load(language_model, Role.LANGUAGE_MODEL)
 
 
-def embedding_with(name: str) -> Embed:
+def embedding_with(name: str, most_kept: int = sys.maxsize) -> Embed:
     """For demonstrations. The embedder loads at the first call, and reads each item once."""
     from adaicl_core.models.device import best_device
     from adaicl_core.models.sentence_embedder import SentenceEmbedder
@@ -105,6 +110,8 @@ def embedding_with(name: str) -> Embed:
     known: dict[Item, Floats] = {}
 
     def embed(items: Sequence[Item]) -> Floats:
+        if len(known) > most_kept:
+            known.clear()
         if new := [item for item in items if item not in known]:
             known.update(zip(new, embedder.embed(list(map("\n".join, new))), strict=True))
         return np.stack([known[item] for item in items])

@@ -90,8 +90,8 @@ class Studio:
     def create_project(self, title: str, config: str, tasks: Sequence[Json]) -> int:
         with self._calling("create a project") as sdk:
             project_id = int(sdk.projects.create(title=title, label_config=config).id)
-            sdk.projects.import_tasks(project_id, request=tasks)
-            return project_id
+        self.import_tasks(project_id, tasks)
+        return project_id
 
     def update_project(self, project_id: int, settings: Mapping[str, str]) -> None:
         with self._calling(f"change the settings of project {project_id}") as sdk:
@@ -226,6 +226,19 @@ class Studio:
     def delete_prediction(self, prediction_id: int) -> None:
         with self._calling(f"remove prediction {prediction_id}") as sdk:
             sdk.predictions.delete(prediction_id)
+
+    def annotation_ids(self, task_id: int) -> list[int]:
+        route = f"api/tasks/{task_id}/annotations/"
+        return [one["id"] for one in self._get(f"read task {task_id}", route, {})]
+
+    def create_annotation(self, task_id: int, result: Sequence[Json]) -> None:
+        with self._calling(f"label task {task_id}") as sdk:
+            sdk.annotations.create(task_id, result=result)
+
+    def import_tasks(self, project_id: int, tasks: Sequence[Json]) -> None:
+        with self._calling("add the tasks") as sdk:
+            options = {"timeout_in_seconds": _IMPORT_SECONDS}
+            sdk.projects.import_tasks(project_id, request=tasks, request_options=options)
 
     def delete_annotation(self, annotation_id: int) -> None:
         with self._calling(f"remove annotation {annotation_id}") as sdk:

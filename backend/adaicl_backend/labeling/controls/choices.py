@@ -9,7 +9,13 @@ from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling.controls.control import Control, MisfitError, folded, label_words
+from adaicl_backend.labeling.controls.control import (
+    Control,
+    MisfitError,
+    folded,
+    label_words,
+    without_full_stop,
+)
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_core.tasks import Label, MultiChoice, SingleChoice, Task, Wording
 from adaicl_core.types import Answer, Item
@@ -113,7 +119,8 @@ class ChoicesControl(Control):
             return exact
         steps = given if isinstance(given, list) else [given]
         words = [s if isinstance(s, str) else json.dumps(s).removesuffix(".0") for s in steps]
-        alike = self._loosely.get(_loose(words), set())
+        key = _loose(words)
+        alike = self._loosely.get(key) or self._loosely.get(without_full_stop(key), set())
         return next(iter(alike)) if len(alike) == 1 else None
 
     @cached_property

@@ -1,6 +1,7 @@
 """What every control has."""
 
 import json
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.tags import Tag
 from adaicl_core.tasks import Task, Wording
 from adaicl_core.types import Answer, Item
+
+_UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))  # pasted text brings them
 
 
 class MisfitError(ValueError):
@@ -68,7 +71,12 @@ class Control(ABC):
 
 
 def folded(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    """The same for names that differ only in letter case, spaces or their Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).translate(_UNSEEN).split()).casefold()
+
+
+def without_full_stop(name: str) -> str:
+    return name.rstrip(".,; 。")
 
 
 def label_words(value: str) -> str:

@@ -22,7 +22,7 @@ from adaicl_backend.storage.tuned import Round, TunedFile
 from adaicl_core.estimators.stacking import Verdict
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
-from adaicl_core.tuned_scores import TunedScores
+from adaicl_core.tuned_scores import TunedScores, TunedWeights
 from adaicl_core.tuning import rounds
 from adaicl_core.tuning.manifest import fingerprint
 from adaicl_core.types import Answer, Item
@@ -137,7 +137,10 @@ class Tuner:
 
     def _use(self, model: "SlowLearner", finished: Round) -> None:
         seen = frozenset(finished.trained_on)
-        scores = TunedScores(model.log_probs, lambda item: fingerprint(item) in seen)
+        weights = TunedWeights(
+            self._model_name, seen, lambda: {n: w.cpu().numpy() for n, w in model.weights().items()}
+        )
+        scores = TunedScores(model.log_probs, lambda item: fingerprint(item) in seen, weights)
         scores.read(self._control.snapshot.labels)  # so that it can be judged at once
         self._control.state.use_tuned(scores)
         self._in_use, self._at_last_round = finished, finished.labels

@@ -11,10 +11,9 @@ from adaicl_backend.studio.records import Task
 
 
 class Fetched(NamedTuple):
-    """A project's settings, labeling config and tasks."""
+    """A project's settings, form and tasks."""
 
     settings: ProjectSettings
-    config: str
     form: Form
     tasks: list[Task]
     queue_rows: frozenset[int]
@@ -26,9 +25,8 @@ def fetch(
     project, connection = studio.project(project_id), studio.saved_connection(project_id)
     own = settings.for_project(connection.extra_params if connection else None)
     own = own.model_copy(update={"control": control, "find": ""} if control else {})
-    config = project.label_config or ""
-    form = parse_config(config, own.guidance(project.expert_instruction))
+    form = parse_config(project.label_config or "", own.guidance(project.expert_instruction))
     tasks, record = list(studio.tasks(project_id)), store.project(project_id)
     titles = [*(record.titles if record else ()), *([connection.title] if connection else ())]
     rows = (row for task in tasks for row in task.predictions if is_queue_row(row, titles))
-    return Fetched(own, config, form, tasks, frozenset(row.id for row in rows))
+    return Fetched(own, form, tasks, frozenset(row.id for row in rows))

@@ -1,6 +1,8 @@
 """The dashboard's routes."""
 
+import io
 import threading
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -18,6 +20,8 @@ from adaicl_backend.export import table, upload
 from adaicl_backend.export.labels import Labels
 from adaicl_backend.export.prompt import prompt_file
 from adaicl_backend.export.report import TEMPLATES, report_page
+from adaicl_backend.files.writing import FORMATS
+from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.project import Project
 from adaicl_backend.project.quality.audits import RUN
@@ -30,6 +34,10 @@ from adaicl_core.progress import Progress
 from adaicl_core.review.audits import LEAST_AUDITS
 
 _CACHED_SECONDS = 24 * 3600
+_BUTTONS = (
+    *("goal", "target", "audits", "blanks"),
+    *("download", "labeller", "predictions", "priorities"),
+)
 
 
 def create_dashboard(backend: Backend) -> Blueprint:
@@ -47,7 +55,7 @@ def create_dashboard(backend: Backend) -> Blueprint:
     pages.get(f"{project}/tasks/<int:task>")(dashboard.task)
     pages.get(f"{project}/prompt.txt")(dashboard.prompt)
     pages.get(f"{project}/report.html")(dashboard.report)
-    for button in ("goal", "target", "audits", "download", "predictions", "priorities", "blanks"):
+    for button in _BUTTONS:
         pages.post(f"{project}/{button}")(getattr(dashboard, button))
     pages.before_request(lambda: guard.check_request(backend.services.settings))
     pages.after_request(guard.add_headers)
@@ -135,8 +143,8 @@ class Dashboard:
 
     def download(self, project_id: int) -> ResponseReturnValue:
         """It is sent as it is made. A failure cuts the reply off, and the browser keeps nothing."""
-        if (kind := request.form.get("format", "")) not in table.FORMATS:
-            abort(HTTPStatus.BAD_REQUEST, "The format must be csv or jsonl.")
+        if (kind := request.form.get("format", "")) not in FORMATS:
+            abort(HTTPStatus.BAD_REQUEST, f"The format must be one of: {', '.join(FORMATS)}.")
         labels = self._labels(project_id)
         job = self._jobs.begin(project_id)
 
@@ -147,7 +155,16 @@ class Dashboard:
                 job.message = labels.with_notes("The download is complete.")
 
         next(started := lines())  # a generator that never began would not end its job
-        return _attachment(started, f"project-{project_id}.{kind}", table.FORMATS[kind])
+        return _attachment(started, f"project-{project_id}.{kind}", FORMATS[kind])
+
+    def labeller(self, project_id: int) -> ResponseReturnValue:
+        session, name = self._synced(project_id), f"project-{project_id}-labeller"
+        job, archive = self._jobs.begin(project_id), io.BytesIO()
+        with self._jobs.running(job), zipfile.ZipFile(archive, "w") as folder:
+            saved, job.message = labeller_files(session, self._services.settings)
+            for file, content in saved.items():
+                folder.writestr(f"{name}/{file}", content)
+        return _attachment(iter([archive.getvalue()]), f"{name}.zip", "application/zip")
 
     def predictions(self, project_id: int) -> ResponseReturnValue:
         studio, labels = self._services.studio, self._labels(project_id)
@@ -162,7 +179,8 @@ class Dashboard:
 
     def _labels(self, project_id: int) -> Labels:
         least_confidence, max_error = forms.share("confidence"), forms.max_error()
-        return Labels(self._synced(project_id), least_confidence, max_error)
+        is_fast = "fast" in request.form
+        return Labels(self._synced(project_id), least_confidence, max_error, is_fast)
 
     def _synced(self, project_id: int) -> Session:
         """An export from an old or unfinished copy of the project would be short of rows."""

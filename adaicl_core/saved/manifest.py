@@ -1,0 +1,112 @@
+"""The JSON of a saved labeller. docs/saving.md describes the format."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from adaicl_core.models.protocols import Precision
+from adaicl_core.review.confidence import Correction
+from adaicl_core.tasks import Task
+from adaicl_core.types import Item
+
+FILE, FORMAT = "labeller.json", 1
+
+
+class SavedError(ValueError):
+    """A saved labeller cannot be used. The message says why."""
+
+
+class ModelNames(BaseModel):
+    """The frozen models that made the readings, which must also read new texts."""
+
+    embedder: str
+    model: str
+    encoder: str = ""
+    precision: Precision
+    is_served: bool = False  # the language model ran on a server, whose address is not saved
+
+    def anywhere(self) -> "ModelNames":
+        """With a model's folder named so that it is found from any working directory."""
+        names = {"embedder": self.embedder, "model": self.model, "encoder": self.encoder}
+        folders = {role: Path(name) for role, name in names.items() if name and Path(name).is_dir()}
+        return self.model_copy(update={role: str(one.resolve()) for role, one in folders.items()})
+
+
+class TextEntry(BaseModel):
+    """A reading, less its vectors."""
+
+    item: Item
+    is_scored: bool
+    written: str = ""
+    likeness: float = 0.0
+    is_sought: bool = False
+    is_memorised: bool = False
+    is_outdated: bool = False
+    answer: Any = None  # of a labelled text
+
+
+class TunedEntry(BaseModel):
+    """The slow learner's model, less its weights."""
+
+    base_model: str
+    trained_on: list[str]  # fingerprints
+
+
+class QuestionEntry(BaseModel):
+    """One learner, less its vectors."""
+
+    name: str
+    label_names: list[str]
+    kind: str
+    task: dict[str, Any]
+    examples: int
+    correction: Correction
+    tuned: TunedEntry | None
+    labelled: list[TextEntry]  # oldest first
+    pool: list[TextEntry]
+
+
+class Manifest(BaseModel):
+    """All of `labeller.json`."""
+
+    format: int = FORMAT
+    version: str  # of the release that wrote it
+    models: ModelNames
+    notes: dict[str, Any]  # what the program that saved it needs beside the learners
+    questions: list[QuestionEntry] = Field(min_length=1)
+
+    def encoded(self) -> bytes:
+        text = json.dumps(self.model_dump(), ensure_ascii=False)
+        return text.encode(errors="backslashreplace")
+
+    @classmethod
+    def decoded(cls, content: bytes) -> "Manifest":
+        found = json.loads(content)
+        if found["format"] > FORMAT:
+            raise SavedError(
+                f"it has format {found['format']}, from a newer AdaICL, and this one reads up to "
+                f"format {FORMAT}. Upgrade AdaICL"
+            )
+        return cls.model_validate(found)
+
+
+def task_fields(task: Task) -> dict[str, Any]:
+    """JSON has no infinity, which is the default wherever a task has one."""
+    return {name: one for name, one in asdict(task).items() if one not in (math.inf, -math.inf)}
+
+
+def task_of(kind: str, fields: dict[str, Any]) -> Task:
+    if not (found := {one.__name__: one for one in _kinds(Task)}.get(kind)):
+        raise SavedError(f"it has a kind of task, {kind}, that this AdaICL does not know")
+    return TypeAdapter(found).validate_python(fields)
+
+
+def _kinds(base: Any) -> Iterator[type[Task]]:
+    for kind in base.__subclasses__():
+        yield kind
+        yield from _kinds(kind)

@@ -1,0 +1,93 @@
+"""The flags of the commands that bring labels in, and that label files without Label Studio."""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaicl_backend.cli.options import Fast, MinConfidence, Project
+from adaicl_backend.settings import load_settings
+
+_FILES = "Parquet, CSV, JSON Lines, JSON, xlsx, or .txt with a text a line; or folders or patterns."
+_FORMATS = ".csv, .jsonl, .json, .parquet or .xlsx"
+Files = Annotated[list[Path], typer.Argument(help=_FILES)]
+
+
+def import_labels(
+    project: Project,
+    file: Annotated[
+        Path | None, typer.Argument(help="A labelled file. Default: the tasks' own data.")
+    ] = None,
+    label_column: Annotated[
+        str | None, typer.Option(help="The answer's column. Default: label.")
+    ] = None,
+    id_column: Annotated[
+        str | None, typer.Option(help="Match rows to tasks by this column. Default: by text.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before writing.")] = False,
+) -> None:
+    """Turn labels that you already have into annotations."""
+    from adaicl_backend.commands.import_labels import import_labels
+
+    ask = None if yes else _confirmed
+    for line in import_labels(load_settings(), project, file, label_column, id_column, ask):
+        print(line, flush=True)
+
+
+def _confirmed() -> bool:
+    try:
+        return typer.confirm("Import them?")
+    except typer.Abort:  # as when nobody is at the terminal
+        return False
+
+
+def sample(
+    file: Files,
+    size: Annotated[int, typer.Option(min=1, help="How many rows to draw.")],
+    out: Annotated[Path, typer.Option(help=f"A {_FORMATS} file. Label Studio takes .json best.")],
+    seed: Annotated[int, typer.Option(min=0, help="Another seed draws other rows.")] = 0,
+    field: Annotated[
+        list[str] | None, typer.Option(help="A column, by which the header is found.")
+    ] = None,
+) -> None:
+    """Draw a random part of a corpus that is too large for Label Studio."""
+    from adaicl_backend.commands.sample import sample
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    print(sample(file, size, out, seed, field or ()))
+
+
+def save(
+    project: Project, out: Annotated[Path, typer.Option(help="A new folder for the labeller.")]
+) -> None:
+    """Keep a project's labeller, for adaicl predict. The folder holds labelled texts."""
+    from adaicl_backend.commands.save import save_labeller
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    for line in save_labeller(load_settings(), project, out):
+        print(line)
+
+
+def predict(
+    folder: Annotated[Path, typer.Argument(help="What adaicl save or adaicl tune wrote.")],
+    file: Files,
+    out: Annotated[
+        Path | None, typer.Option(help=f"A {_FORMATS} file. Default: print JSON Lines.")
+    ] = None,
+    fast: Fast = False,
+    min_confidence: MinConfidence = 0,
+    field: Annotated[
+        list[str] | None, typer.Option(help="A text column, if the file calls it otherwise.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster, or on auto.")
+    ] = None,
+) -> None:
+    """Label files of any size. If it is interrupted, the same command goes on from there."""
+    from adaicl_backend.commands.predict import Request, predict
+    from adaicl_backend.predicting.row_labeller import Options
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it says where it stopped
+    request = Request(folder, file, out, Options(fast, min_confidence), field or (), ray)
+    predict(load_settings(), request)

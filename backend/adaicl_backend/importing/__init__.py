@@ -1,0 +1,1 @@
+"""Turn labels that a user already has into annotations."""

@@ -1,0 +1,41 @@
+"""What `predict` needs of a folder, whichever command wrote it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from adaicl_backend.datasets import Layout
+from adaicl_backend.export.table import Added
+from adaicl_core.types import Item
+
+
+@dataclass(frozen=True)
+class Options:
+    """The flags that change a row's answers."""
+
+    is_fast: bool = False
+    least_confidence: float = 0
+
+
+class Outcome(NamedTuple):
+    """What became of one row."""
+
+    cells: list[Any]  # for the added columns
+    has_text: bool
+    fault: str | None = None  # why the models could not read its text
+    is_from_student: bool = False
+
+
+class RowLabeller(Protocol):
+    """Making one loads no model."""
+
+    layout: Layout
+    added: Added
+    chunk_rows: int  # how many rows to label between two saves of the progress
+    is_served: bool  # a model server does its reading
+    notes: list[str]  # for the user
+
+    def load(self) -> None: ...
+
+    def label(self, items: Sequence[Item | None]) -> list[Outcome]:
+        """None stands for a row with no text. Nothing is kept from one call to the next."""

@@ -1,0 +1,149 @@
+"""Label rows with what `adaicl save` or `Labeller.save` wrote."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from adaicl_backend.datasets import Layout
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.export.table import added_columns, cells
+from adaicl_backend.export.verdicts import Given, Suggested, Suggester, Verdict, verdicts
+from adaicl_backend.files.text import reading
+from adaicl_backend.labeling import Form
+from adaicl_backend.predicting.notes import KEY, ProjectNotes
+from adaicl_backend.predicting.row_labeller import Options, Outcome
+from adaicl_backend.runtime.models import cap_notice, configured, quiet_downloads
+from adaicl_backend.settings import Settings
+from adaicl_core.bulk import BulkReader
+from adaicl_core.models import Role
+from adaicl_core.predictor import Predictor
+from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.saved import Question, Saved, SavedError, read_folder
+from adaicl_core.saved.models import load_models, precision_here
+from adaicl_core.student import Student, why_no_student
+from adaicl_core.tuning.manifest import fingerprint
+from adaicl_core.types import Item
+
+_STEPS_A_CHUNK = 2
+
+
+class SavedLabeller:
+    """Gives a row the answers and the columns that its project's export would."""
+
+    def __init__(self, folder: Path, settings: Settings, options: Options) -> None:
+        self._folder, self._settings, self._options = folder, settings, options
+        with self._refusing(), reading(folder):
+            self._saved = Saved.of(read_folder(folder))
+            notes = _project_notes(self._saved)
+            self._form = _form(notes.layout, self._saved.questions)
+            if self._saved.models.is_served and not settings.model_url:
+                model = self._saved.models.model
+                raise SavedError(f"it needs '{model}' on a model server. Set ADAICL_MODEL_URL")
+        self.layout, self._answered = notes.layout, notes.answered
+        self.added = added_columns(self._form)
+        steps = (labeling.task.limits.step for labeling in self._form.labelings)
+        self.chunk_rows = _STEPS_A_CHUNK * min(steps)
+        self.is_served = self._saved.models.is_served
+        self.notes = [cap_notice(settings)] if self.is_served else []
+        for question in self._saved.questions if options.is_fast else ():
+            if reason := why_no_student(question.learner):
+                self.notes.append(f"'{question.name}' is no faster: {reason}.")
+        self._cache, self._suggesters = MemoryCache(), list[Suggester]()
+
+    def load(self) -> None:
+        names, settings = self._saved.models, self._settings
+        own = names.model_dump(include={"embedder", "model", "encoder"})
+        is_chosen = settings.precision != "auto"
+        own["precision"] = settings.precision if is_chosen else precision_here(names.precision)
+        own["model_url"] = settings.model_url if names.is_served else None
+        embedder, model, encoder = configured(settings.model_copy(update=own))
+        quiet_downloads()
+        loaded = set[Role]()
+        parts = zip(self._form.labelings, self._saved.questions, strict=True)
+        for labeling, (_, _, learner, examples, correction) in parts:
+            reader = Reader(labeling.task, embedder, model, self._cache, encoder)
+            with self._refusing():
+                load_models(reader, learner, loaded)
+            bulk, is_fast = (
+                BulkReader(reader),
+                self._options.is_fast and not why_no_student(learner),
+            )
+            predictor = Predictor(
+                learner, bulk, student=Student(learner, bulk) if is_fast else None
+            )
+            known = {i: one for i, one in learner.pool.readings.items() if not one.is_outdated}
+            self._suggesters.append(Suggester(labeling, predictor, examples, correction, known))
+
+    def label(self, items: Sequence[Item | None]) -> list[Outcome]:
+        given = {item: self._given(item) for item in items}
+        found, faults = [], dict[Item | None, str]()
+        for at, suggester in enumerate(self._suggesters):
+            asked = [i for i, one in given.items() if i and one.verdicts[at].source != "human"]
+            suggested, failed = _forgetful(suggester).suggest(asked) if asked else ({}, {})
+            found.append(suggested)
+            faults.update(failed.items())
+        self._cache.clear()
+        outcomes = {}
+        for item, answered in given.items():
+            own = [one.get(item or (), Suggested()) for one in found]
+            row = verdicts(self._form, item, answered, own, self._options.least_confidence)
+            added = cells(self._form, item, row, answered)
+            outcomes[item] = Outcome(added, bool(item), faults.get(item), own[0].is_from_student)
+        return [outcomes[item] for item in items]
+
+    def _given(self, item: Item | None) -> Given:
+        labelings = self._form.labelings
+        if not (item and (given := self._answered.get(fingerprint(item)))):
+            return Given([Verdict()] * len(labelings))
+        pairs = zip(labelings, given.verdicts, strict=True)
+        return given._replace(
+            verdicts=[
+                one._replace(answer=labeling.task.answer_from(one.answer)) if one.source else one
+                for labeling, one in pairs
+            ]
+        )
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except SavedError as error:
+            raise AdaICLError(f"{self._folder} cannot be used: {error}.") from None
+
+
+def _project_notes(saved: Saved) -> ProjectNotes:
+    """A notebook's labeller has no project. It reads the columns text, text2 and so on."""
+    if KEY in saved.notes:
+        try:
+            return ProjectNotes.model_validate(saved.notes[KEY])
+        except ValidationError as error:
+            raise SavedError(f"it is damaged: {error.errors()[0]['msg']}") from None
+    learner, names = saved.questions[0].learner, saved.questions[0].label_names
+    columns = ["text", *(f"text{n}" for n in range(2, len(learner.pool.items[0]) + 1))]
+    answered = {
+        fingerprint(item): Given([Verdict(label, "human", 1.0)], annotators=1)
+        for item, label in learner.labels.items()
+    }
+    return ProjectNotes(layout=Layout.for_labels(columns, names), answered=answered)
+
+
+def _form(layout: Layout, questions: Sequence[Question]) -> Form:
+    """The controls that were saved, each asked in the words that its readings were made with."""
+    form = layout.form
+    by_name = {one.control.name: one for one in form.labelings} | {questions[0].name: form.driver}
+    if gone := next((one.name for one in questions if one.name not in by_name), None):
+        raise SavedError(f"it is damaged: its labeling config has no control '{gone}'")
+    labelings = (replace(by_name[one.name], task=one.learner.pool.task) for one in questions)
+    return replace(form, labelings=tuple(labelings))
+
+
+def _forgetful(suggester: Suggester) -> Suggester:
+    """A copy whose tuned model's scores go with it, so that memory does not grow."""
+    learner = suggester.predictor.learner
+    if not learner.tuned:
+        return suggester
+    predictor = replace(suggester.predictor, learner=learner.with_tuned(learner.tuned.copy()))
+    return replace(suggester, predictor=predictor)

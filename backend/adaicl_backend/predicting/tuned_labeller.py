@@ -1,0 +1,64 @@
+"""Label rows with what `adaicl tune` wrote."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from adaicl_backend.datasets import Layout
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.export.table import Added, label_type
+from adaicl_backend.files.columns import NUMBER
+from adaicl_backend.files.text import read_text
+from adaicl_backend.predicting.row_labeller import Options, Outcome
+from adaicl_backend.runtime.models import embedding_with, loading
+from adaicl_core.tasks import Number
+from adaicl_core.tuning.manifest import Manifest
+from adaicl_core.types import Floats, Item
+
+READING_FILE = "reading.json"
+_KEPT_EMBEDDINGS = 10_000  # of rows, beside those of the demonstrations
+
+
+class TunedLabeller:
+    """Gives a row a label and a confidence."""
+
+    chunk_rows, is_served = 256, False
+
+    def __init__(self, folder: Path, manifest: Manifest, options: Options) -> None:
+        self._folder, self._manifest, self._options = folder, manifest, options
+        try:
+            self.layout = Layout.model_validate_json(read_text(folder / READING_FILE))
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"]
+            raise AdaICLError(f"{folder / READING_FILE} is damaged: {cause}") from None
+        label = label_type(self.layout.form.driver.task)
+        self.added = Added({"label": label, "confidence": NUMBER}, {})
+        self.notes = ["A tuned model has one speed, so --fast changes nothing."] * options.is_fast
+
+    def load(self) -> None:
+        manifest, embed = self._manifest, None
+        with loading(f"The model in {self._folder}", "the first argument"):
+            from adaicl_core.tuning.folder import load  # takes seconds to import
+
+            if manifest.embedder:
+                kept = sum(map(len, manifest.demonstrations)) + _KEPT_EMBEDDINGS
+                embed = embedding_with(manifest.embedder, kept)
+            self._classifier = load(self._folder, manifest, embed)
+
+    def label(self, items: Sequence[Item | None]) -> list[Outcome]:
+        found = {}
+        if distinct := list(dict.fromkeys(filter(None, items))):
+            rows = np.exp(self._classifier.log_probs(distinct))
+            found = {item: self._cells(item, row) for item, row in zip(distinct, rows, strict=True)}
+        return [Outcome(found[item] if item else [None, None], bool(item)) for item in items]
+
+    def _cells(self, item: Item, probabilities: Floats) -> list[Any]:
+        task, control = self.layout.form.driver.task, self.layout.form.driver.control
+        answer, confidence = self._manifest.goal.guess(probabilities)
+        if isinstance(task, Number) and answer is not None:
+            return [control.cell(task.rounded(answer, [0.01]), item), None]
+        is_sure = round(confidence, 4) >= self._options.least_confidence
+        return [control.cell(answer, item) if is_sure else None, round(confidence, 4)]

@@ -1,0 +1,57 @@
+"""Notice labels in the tasks' own data, which count only once they are imported."""
+
+import shlex
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from adaicl_backend.labeling import Form, Labeling, MisfitError
+from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.project.sync.annotations import Answers
+from adaicl_backend.project.sync.tasks import Texts
+from adaicl_core.types import Item
+
+_JUDGED = 20  # values of a column
+
+
+def import_hint(project_id: int, form: Form, answers: Answers) -> list[str]:
+    column, tasks = _label_column(form, answers.texts)
+    if not (waiting := len(tasks - answers.submitted)):
+        return []
+    command = f"adaicl import {project_id} --label-column {shlex.quote(column)}"
+    return [
+        f"{waiting:,} open task(s) have a label in their own field '{column}', which counts for "
+        f"nothing yet. To use them, run `{command}`."
+    ]
+
+
+@lru_cache(maxsize=4)  # the status asks every few seconds
+def _label_column(form: Form, texts: Texts) -> tuple[str, set[int]]:
+    """The field that looks most like the answer, with the tasks that have a value in it."""
+    rows = {t: row for t, row in texts.data.items() if isinstance(row, dict) and texts.item_of[t]}
+    shown = {path for field in form.fields for path in field.paths}
+    usual = {"label", "labels", folded(form.driver.control.name)}
+    names = dict.fromkeys(name for row in rows.values() for name in row if name not in shown)
+    for name in sorted(names, key=lambda name: folded(name) not in usual):
+        filled = [task for task, row in rows.items() if row.get(name) not in (None, "")]
+        cells = [(rows[task][name], texts.item_of[task] or ()) for task in islice(filled, _JUDGED)]
+        # Under another name, only words are telling: any flag or count would fit a number.
+        is_telling = form.driver.class_names and all(_is_word(cell) for cell, _ in cells)
+        if filled and (folded(name) in usual or is_telling) and _mostly_fit(form.driver, cells):
+            return name, set(filled)
+    return "", set()
+
+
+def _is_word(cell: Any) -> bool:
+    return isinstance(cell, str) and any(map(str.isalpha, cell))
+
+
+def _mostly_fit(labeling: Labeling, cells: Iterable[tuple[Any, Item]]) -> bool:
+    control, fits = labeling.control, []
+    for cell, item in cells:
+        try:
+            fits.append(control.answer(control.values_in(cell), item) is not None)
+        except MisfitError:
+            fits.append(False)
+    return 2 * sum(fits) > len(fits)

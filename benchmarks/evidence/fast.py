@@ -1,0 +1,113 @@
+"""What `adaicl predict --fast` gains in speed and loses in quality, at 100 labels."""
+
+import json
+import tempfile
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+from adaicl_backend.datasets import Dataset
+from adaicl_backend.json_type import Json
+from adaicl_backend.runtime.models import configured, device_for
+from adaicl_core.bulk import BulkReader
+from adaicl_core.learner import Learner
+from adaicl_core.pool import Pool
+from adaicl_core.predictor import Predictor
+from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.saved import ModelNames, Question, Saved, write_folder
+from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+from adaicl_core.student import Student
+from adaicl_core.tasks import Task
+from adaicl_core.tasks.metrics import macro_f1
+from adaicl_core.types import Answer
+from benchmarks.evidence import real
+from benchmarks.evidence.bench import Bench, print_table
+from benchmarks.saving.common import ADAICL, measured, rows_in, write_rows
+
+_LARGE, _LARGE_ROWS = "agnews_large", 10_000
+SETS = (*real.SETS, _LARGE)
+SEEDS = 3
+_POOL, _LABELS = 1000, 100  # the default working set
+
+
+def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
+    names = [name for name in sets if name != _LARGE]
+    found = [bench.once(f"fast-{n}-{seeds}-seeds", partial(_on, bench, n, seeds)) for n in names]
+    if found:
+        figures = [list(one.values()) for one in found]
+        rows = [[name, *own] for name, own in zip(names, figures, strict=True)]
+        print_table(["Set", *found[0]], [*rows, ["Mean", *map(fmean, zip(*figures, strict=True))]])
+    if _LARGE in sets:
+        print(json.dumps(bench.once(f"fast-{_LARGE}", partial(_commands, bench))))
+
+
+def _on(bench: Bench, name: str, seeds: int) -> Json:
+    """On the test rows. The first seed is timed, with the models loaded and nothing cached."""
+    dataset = bench.dataset(name, None, None)
+    assert dataset.test
+    items, truth = list(dataset.test.items.values()), list(dataset.test.labels.values())
+    embedder, model, _ = configured(bench.settings)
+    embedder.load()
+    model.load()
+    bulk = BulkReader(Reader(dataset.task, embedder, model, cache := MemoryCache()))
+    runs, seconds = [], []
+    for seed in range(seeds):
+        learner, opinions = _taught(bench, dataset, seed), []
+        for student in (Student(learner, bulk), None):
+            if not seed:
+                cache.clear()
+            start = time.monotonic()
+            opinions.append(Predictor(learner, bulk, student=student).opinions(items))
+            seconds.append(time.monotonic() - start)
+        fast, full = ([one.guess.answer for one in own] for own in opinions)
+        left = 100 * fmean(not one.is_from_student for one in opinions[0])
+        runs.append(_scores(dataset.task, full, fast, truth) | {"Left to the model, %": left})
+    means = {key: fmean(one[key] for one in runs) for key in runs[0]}
+    return means | {
+        "Texts/s, full": len(items) / seconds[1],
+        "Times as fast": seconds[1] / seconds[0],
+    }
+
+
+def _commands(bench: Bench) -> Json:
+    """Whole runs of the command, on rows that are not in the labeller's pool."""
+    dataset, settings = bench.dataset(_LARGE, None, None), bench.settings
+    learner, names = _taught(bench, dataset, 0), list(dataset.task.answers)
+    rows = [row for row, item in dataset.pool.items.items() if item not in learner.pool]
+    asked, precision = dataset.pool.only(rows[:_LARGE_ROWS]), device_for(settings).precision
+    models = ModelNames(embedder=settings.embedder, model=settings.model, precision=precision)
+    found, answers = {}, []
+    with tempfile.TemporaryDirectory() as folder:
+        labeller, file, out = (Path(folder) / n for n in ("labeller", "in.jsonl", "out.jsonl"))
+        write_folder(labeller, Saved(models, [Question("label", names, learner)]).files(""))
+        write_rows(file, [{"text": text} for (text,) in asked.items.values()])
+        for name, flags in (("fast", ["--fast"]), ("full", [])):
+            found[name] = measured([*ADAICL, "predict", labeller, file, "--out", out, *flags])
+            answers.append([names.index(row["label"]) for row in rows_in(out)])
+    return found | _scores(dataset.task, answers[1], answers[0], list(asked.labels.values()))
+
+
+def _taught(bench: Bench, dataset: Dataset, seed: int) -> Learner:
+    """Each seed starts from another label."""
+    rows = dataset.pool.only(list(dataset.pool.items)[:_POOL])
+    bulk, labels = bench.simulator.reader(dataset.task), dict(rows.examples())
+    pool = Pool(dataset.task, bulk.read_pool(labels), bulk.reader.embed_labels())
+    learner, picked = Learner(pool, STRATEGIES[DEFAULT_STRATEGY]), [pool.items[seed]]
+    while len(learner.labels) < _LABELS:
+        learner.teach(picked[0], pool.readings[picked[0]], labels[picked[0]])
+        picked = learner.rank(1)
+    return learner
+
+
+def _scores(task: Task, full: list[Answer], fast: list[Answer], truth: list[Answer]) -> Json:
+    found = {}
+    for name, answers in (("full", full), ("fast", fast)):
+        found[f"Accuracy, {name}"] = _agreement(answers, truth)
+        found[f"Macro-F1, {name}"] = 100 * (macro_f1(task.class_scores(answers, truth)) or 0)
+    return found | {"Agreement, %": _agreement(full, fast)}
+
+
+def _agreement(one: list[Answer], other: list[Answer]) -> float:
+    return 100 * fmean(a == b for a, b in zip(one, other, strict=True))

@@ -1,0 +1,74 @@
+"""Labels in, a labeller out, and files labelled with it: here, and on a real Ray cluster."""
+
+import io
+import pickle
+import zipfile
+
+import httpx
+import pytest
+
+from adaicl_backend.commands.predict import Request, predict
+from adaicl_backend.predicting.row_labeller import Options
+from adaicl_backend.settings import Settings
+from adaicl_core import Labeller
+from adaicl_core.models import DEFAULT_EMBEDDER
+from benchmarks.saving.cluster import on_cluster
+from benchmarks.saving.common import ADAICL, made_up, rows_in, save_demo_labeller, write_rows
+from benchmarks.saving.local_cluster import local_cluster
+from tests.backend.test_files import read, workbook
+from tests.e2e.driver import SMALL_MODEL, TEXTS, TRUTH, adaicl
+
+
+def test_imported_labels_teach_a_labeller_that_gives_the_exports_rows(
+    new_project, backend, owner, tmp_path
+):
+    project = new_project(20).connect(backend)
+    other = next(label for label in TRUTH.values() if label != TRUTH[TEXTS[0]])
+    owner.submit({"id": project.task_ids[0], "data": {"text": TEXTS[0]}}, other)
+    rows = [[text, TRUTH[text].upper()] for text in (*TEXTS[:5], *TEXTS[20:22])]
+    book = workbook(tmp_path / "mine.xlsx", Labels=[["Coded in May"], ["Text", "Label"], *rows])
+    command = (backend.environment, "import", project.id, book)
+    assert "Nothing was imported" in adaicl(*command).stderr
+    assert "Labelled 4 task(s), and added 2." in adaicl(*command, "--yes").stdout
+    assert "nothing to import" in adaicl(*command, "--yes").stdout
+    assert sorted(project.labels().values()) == sorted([other, *(TRUTH[t] for t, _ in rows[1:])])
+    project.wait_for(labelled=7, read=22)
+
+    def download(button, **form):
+        route, headers = f"{backend.url}/projects/{project.id}/{button}", {"Origin": backend.url}
+        return httpx.post(route, data=form, headers=headers, timeout=60).raise_for_status().content
+
+    (tmp_path / "export.parquet").write_bytes(download("download", format="parquet"))
+    zipfile.ZipFile(io.BytesIO(download("labeller"))).extractall(tmp_path)
+    saved = adaicl(backend.environment, "save", project.id, "--out", tmp_path / "saved")
+    assert "holds 7 labelled texts" in saved.stdout
+    exported = read(tmp_path / "export.parquet")
+    file = write_rows(tmp_path / "in.jsonl", [{"text": row["text"]} for row in exported])
+    for folder in ("saved", f"project-{project.id}-labeller"):
+        predict(Settings(), Request(tmp_path / folder, [file], tmp_path / "out.jsonl", Options()))
+        for row, again in zip(exported, rows_in(tmp_path / "out.jsonl"), strict=True):
+            assert row | again == pytest.approx(row | {"error": None}, abs=0.001)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    save_demo_labeller(
+        folder := tmp_path_factory.mktemp("saved"), 36, SMALL_MODEL, DEFAULT_EMBEDDER
+    )
+    return folder
+
+
+def test_a_labeller_survives_pickling_without_its_models(folder):
+    labeller = Labeller.load(folder)
+    assert len(pickled := pickle.dumps(labeller)) < 1e6
+    assert pickle.loads(pickled).predict(TEXTS[-3:]) == labeller.predict(TEXTS[-3:])
+
+
+def test_ray_gives_the_local_file_although_a_node_is_killed(folder, tmp_path):
+    texts = [*(text for text in made_up(range(300)) for _ in range(20)), ""]  # many cheap chunks
+    file = write_rows(tmp_path / "in.jsonl", [{"text": text} for text in texts])
+    predict(Settings(), Request(folder, [file], tmp_path / "local.csv", Options(is_fast=True)))
+    with local_cluster() as cluster:
+        command = [*ADAICL, "predict", folder, file, "--fast"]
+        assert on_cluster(cluster, command, tmp_path / "ray.csv", kills=True)["killed_in_mid_run"]
+    assert (tmp_path / "ray.csv").read_bytes() == (tmp_path / "local.csv").read_bytes()
