@@ -44,7 +44,7 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
 
 
 def _on(bench: Bench, name: str, seeds: int) -> Json:
-    """On the test rows. The first seed is timed, with the models loaded and nothing cached."""
+    """On the test rows. The first seed is timed in processor seconds, with nothing cached."""
     dataset = bench.dataset(name, None, None)
     assert dataset.test
     items, truth = list(dataset.test.items.values()), list(dataset.test.labels.values())
@@ -58,9 +58,9 @@ def _on(bench: Bench, name: str, seeds: int) -> Json:
         for student in (Student(learner, bulk), None):
             if not seed:
                 cache.clear()
-            start = time.monotonic()
+            start = time.process_time()
             opinions.append(Predictor(learner, bulk, student=student).opinions(items))
-            seconds.append(time.monotonic() - start)
+            seconds.append(time.process_time() - start)
         fast, full = ([one.guess.answer for one in own] for own in opinions)
         left = 100 * fmean(not one.is_from_student for one in opinions[0])
         runs.append(_scores(dataset.task, full, fast, truth) | {"Left to the model, %": left})

@@ -5,14 +5,17 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from importlib.resources import files
+from pathlib import Path
 
 import httpx
 import pytest
 
 from adaicl_backend.commands import processes
+from tests.e2e.forked import Forked
 
 EMAIL, PASSWORD = "owner@example.com", "test-password"
 SMALL_MODEL, SMALL_ENCODER = "google/flan-t5-small", "distilbert/distilbert-base-uncased"
@@ -50,8 +53,13 @@ def suggested(task):
 
 
 def adaicl(environment, *arguments):
-    command = [sys.executable, "-m", "adaicl_backend.cli", *map(str, arguments)]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    if any(name.startswith("HF_") for name in environment):  # these are read on import
+        command = [sys.executable, "-m", "adaicl_backend.cli", *map(str, arguments)]
+        return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = Path(folder, "stdout"), Path(folder, "stderr")
+        code = Forked(arguments, environment, *outputs).wait()
+        return subprocess.CompletedProcess(arguments, code, *(one.read_text() for one in outputs))
 
 
 class LabelStudio:
@@ -85,8 +93,9 @@ class Backend:
         self._running = ExitStack()
 
     def start(self, **environment):
-        server = processes.backend(self.folder / "log", self.port, self.environment | environment)
-        self.process = self._running.enter_context(server).process
+        log, arguments = self.folder / "log", ("serve", "--port", self.port)
+        self.process = Forked(arguments, self.environment | environment, log, log)
+        self._running.enter_context(processes.serving(self.process, self.port, log))
         return self
 
     def stop(self):

@@ -1,13 +1,12 @@
 """`adaicl simulate` as a user runs it, with real small models."""
 
 import json
-import os
-import subprocess
-import sys
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
+
+from tests.e2e.driver import adaicl
 
 POOL = str(files("adaicl_backend.demo_data") / "messages.jsonl")
 CONFIG = str(files("adaicl_backend.label_config") / "customer_messages.xml")
@@ -19,12 +18,7 @@ def simulate(tmp_path_factory):
 
     def simulate(*arguments, **variables):
         environment = {"ADAICL_DATA_DIR": str(store), "ADAICL_MODEL": "google/flan-t5-small"}
-        return subprocess.run(
-            [sys.executable, "-m", "adaicl_backend.cli", "simulate", *map(str, arguments)],
-            env=os.environ | environment | variables,
-            capture_output=True,
-            text=True,
-        )
+        return adaicl(environment | variables, "simulate", *arguments)
 
     return simulate
 

@@ -122,6 +122,13 @@ def running(
         process = subprocess.Popen(
             command, env={**os.environ, **environment}, stdout=output, stderr=output
         )
+    with serving(process, port, log) as server:
+        yield server
+
+
+@contextmanager
+def serving(process: subprocess.Popen[bytes], port: int, log: Path) -> Iterator[Server]:
+    """Waits until a process that has just started answers, and stops it at the end."""
     try:
         server = Server(f"http://127.0.0.1:{port}", process, log)
         _wait_until_healthy(server, port)
