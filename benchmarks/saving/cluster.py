@@ -15,7 +15,7 @@ from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL
 from benchmarks.saving.common import ADAICL, made_up, measured, save_demo_labeller, write_rows
 from benchmarks.saving.local_cluster import LocalCluster, kill, local_cluster
 
-_ROWS = 2000
+_ROWS = 1500
 
 
 def on_cluster(cluster: LocalCluster, command: Sequence[object], out: Path, kills: bool) -> Json:

@@ -51,6 +51,16 @@ def test_tasks_beyond_the_working_set_are_read_too(tmp_path):
     assert [row["label"] for row in rows] == [TOPICS[topic_of(text)] for text in texts(500)]
 
 
+def test_a_fast_export_spares_the_language_model_most_of_them(tmp_path):
+    project = Project(tmp_path, texts(500), working_set=200).work()
+    project.model.seen.clear()
+    rows = Labels(project.session, is_fast=True).each(silent)
+    assert [row.verdicts[0].answer for row in rows] == list(map(topic_of, texts(500)))
+    assert len(project.model.seen) < 50
+    with pytest.raises(AdaICLError, match="either an error rate or speed"):
+        Labels(project.session, max_error=0.1, is_fast=True)
+
+
 def test_a_threshold_empties_the_less_sure_suggestions_and_no_human_label(tmp_path):
     project = Project(tmp_path, [*texts(20), "sport or money", "neither"])
     project.answer(21, 0)

@@ -1,6 +1,7 @@
 """Sync, the queue and the routes' calls together, with a Label Studio in memory."""
 
 import threading
+from unittest.mock import Mock
 
 import pytest
 
@@ -92,6 +93,13 @@ def test_a_hurried_annotator_waits_for_no_k_shot_reading(live, monkeypatch, seco
     live.submit(task, webhook_age=-seconds)
     live.model.seen.clear()
     assert (bool(live.suggested(live.studio.queue()[0])), bool(live.model.seen)) == (True, waits)
+
+
+@pytest.mark.parametrize(("import_id", "waits"), [(None, 1), (7, 0)])
+def test_an_imported_label_does_not_wait_for_the_queue(live, monkeypatch, import_id, waits):
+    monkeypatch.setattr("adaicl_backend.project.project.wait", wait := Mock())
+    live.submit(1, import_id=import_id)
+    assert (wait.call_count, len(live.project.session.snapshot.labels)) == (waits, 1)
 
 
 def test_a_snapshot_stays_as_it_was(live):

@@ -70,7 +70,8 @@ class Labels:
         """The message, followed by what was accepted, and what is wrong with tasks or answers."""
         notes = [message, *self._warnings]
         if self._is_fast:
-            notes.insert(1, f"The fast student answered {self._from_student:,} tasks.")
+            count = f"{self._from_student:,} task(s)"
+            notes.insert(1, f"The fast student answered {count}, of those outside the working set.")
         if self._figures and self._figures.acceptance:
             notes.insert(1, acceptance_note(self._figures, self._let_through))
         if tasks := self._texts.unlisted:

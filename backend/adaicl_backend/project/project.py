@@ -125,7 +125,8 @@ class Project:
         if session and any(new.task not in session.snapshot.texts.item_of for new in change.saved):
             self.resync()
         self._services.scheduler.wake()
-        wait([published], received_at + _WEBHOOK_SECONDS - time.monotonic())
+        if not any(new.import_id for new in change.saved):  # an import asks for no next task
+            wait([published], received_at + _WEBHOOK_SECONDS - time.monotonic())
 
     def suggest(self, tasks: Sequence[Task], form: Form | None) -> list[Suggestion]:
         """`form` is the request's config, which may be newer than ours."""

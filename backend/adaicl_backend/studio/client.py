@@ -233,7 +233,8 @@ class Studio:
 
     def create_annotation(self, task_id: int, result: Sequence[Json]) -> None:
         with self._calling(f"label task {task_id}") as sdk:
-            sdk.annotations.create(task_id, result=result)
+            imported = {"additional_body_parameters": {"import_id": task_id}}
+            sdk.annotations.create(task_id, result=result, request_options=imported)
 
     def import_tasks(self, project_id: int, tasks: Sequence[Json]) -> None:
         with self._calling("add the tasks") as sdk:

@@ -21,6 +21,7 @@ class Annotation(BaseModel):
     lead_time: float | None = None  # the editor always sends one
     completed_by: Any = None  # a user's id, or a record that holds it
     updated_by: Any = None  # every way of saving sets it, but for the bulk action on predictions
+    import_id: int | None = None  # marks one that came from a file
     updated_at: AwareDatetime
 
     @property
