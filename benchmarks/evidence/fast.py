@@ -84,7 +84,8 @@ def _commands(bench: Bench) -> Json:
         write_folder(labeller, Saved(models, [Question("label", names, learner)]).files(""))
         write_rows(file, [{"text": text} for (text,) in asked.items.values()])
         for name, flags in (("fast", ["--fast"]), ("full", [])):
-            found[name] = measured([*ADAICL, "predict", labeller, file, "--out", out, *flags])
+            run = measured([*ADAICL, "predict", labeller, file, "--out", out, *flags])
+            found[f"Seconds, {name}"] = run["seconds"]
             answers.append([names.index(row["label"]) for row in rows_in(out)])
     return found | _scores(dataset.task, answers[1], answers[0], list(asked.labels.values()))
 

@@ -18,6 +18,7 @@ from adaicl_backend.predicting.row_labeller import Options, Outcome
 from adaicl_backend.runtime.models import cap_notice, configured, quiet_downloads
 from adaicl_backend.settings import Settings
 from adaicl_core.bulk import BulkReader
+from adaicl_core.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.predictor import Predictor
 from adaicl_core.reader import MemoryCache, Reader
@@ -27,7 +28,8 @@ from adaicl_core.student import Student, why_no_student
 from adaicl_core.tuning.manifest import fingerprint
 from adaicl_core.types import Item
 
-_STEPS_A_CHUNK = 2
+# A student leaves the models few rows, so its chunks are larger, to fill their batches.
+_STEPS_A_CHUNK, _FAST_STEPS_A_CHUNK = 2, 16
 
 
 class SavedLabeller:
@@ -44,8 +46,7 @@ class SavedLabeller:
                 raise SavedError(f"it needs '{model}' on a model server. Set ADAICL_MODEL_URL")
         self.layout, self._answered = notes.layout, notes.answered
         self.added = added_columns(self._form)
-        steps = (labeling.task.limits.step for labeling in self._form.labelings)
-        self.chunk_rows = _STEPS_A_CHUNK * min(steps)
+        self.chunk_rows = min(self._chunk_rows(one.learner) for one in self._saved.questions)
         self.is_served = self._saved.models.is_served
         self.notes = [cap_notice(settings)] if self.is_served else []
         for question in self._saved.questions if options.is_fast else ():
@@ -67,13 +68,9 @@ class SavedLabeller:
             reader = Reader(labeling.task, embedder, model, self._cache, encoder)
             with self._refusing():
                 load_models(reader, learner, loaded)
-            bulk, is_fast = (
-                BulkReader(reader),
-                self._options.is_fast and not why_no_student(learner),
-            )
-            predictor = Predictor(
-                learner, bulk, student=Student(learner, bulk) if is_fast else None
-            )
+            bulk = BulkReader(reader)
+            student = Student(learner, bulk) if self._is_fast(learner) else None
+            predictor = Predictor(learner, bulk, student=student)
             known = {i: one for i, one in learner.pool.readings.items() if not one.is_outdated}
             self._suggesters.append(Suggester(labeling, predictor, examples, correction, known))
 
@@ -93,6 +90,13 @@ class SavedLabeller:
             added = cells(self._form, item, row, answered)
             outcomes[item] = Outcome(added, bool(item), faults.get(item), own[0].is_from_student)
         return [outcomes[item] for item in items]
+
+    def _is_fast(self, learner: Learner) -> bool:
+        return self._options.is_fast and not why_no_student(learner)
+
+    def _chunk_rows(self, learner: Learner) -> int:
+        steps = _FAST_STEPS_A_CHUNK if self._is_fast(learner) else _STEPS_A_CHUNK
+        return steps * learner.pool.task.limits.step
 
     def _given(self, item: Item | None) -> Given:
         labelings = self._form.labelings
