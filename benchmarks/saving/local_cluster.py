@@ -42,6 +42,7 @@ def local_cluster() -> Iterator[LocalCluster]:
             "HF_HOME": HF_HOME,
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(),
+            "RAY_worker_niceness": "0",  # else any other work on this machine starves them
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps it on loopback
         }

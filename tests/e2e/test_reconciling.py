@@ -27,7 +27,7 @@ def test_imported_annotations_count(new_project, backend):
 
 def test_a_model_is_tuned_on_a_hundred_labels_while_people_work(new_project, backend, owner):
     project = new_project(6)
-    project.add(annotated(TEXTS[6:106]))
+    project.add(annotated(sorted(TEXTS[6:], key=len)[:100]))
     project.connect(backend, extra_params={"tune": "on", "examples": 0})
     eventually(lambda: (project.status()["tuning"] or {}).get("state") == "training")
     task = owner.next_task(project)

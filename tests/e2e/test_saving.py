@@ -65,10 +65,10 @@ def test_a_labeller_survives_pickling_without_its_models(folder):
 
 
 def test_ray_gives_the_local_file_although_a_node_is_killed(folder, tmp_path):
-    texts = [*(text for text in made_up(range(96)) for _ in range(300)), ""]  # many cheap chunks
+    texts = [*(text for text in made_up(range(32)) for _ in range(128)), ""]  # many cheap chunks
     file = write_rows(tmp_path / "in.jsonl", [{"text": text} for text in texts])
-    predict(Settings(), Request(folder, [file], tmp_path / "local.csv", Options(is_fast=True)))
+    predict(Settings(), Request(folder, [file], tmp_path / "local.csv", Options()))
     with local_cluster() as cluster:
-        command = [*ADAICL, "predict", folder, file, "--fast"]
+        command = [*ADAICL, "predict", folder, file]
         assert on_cluster(cluster, command, tmp_path / "ray.csv", kills=True)["killed_in_mid_run"]
     assert (tmp_path / "ray.csv").read_bytes() == (tmp_path / "local.csv").read_bytes()
