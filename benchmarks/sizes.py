@@ -13,7 +13,6 @@ import tempfile
 import time
 import tracemalloc
 from dataclasses import dataclass, replace
-from importlib.resources import files
 from pathlib import Path
 
 import httpx
@@ -22,10 +21,10 @@ from adaicl_backend.commands import processes
 from adaicl_backend.datasets import load_dataset
 from adaicl_backend.json_type import Json
 from benchmarks.labelling import EMAIL, Project, peak_memory_gb
+from benchmarks.saving.common import MESSAGES
 
 _TASKS, _LABELS_GIVEN = 200, 20
-_LINES = files("adaicl_backend.demo_data").joinpath("messages.jsonl").read_bytes().splitlines()
-_MESSAGES = [json.loads(line)["text"] for line in _LINES]
+_MESSAGES = list(MESSAGES)
 
 
 @dataclass(frozen=True)

@@ -15,14 +15,14 @@ import httpx
 import pytest
 
 from adaicl_backend.commands import processes
+from benchmarks.saving.common import MESSAGES
 from tests.e2e.forked import Forked
 
 EMAIL, PASSWORD = "owner@example.com", "test-password"
 SMALL_MODEL, SMALL_ENCODER = "google/flan-t5-small", "distilbert/distilbert-base-uncased"
 CONFIG = files("adaicl_backend.label_config").joinpath("customer_messages.xml").read_text()
 REFUSED = CONFIG.replace('"$text"', '"$text" valueType="url"')
-_LINES = files("adaicl_backend.demo_data").joinpath("messages.jsonl").read_bytes().splitlines()
-TRUTH = {row["text"]: row["label"] for row in map(json.loads, _LINES)}
+TRUTH = MESSAGES
 TEXTS = list(TRUTH)
 
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.files.columns import TEXT, Columns, as_text
-from adaicl_backend.files.records import Record
+from adaicl_backend.files.records import Record, named_twice
 from adaicl_backend.json_type import Json
 
 _READ_ROWS, _GROUP_ROWS = 1024, 8192
@@ -23,7 +23,7 @@ def describe_parquet(path: Path, source: object) -> tuple[Columns, int]:
     with _opened(path, source) as file:
         schema = file.schema_arrow
         if twice := next((name for name in schema.names if schema.names.count(name) > 1), None):
-            raise AdaICLError(f"{source} has two columns named '{twice}'. Rename one.")
+            raise named_twice(source, twice)
         # The codes of a dictionary column need not suit the rows of other files.
         kinds = (one.value_type if pa.types.is_dictionary(one) else one for one in schema.types)
         return dict(zip(schema.names, kinds, strict=True)), file.metadata.num_rows

@@ -59,7 +59,7 @@ class Header:
     def __init__(self, source: object, cells: Sequence[str]) -> None:
         self.cells, self._folded = cells, [folded(name) for name in cells]
         if twice := next((one for one in self._folded if one and self._folded.count(one) > 1), ""):
-            raise AdaICLError(f"{source} has two columns named '{twice}'. Rename one.")
+            raise named_twice(source, twice)
 
     def holds_data(self, cells: Sequence[Any]) -> bool:
         """False for an empty row, and for the header again, as where files were joined."""
@@ -79,6 +79,10 @@ class Header:
 
 def is_blank(cell: Any) -> bool:
     return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
+
+
+def named_twice(source: object, name: str) -> AdaICLError:
+    return AdaICLError(f"{source} has two columns named '{name}'. Rename one.")
 
 
 def no_answers(source: object, names: Sequence[str], columns: Sequence[str]) -> AdaICLError:
