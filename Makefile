@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install lint
+.PHONY: demo test install lint gpu-report
 
 demo: install
 	@exec $(BIN)/adaicl demo
@@ -9,6 +9,9 @@ demo: install
 # One thread a model: several run at once, and their idle threads would spin.
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+
+gpu-report: install
+	@$(BIN)/python -m benchmarks.gpu_report
 
 install: .venv/installed
 

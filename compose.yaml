@@ -50,8 +50,11 @@ services:
       ADAICL_LINK_URL: http://localhost:8080
       BASIC_AUTH_USER: adaicl
       BASIC_AUTH_PASS: ${BASIC_AUTH_PASS:?put one in .env}
+      ADAICL_PRESET: ${ADAICL_PRESET:-}
       ADAICL_MODEL: ${ADAICL_MODEL:-}
       ADAICL_MODEL_URL: ${ADAICL_MODEL_URL:-}
+      ADAICL_MODEL_API_KEY: ${ADAICL_MODEL_API_KEY:-}
+      HF_TOKEN: ${HF_TOKEN:-}
     networks:
       default:
         # Connect by this name: Label Studio gives a host with no dot no webhook, and says nothing.
@@ -67,7 +70,13 @@ services:
     image: vllm/vllm-openai:${VLLM_VERSION:-latest}
     restart: unless-stopped
     entrypoint: [vllm, serve]
-    command: ["${ADAICL_MODEL:-Qwen/Qwen2.5-7B-Instruct}", --max-model-len=4096]
+    command:
+      - ${ADAICL_MODEL:-Qwen/Qwen2.5-7B-Instruct}
+      - --max-model-len=4096
+      - --tensor-parallel-size=${VLLM_CARDS:-1}
+    environment:
+      HF_TOKEN: ${HF_TOKEN:-}
+      VLLM_API_KEY: ${ADAICL_MODEL_API_KEY:-}
     shm_size: 8gb
     volumes:
       - vllm-models:/root/.cache/huggingface

@@ -1,7 +1,6 @@
 """Read many items in one go, for callers that can wait."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from adaicl_core.learner import Learner
@@ -9,9 +8,15 @@ from adaicl_core.progress import Progress, silent
 from adaicl_core.reader import Reader
 from adaicl_core.types import Guess, Item, Reading, Scores
 
-_STEP = 64  # readings are saved after each step, so an interrupted run loses little
+# Readings are saved after each step, so an interrupted run loses little. A GPU's is two batches.
+_CPU_STEP_CHARACTERS, _GPU_STEP_CHARACTERS = 30_000, 260_000
+_PROMPT_CHARACTERS = 120  # roughly what the question and options add to an item
 Asked = TypeVar("Asked")
-Found = TypeVar("Found")
+
+
+def prompt_characters(item: Item) -> int:
+    """An estimate that needs no tokenizer."""
+    return sum(map(len, item)) + _PROMPT_CHARACTERS
 
 
 class BulkReader:
@@ -24,9 +29,11 @@ class BulkReader:
         self, items: Iterable[Item], embed_only: bool = False, renew: bool = True
     ) -> dict[Item, Reading]:
         distinct = list(dict.fromkeys(items))
-        read = self.reader.embed if embed_only else partial(self.reader.read, renew=renew)
-        sizes = [sum(map(len, item)) for item in distinct]
-        return dict(zip(distinct, self._in_steps(read, distinct, sizes, "Reading"), strict=True))
+        steps, found = self._steps(distinct, prompt_characters), dict[Item, Reading]()
+        read = self.reader.read_steps(steps, embed_only, renew)
+        for _, readings in zip(self.progress(steps, "Reading") if steps else (), read, strict=True):
+            found |= readings
+        return {item: found[item] for item in distinct}
 
     def read_pool(self, items: Iterable[Item], embed_only: bool = False) -> dict[Item, Reading]:
         """The same, but a model that cannot read these items' script is left out."""
@@ -51,22 +58,20 @@ class BulkReader:
         # Where no example fits, the prompt is the one of the first read.
         found = {item: one.scores for item, one in asked.items() if one.scores}
         new = {item: p for item, p in prompts.items() if p.examples or item not in found}
-        sizes = [prompt.tokens for prompt in new.values()]
-        read = self._in_steps(self.reader.read_k_shot, list(new.values()), sizes, "K-shot reading")
-        found.update(zip(new, read, strict=True))
+        steps = self._steps(new, lambda item: len(new[item].text))
+        for step in self.progress(steps, "K-shot reading") if steps else ():
+            read = self.reader.read_k_shot([new[item] for item in step])
+            found.update(zip(step, read, strict=True))
         return [found[item] for item in asked]
 
-    def _in_steps(
-        self,
-        read: Callable[[list[Asked]], list[Found]],
-        asked: Sequence[Asked],
-        sizes: Sequence[int],
-        description: str,
-    ) -> list[Found]:
+    def _steps(self, asked: Iterable[Asked], size: Callable[[Asked], int]) -> list[list[Asked]]:
         """Those alike in size go together, so that little of a batch is padding."""
-        order = sorted(range(len(asked)), key=sizes.__getitem__)
-        steps = [order[start : start + _STEP] for start in range(0, len(order), _STEP)]
-        found: dict[int, Found] = {}
-        for step in self.progress(steps, description) if steps else ():
-            found.update(zip(step, read([asked[index] for index in step]), strict=True))
-        return [found[index] for index in range(len(asked))]
+        most = _GPU_STEP_CHARACTERS if self.reader.is_on_gpu else _CPU_STEP_CHARACTERS
+        steps, room = list[list[Asked]](), 0
+        for one in sorted(asked, key=size):
+            if room <= 0:
+                steps.append([])
+                room = most
+            steps[-1].append(one)
+            room -= size(one)
+        return steps

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Container, Iterator
 
-import faiss
 import numpy as np
 
 from adaicl_core.types import Example, Floats, Item
@@ -12,9 +11,10 @@ from adaicl_core.types import Example, Floats, Item
 class ExampleStore:
     """Iterates from the oldest label to the newest."""
 
-    def __init__(self, width: int) -> None:
-        self._index = faiss.IndexFlatIP(width)
-        self._examples: list[Example] = []  # in the index's order
+    def __init__(self) -> None:
+        self._examples: list[Example] = []
+        self._embeddings: list[Floats] = []
+        self._table: Floats | None = None  # the embeddings in one array, made for a search
 
     def __len__(self) -> int:
         return len(self._examples)
@@ -24,20 +24,23 @@ class ExampleStore:
 
     def add(self, example: Example, embedding: Floats) -> None:
         """Add an example for an item that the store does not hold."""
-        self._index.add(embedding[None])
         self._examples.append(example)
+        self._embeddings.append(embedding)
+        self._table = None
 
     def remove(self, items: Container[Item]) -> None:
-        self._index.remove_ids(np.flatnonzero([one.item in items for one in self._examples]))
-        self._examples = [one for one in self._examples if one.item not in items]
+        kept = [at for at, one in enumerate(self._examples) if one.item not in items]
+        self._examples = [self._examples[at] for at in kept]
+        self._embeddings, self._table = [self._embeddings[at] for at in kept], None
 
     def nearest(self, item: Item, embedding: Floats, count: int) -> list[Example]:
         """The examples nearest to `item`, nearest first, and never the item itself."""
-        _, positions = self._index.search(embedding[None], count + 1)
-        found = (self._examples[position] for position in positions[0] if position >= 0)
-        return [example for example in found if example.item != item][:count]
+        if self._table is None:
+            self._table = np.reshape(self._embeddings, (-1, len(embedding)))
+        order = np.argsort(self._table @ -embedding, kind="stable")[: count + 1]
+        return [one for one in (self._examples[at] for at in order) if one.item != item][:count]
 
     def copy(self) -> "ExampleStore":
         twin = copy.copy(self)
-        twin._index, twin._examples = faiss.clone_index(self._index), list(self._examples)
+        twin._examples, twin._embeddings = list(self._examples), list(self._embeddings)
         return twin

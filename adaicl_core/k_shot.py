@@ -4,9 +4,20 @@ from collections import defaultdict, deque
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from adaicl_core.learner import Learner
 from adaicl_core.types import Answer, Example, Item, Scores
 
 _KEPT_PER_ITEM = 8  # reading ahead makes one for each answer that the annotator may give
+_TRIAL = 30  # labels with a k-shot reading, before they can show that it is of no use
+_LEAST_GAIN = 1.0  # in log-likelihood: what one more weight must earn, by Akaike's rule
+
+
+def pays(learner: Learner, held_out: Mapping[Item, Scores]) -> bool:
+    """Whether k-shot readings are worth their time, by those of the labelled items."""
+    if len(held_out) < _TRIAL:
+        return True
+    gain = learner.fit.k_shot_gain([held_out.get(item) for item in learner.readings])
+    return gain is None or gain >= _LEAST_GAIN
 
 
 class KShotReading(NamedTuple):

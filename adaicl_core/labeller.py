@@ -15,7 +15,8 @@ from adaicl_core.models.protocols import Precision
 from adaicl_core.pool import Pool
 from adaicl_core.predictor import Predictor
 from adaicl_core.progress import Progress, silent
-from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.reader import Reader
+from adaicl_core.reading_keys import MemoryCache
 from adaicl_core.review.confidence import agreeing_with
 from adaicl_core.saved import (
     Files,

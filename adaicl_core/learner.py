@@ -43,7 +43,7 @@ class Learner:
         self.pool = pool
         self._strategy, self._options = strategy, options or SelectionOptions()
         self._pool_beliefs = pool_beliefs
-        self._examples = ExampleStore(width=pool.embeddings.points.shape[1])
+        self._examples = ExampleStore()
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
         self._fit = _SharedFit()
         self.tuned: TunedScores | None = None  # the slow learner's, which suggestions draw on

@@ -8,7 +8,8 @@ import numpy as np
 from adaicl_core.estimators.views import Centred, all_scored, has_encoded, hidden_of, log_probs_of
 from adaicl_core.models import Role
 from adaicl_core.near_copies import CopyIndex
-from adaicl_core.selection.graph import MOST_SEARCHED_IN_FULL, Space, nearest
+from adaicl_core.selection.graph import Space
+from adaicl_core.selection.neighbours import MOST_SEARCHED_IN_FULL, nearest
 from adaicl_core.tasks import Task
 from adaicl_core.types import Floats, Indices, Item, Reading, Scores
 

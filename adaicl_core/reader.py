@@ -1,17 +1,17 @@
 """Turn items into readings, each at most once."""
 
-import hashlib
-import json
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from heapq import nsmallest
-from typing import Protocol, cast
+from typing import Protocol, TypeAlias, cast
 
 import numpy as np
 
 from adaicl_core.models import Embedder, Encoder, LanguageModel, Model, Role
+from adaicl_core.pipeline import pipelined
+from adaicl_core.reading_keys import Keys, VectorCache
 from adaicl_core.tasks import Task
 from adaicl_core.tasks.task import Prompt
 from adaicl_core.template import TemplateError
@@ -19,13 +19,9 @@ from adaicl_core.types import Example, Floats, Item, Reading, Scores
 from adaicl_core.unreadable import UnreadableTextError
 
 _LEGIBILITY_SAMPLE, _LEGIBILITY_CHARACTERS, _MOST_GARBLED = 64, 200, 0.5
+_GPU_STEPS = 32  # a GPU gets so many of a processor's steps at once
 
-
-class VectorCache(Protocol):
-    def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Floats]:
-        """The vectors that are held, of those asked for."""
-
-    def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None: ...
+_Vectors: TypeAlias = dict[bytes, Floats]
 
 
 class _Manifest(Protocol):
@@ -42,12 +38,17 @@ class _TunedModel(Protocol):
     def fill(self, items: Sequence[Item], task: Task) -> list[Scores]: ...
 
 
-class MemoryCache(dict[bytes, Floats]):
-    def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Floats]:
-        return {key: self[key] for key in keys if key in self}
+@dataclass
+class _Step:
+    """Items on their way through the models."""
 
-    def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None:
-        self.update(vectors)
+    embedded: dict[Item, list[bytes]]  # the keys of each item's embeddings
+    scored: dict[Item, tuple[bytes, bytes]]  # and of its scores, if those are wanted
+    texts: dict[bytes, str]  # by the key of their embedding
+    held: _Vectors
+    unread: list[Item] = field(default_factory=list)
+    prompts: list[Prompt] = field(default_factory=list)
+    new: _Vectors = field(default_factory=dict)
 
 
 class Reader:
@@ -70,29 +71,20 @@ class Reader:
         self.is_tuned = bool(self._manifest and self._manifest.suits(task))
         self.takes_prompts = task.takes_prompts and not self.is_tuned
         identity = self.models[task.first_reader or Role.LANGUAGE_MODEL].identity
-        self._scoring = _key(identity, *task.cache_key()).hex()
+        self._keys = Keys(task, embedder.identity, identity)
+        self.is_on_gpu = bool(getattr(model, "is_on_gpu", False))
+        self.items_a_step = task.limits.step * (_GPU_STEPS if self.is_on_gpu else 1)
 
     def cached(self, items: Sequence[Item]) -> dict[Item, Reading]:
         """The readings made before, of those items that have one."""
-        keys = {item: list(map(self._embedding_key, self._embedded(item))) for item in items}
-        embeddings = self._cache.vectors([key for own in keys.values() for key in own])
-        held = [item for item, own in keys.items() if all(key in embeddings for key in own)]
-        stored = self._stored(held)
-        return {
-            item: self._scored(
-                self._reading(item, [embeddings[key] for key in keys[item]]), *stored[item]
-            )
-            for item in held
-        }
+        step = self._look_up(items, with_scores=True)
+        held = (item for item, keys in step.embedded.items() if all(k in step.held for k in keys))
+        return {item: self._reading(item, step) for item in held}
 
     def embed(self, items: Sequence[Item]) -> list[Reading]:
         """Readings from the embedder alone."""
-        texts = [self._embedded(item) for item in items]
-        vectors = iter(self._embed([text for own in texts for text in own]))
-        return [
-            self._reading(item, [next(vectors) for _ in own])
-            for item, own in zip(items, texts, strict=True)
-        ]
+        (found,) = self.read_steps([items], embed_only=True)
+        return list(map(found.__getitem__, items))
 
     def skim(self, items: Sequence[Item]) -> list[Reading]:
         """With the mean of the embedder's token vectors as the embedding, which runs no model."""
@@ -105,22 +97,23 @@ class Reader:
 
     def read(self, items: Sequence[Item], renew: bool = True) -> list[Reading]:
         """Full zero-shot readings. Without `renew`, an outdated one is not read again."""
-        if not self.task.first_reader:
-            return self.embed(items)
-        stored = self._stored(items)
-        outdated = [item for item in stored if renew and self._is_outdated(*stored[item])]
-        new = [item for item, (scores, _) in stored.items() if scores is None]
-        if outdated and getattr(self._model, "has_encoder", False):
-            new += outdated
-        elif outdated:  # this model has nothing to add, which is noted so that none asks again
-            self._save({self._encoded_key(item): Scores().encoded for item in outdated})
-            stored |= {item: (stored[item][0], Scores().encoded) for item in outdated}
-        vectors = dict[bytes, Floats]()
-        for item, scores in zip(new, self._score(new) if new else [], strict=True):
-            stored[item] = packed, encoded = self.task.pack(scores), scores.encoded
-            vectors |= {self._scores_key(item): packed, self._encoded_key(item): encoded}
-        self._save(vectors)
-        return [self._scored(reading, *stored[reading.item]) for reading in self.embed(items)]
+        (found,) = self.read_steps([items], renew=renew)
+        return list(map(found.__getitem__, items))
+
+    def read_steps(
+        self, steps: Sequence[Sequence[Item]], embed_only: bool = False, renew: bool = True
+    ) -> Iterator[dict[Item, Reading]]:
+        """The same for each step, as soon as it is stored."""
+        with_scores = bool(self.task.first_reader) and not embed_only
+        prepare = partial(self._prepare, with_scores=with_scores, renew=renew)
+        return pipelined(steps, prepare, self._run, self._store)
+
+    def speed(self) -> float:
+        """The items read in a second, as last noted; 0 if it never was."""
+        return float(self._cache.vectors([self._keys.speed]).get(self._keys.speed, [0])[0])
+
+    def note_speed(self, items_a_second: float) -> None:
+        self._save({self._keys.speed: np.array([items_a_second], dtype=np.float32)})
 
     def prompt(self, item: Item, examples: Sequence[Example]) -> Prompt:
         """The prompt with as many of `examples`, given nearest first, as fit."""
@@ -132,7 +125,7 @@ class Reader:
             raise UnreadableTextError(str(error)) from None
 
     def has_read(self, prompt: Prompt) -> bool:
-        return bool(self._cache.vectors([self._prompt_key(prompt)]))
+        return bool(self._cache.vectors([self._keys.k_shot(prompt)]))
 
     def read_k_shot(self, prompts: Sequence[Prompt]) -> list[Scores]:
         """What the language model makes of each prompt, less its hidden state."""
@@ -141,7 +134,8 @@ class Reader:
             found = self.task.ask(self._model, [prompts[index] for index in missing])
             return [self.task.pack(Scores(one.log_probs, text=one.text)) for one in found]
 
-        return list(map(self.task.unpack, self._once(list(map(self._prompt_key, prompts)), score)))
+        keys = list(map(self._keys.k_shot, prompts))
+        return list(map(self.task.unpack, self._once(keys, score)))
 
     def can_read(self, role: Role, items: Iterable[Item]) -> bool:
         """Whether the model can do this task, and knows the script of most of these items."""
@@ -152,7 +146,7 @@ class Reader:
         sample = nsmallest(_LEGIBILITY_SAMPLE, starts, key=lambda text: zlib.crc32(text.encode()))
         model = self.models[role]
         shares = self._once(
-            [_key("garbled", model.identity, text) for text in sample],
+            [self._keys.garbled(model.identity, text) for text in sample],
             lambda new: [np.array([model.garbled_share(sample[index])]) for index in new],
         )
         return not shares or bool(np.mean(shares) <= _MOST_GARBLED)
@@ -165,25 +159,76 @@ class Reader:
 
     @cached_property
     def _names(self) -> Floats:
-        return np.array(self._embed([str(option) for option in self.task.options]))
+        names = [str(option) for option in self.task.options]
+        keys = list(map(self._keys.embedding, names))
+        return np.array(
+            self._once(keys, lambda new: list(self._embedder.embed([names[at] for at in new])))
+        )
 
     def _embedded(self, item: Item) -> list[str]:
         is_pair = self.task.compares_fields and len(item) > 1
         return [_joined(item), *item[:2]] if is_pair else [_joined(item)]
 
-    def _score(self, items: Sequence[Item]) -> list[Scores]:
+    def _look_up(self, items: Sequence[Item], with_scores: bool) -> _Step:
+        embedded, texts = dict[Item, list[bytes]](), dict[bytes, str]()
+        for item in items:
+            own = self._embedded(item)
+            embedded[item] = list(map(self._keys.embedding, own))
+            texts.update(zip(embedded[item], own, strict=True))
+        scored = {item: self._keys.first_read(item) for item in items if with_scores}
+        held = self._cache.vectors([*texts, *(key for pair in scored.values() for key in pair)])
+        return _Step(embedded, scored, texts, held)
+
+    def _prepare(self, items: Sequence[Item], with_scores: bool, renew: bool) -> _Step:
+        step = self._look_up(items, with_scores)
+        for item, (scores, encoded) in step.scored.items():
+            if scores not in step.held:
+                step.unread.append(item)
+            elif renew and self._is_outdated(step.held[scores], step.held.get(encoded)):
+                if getattr(self._model, "has_encoder", False):
+                    step.unread.append(item)
+                else:  # this model has nothing to add, which is noted so that none asks again
+                    step.new[encoded] = Scores().encoded
+        if step.unread and self.takes_prompts:
+            step.prompts = self._first_prompts(step.unread)
+        return step
+
+    def _first_prompts(self, items: Sequence[Item]) -> list[Prompt]:
+        """Most items fit whole, so their prompts are written first and then measured together."""
+        model = self._model
+        if not (lengths := getattr(model, "lengths", None)):
+            return [self.prompt(item, []) for item in items]
+        budget = self.task.prompt_budget(model)
+        try:
+            whole = self.task.whole_prompts(items, model.length, budget)
+        except TemplateError as error:
+            raise UnreadableTextError(str(error)) from None
+        every = tuple(range(len(self.task.options)))
+        return [
+            Prompt(text, (), every, tokens) if tokens <= budget else self.prompt(item, [])
+            for item, text, tokens in zip(items, whole, lengths(whole), strict=True)
+        ]
+
+    def _run(self, step: _Step) -> None:
+        if step.unread:
+            for item, scores in zip(step.unread, self._score(step), strict=True):
+                packed, encoded = step.scored[item]
+                step.new[packed], step.new[encoded] = self.task.pack(scores), scores.encoded
+        if missing := {key: text for key, text in step.texts.items() if key not in step.held}:
+            step.new.update(zip(missing, self._embedder.embed([*missing.values()]), strict=True))
+
+    def _score(self, step: _Step) -> list[Scores]:
         task = self.task
         if self._encoder and task.first_reader is Role.ENCODER:
-            return task.encode(self._encoder, items)
+            return task.encode(self._encoder, step.unread)
         if self.is_tuned:
-            return cast(_TunedModel, self._model).fill(items, task)
-        return task.ask(self._model, [self.prompt(item, []) for item in items])
+            return cast(_TunedModel, self._model).fill(step.unread, task)
+        return task.ask(self._model, step.prompts)
 
-    def _stored(self, items: Sequence[Item]) -> dict[Item, tuple[Floats | None, Floats | None]]:
-        """Each item's packed scores and its encoder states, as far as the cache has them."""
-        keys = {item: (self._scores_key(item), self._encoded_key(item)) for item in items}
-        held = self._cache.vectors([key for pair in keys.values() for key in pair])
-        return {item: (held.get(one), held.get(other)) for item, (one, other) in keys.items()}
+    def _store(self, step: _Step) -> dict[Item, Reading]:
+        self._save(step.new)
+        step.held |= step.new
+        return {item: self._reading(item, step) for item in step.embedded}
 
     def _is_outdated(self, packed: Floats | None, encoded: Floats | None) -> bool:
         """Whether a language model's states were stored without those of its encoder."""
@@ -191,22 +236,20 @@ class Reader:
             return False
         return bool(self.task.unpack(packed).hidden.size)
 
-    def _reading(self, item: Item, embeddings: list[Floats]) -> Reading:
-        whole, *pair = embeddings
-        likeness = float(pair[0] @ pair[1]) if pair else 0.0
-        is_memorised = bool(self._manifest and self.is_tuned and self._manifest.has_seen(item))
-        return Reading(whole, likeness=likeness, is_memorised=is_memorised, item=item)
-
-    def _scored(self, reading: Reading, packed: Floats | None, encoded: Floats | None) -> Reading:
-        if packed is None:
-            return reading
-        scores = self.task.unpack(packed)
-        scores = scores if encoded is None else replace(scores, encoded=encoded)
-        return replace(reading, scores=scores, is_outdated=self._is_outdated(packed, encoded))
-
-    def _embed(self, texts: Sequence[str]) -> list[Floats]:
-        keys = [self._embedding_key(text) for text in texts]
-        return self._once(keys, lambda new: list(self._embedder.embed([texts[i] for i in new])))
+    def _reading(self, item: Item, step: _Step) -> Reading:
+        whole, *pair = (step.held[key] for key in step.embedded[item])
+        packed, encoded = map(step.held.get, step.scored.get(item, (b"", b"")))
+        scores = None if packed is None else self.task.unpack(packed)
+        if scores and encoded is not None:
+            scores = Scores(scores.log_probs, scores.hidden, scores.text, encoded)
+        return Reading(
+            whole,
+            scores,
+            likeness=float(pair[0] @ pair[1]) if pair else 0.0,
+            is_memorised=bool(self._manifest and self.is_tuned and self._manifest.has_seen(item)),
+            item=item,
+            is_outdated=self._is_outdated(packed, encoded),
+        )
 
     def _once(
         self, keys: Sequence[bytes], compute: Callable[[list[int]], list[Floats]]
@@ -220,28 +263,12 @@ class Reader:
         return [held[key] for key in keys]
 
     def _save(self, vectors: Mapping[bytes, Floats]) -> None:
-        if not all(np.isfinite(vector).all() for vector in vectors.values()):
+        if not vectors:
+            return
+        if not np.isfinite(np.concatenate([*vectors.values()])).all():
             raise UnreadableTextError("the model's output is not a finite number")
-        if vectors:
-            self._cache.save_vectors(vectors)
-
-    def _embedding_key(self, text: str) -> bytes:
-        return _key("pooled embedding", self._embedder.identity, text)
-
-    def _scores_key(self, item: Item) -> bytes:
-        return _key("zero-shot", self._scoring, item)
-
-    def _encoded_key(self, item: Item) -> bytes:
-        return _key("encoder states", self._scoring, item)
-
-    def _prompt_key(self, prompt: Prompt) -> bytes:
-        listed = () if len(prompt.options) == len(self.task.options) else prompt.options
-        return _key("k-shot", self._scoring, prompt.text, *listed)
+        self._cache.save_vectors(vectors)
 
 
 def _joined(item: Item) -> str:
     return "\n".join(text for text in item if text)
-
-
-def _key(*parts: object) -> bytes:
-    return hashlib.sha256(json.dumps(parts).encode()).digest()

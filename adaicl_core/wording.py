@@ -48,10 +48,7 @@ class Wording:
         fit whole go in, nearest last.
         """
         listed = _fitting(question, options, length, budget // 2)
-        guidance = self.instructions
-        guidance = guidance[
-            : characters_kept(lambda n: length(guidance[:n]), len(guidance), budget // 4)
-        ]
+        guidance = self._guidance(length, budget // 4)
 
         def worded(characters: int, used: int = 0) -> str:
             cut = tuple(text[:characters] for text in item)
@@ -66,6 +63,20 @@ class Wording:
             used += 1
         return worded(kept, used), used if worded(kept, used) != worded(kept) else 0
 
+    def whole_prompts(
+        self,
+        items: Sequence[Item],
+        question: str,
+        options: Sequence[Label],
+        length: Callable[[str], int],
+        budget: int,
+    ) -> list[str]:
+        """What `prompt` gives with no examples, for each item that needs no cutting."""
+        listed = _fitting(question, options, length, budget // 2)
+        guidance, most = self._guidance(length, budget // 4), budget * _CHARACTERS_A_TOKEN
+        cut = (tuple(text[:most] for text in item) for item in items)
+        return [self._layout(item, guidance, question, listed, []) for item in cut]
+
     def check_template(self, options: Sequence[Label]) -> None:
         """Raise TemplateError unless it works, with examples and without, and shows the item."""
         one, other = (tuple(f"{mark}{n}" for n in range(len(self.fields))) for mark in "ab")
@@ -73,6 +84,10 @@ class Wording:
             prompts = {self._layout(item, "", "", options, examples) for item in (one, other)}
             if len(prompts) == 1:
                 raise TemplateError("the template must show {{ text }} or {{ fields[0] }}")
+
+    def _guidance(self, length: Callable[[str], int], budget: int) -> str:
+        whole = self.instructions
+        return whole[: characters_kept(lambda n: length(whole[:n]), len(whole), budget)]
 
     def _layout(
         self,

@@ -16,8 +16,8 @@ import transformers
 
 from adaicl_core.models.device import Device, best_device
 from adaicl_core.models.network import Network
+from adaicl_core.models.plain import score_plainly
 from adaicl_core.types import Floats
-from benchmarks.naive import score_naively
 
 _TINY = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2}
 _SHARED_TOKENS, _OWN_TOKENS = 30, (300, 450)  # a chat template, and six news texts
@@ -44,13 +44,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         model = transformers.LlamaForCausalLM(config).eval()
 
     naive, naive_seconds = _timed(
-        lambda part: [score_naively(model, r, _ANSWERS) for r in part], rows
+        lambda part: [score_plainly(model, r, _ANSWERS) for r in part], rows
     )
     on_cpu = _scorer(model.cpu(), Device("cpu", torch.float32))(rows[:_CHECKED_ON_CPU])
     ours, seconds = _timed(_scorer(model.to(device.kind, device.dtype), device), rows)
     checked = ours[:_CHECKED_ON_CPU]
     figures = {
         "device": str(device),
+        "model": "tiny" if options.tiny else "7B",
         "naive_s": round(naive_seconds, 2),
         "ours_s": round(seconds, 2),
         "times_faster": round(naive_seconds / seconds, 1),

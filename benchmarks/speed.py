@@ -1,7 +1,7 @@
-"""Score a set's texts four ways with the same model, and print how fast each is.
+"""Score a set's texts several ways with the same model, and print how fast each is.
 
 Each way runs in a process of its own, so that its peak memory is its own. Loading is not timed.
-lm-evaluation-harness comes with the `speed` extra.
+lm-evaluation-harness is among them if the `speed` extra is installed.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -23,13 +24,15 @@ from adaicl_backend.runtime.models import configured, device_for
 from adaicl_backend.settings import load_settings
 from adaicl_backend.storage.store import Store
 from adaicl_core.bulk import BulkReader
+from adaicl_core.models.greedy import decoder_start
+from adaicl_core.models.plain import score_plainly
 from adaicl_core.reader import Reader
 from adaicl_core.tasks import Task
 from adaicl_core.types import Item
 from benchmarks.evidence.bench import print_table
-from benchmarks.naive import score_naively
 
 _HARNESS_BATCHES, _TRIED_ON = (4, 8, 16, 32, 64), 12
+_CPU_BATCH, _GPU_BATCH = 16, 256
 
 
 class Job(NamedTuple):
@@ -52,11 +55,37 @@ def naive(_: Job) -> Score:
     name = load_settings().model
     tokenizer, model = transformers.AutoTokenizer.from_pretrained(name), _plain_model(name)
     return lambda job: [
-        score_naively(
+        score_plainly(
             model, tokenizer.encode(prompt), list(map(tokenizer.encode, job.task.answers))
         )
         for prompt in job.prompts
     ]
+
+
+def batched(job: Job) -> Score:
+    """What a careful user writes: batches by length in the device's precision, and one pass."""
+    settings = load_settings()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(settings.model)
+    model = _plain_model(settings.model).to(device_for(settings).dtype)
+    has_encoder = model.config.is_encoder_decoder
+    tokenizer.padding_side = "right" if has_encoder else "left"
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    firsts = [tokenizer.encode(one, add_special_tokens=False)[0] for one in job.task.answers]
+    size = _CPU_BATCH if model.device.type == "cpu" else _GPU_BATCH
+
+    @torch.inference_mode()
+    def score(job: Job) -> Any:
+        order, found = np.argsort(list(map(len, job.prompts))), []
+        for start in range(0, len(order), size):
+            texts = [job.prompts[at] for at in order[start : start + size]]
+            batch = tokenizer(texts, padding=True, return_tensors="pt").to(model.device)
+            own = {"logits_to_keep": 1}
+            if has_encoder:
+                own = {"decoder_input_ids": batch.input_ids[:, :1] * 0 + decoder_start(model)}
+            found.append(model(**batch, **own, use_cache=False).logits[:, -1, firsts])
+        return torch.cat(found).float().cpu().numpy()[order.argsort()]
+
+    return score
 
 
 def harness(job: Job) -> Score:
@@ -134,7 +163,7 @@ def _alone(work: Callable[..., Any], *arguments: Any) -> Any:
 
 def _work_and_rate(prompts: list[str]) -> tuple[float, float]:
     """The GFLOP of a prompt's linear layers, and the GFLOP/s of a large one in our precision."""
-    from adaicl_core.models.int8 import Int8Linear
+    from adaicl_core.models.linear import Int8Linear
 
     device, name = device_for(load_settings()), load_settings().model
     model, tokenizer = _plain_model(name), transformers.AutoTokenizer.from_pretrained(name)
@@ -157,7 +186,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
     parser.add_argument("folder", type=Path, help="with config.xml and pool.jsonl")
     parser.add_argument("--texts", type=int, default=500)
-    parser.add_argument("--slow-texts", type=int, default=64, help="for the two baselines")
+    parser.add_argument("--slow-texts", type=int, default=24, help="for the two slowest ways")
     parser.add_argument("--harness-precision", choices=["float32", "bfloat16"], default="float32")
     options = parser.parse_args()
 
@@ -170,8 +199,9 @@ def main() -> None:
     few = _first(job, options.slow_texts)
     ways = {
         "Naive loop": (naive, few),
-        "lm-evaluation-harness": (harness, few),
-        "Ours, scoring alone": (scoring, few),
+        **({"lm-evaluation-harness": (harness, few)} if find_spec("lm_eval") else {}),
+        "Batched loop": (batched, job),
+        "Ours, scoring alone": (scoring, job),
         "Ours, whole first read": (first_read, job),
     }
     results = {name: _alone(_measure, *way) for name, way in ways.items()}
@@ -181,7 +211,7 @@ def main() -> None:
         times = result.per_second / base.per_second
         rows.append([name, f"{result.per_second:.2f}", times, 100 * same, result.peak_gb])
     print_table(["", "Texts a second", "Times naive", "Same answer, %", "Peak GB"], rows)
-    work, rate = _alone(_work_and_rate, few.prompts)
+    work, rate = _alone(_work_and_rate, prompts)
     share = work * results["Ours, scoring alone"].per_second / rate
     print(f"Scoring reaches {share:.0%} of {rate:.0f} GFLOP/s, on {device_for(load_settings())}.")
 

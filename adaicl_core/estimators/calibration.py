@@ -45,8 +45,9 @@ class Calibration:
         # No opinion may count against itself.
         bounds = [(-mean / spread, None) for mean, spread in weights] + [(None, None)] * classes
         options = {"method": "L-BFGS-B", "bounds": bounds, "options": {"maxiter": _STEPS}}
-        found = minimize(loss, np.zeros(len(means)), jac=True, **options).x
-        self._weights, self._bias = np.split(means + spreads * found, [count])
+        found = minimize(loss, np.zeros(len(means)), jac=True, **options)
+        self._weights, self._bias = np.split(means + spreads * found.x, [count])
+        self.log_posterior = -float(found.fun)
 
     def probabilities(self, opinions: Floats) -> Floats:
         """(items, classes). With several labels, each is a chance of its own."""

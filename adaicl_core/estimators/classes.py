@@ -104,10 +104,11 @@ class ClassifierFit(Fit, Guide):
         opinions = self._opinions(self._pool.features(readings))
         if not k_shot:
             return self._probabilities(opinions)
-        left_out = [*self._left_out, self._k_shot_opinion(k_shot.held_out)]
-        calibration = self._calibrated(np.stack(left_out), [*self._weights, _K_SHOT])
         opinions = np.stack([*opinions, self._k_shot_opinion(k_shot.asked)])
-        return self._probabilities(opinions, calibration)
+        return self._probabilities(opinions, self._with_k_shot(k_shot.held_out))
+
+    def k_shot_gain(self, held_out: Sequence[Scores | None]) -> float:
+        return self._with_k_shot(held_out).log_posterior - self._calibration.log_posterior
 
     def guesses(
         self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
@@ -209,6 +210,10 @@ class ClassifierFit(Fit, Guide):
         if self._pool.classes.allows_several:
             return [logged(even + beliefs) - logged(1 - even - beliefs)]
         return [logged(even + beliefs), (2 * even) ** -_GROWTH * beliefs]
+
+    def _with_k_shot(self, held_out: Sequence[Scores | None]) -> Calibration:
+        left_out = np.stack([*self._left_out, self._k_shot_opinion(held_out)])
+        return self._calibrated(left_out, [*self._weights, _K_SHOT])
 
     def _k_shot_opinion(self, found: Sequence[Scores | None]) -> Floats:
         """An item that has no k-shot reading gets an opinion that says nothing."""

@@ -35,6 +35,10 @@ class Fit(Protocol):
         """Likeliest first; none where answers cannot be listed."""
         return []
 
+    def k_shot_gain(self, held_out: Sequence[Scores | None]) -> float | None:
+        """The log-likelihood that k-shot readings add to the labels; None if it cannot be told."""
+        return None
+
     def support(self, readings: Sequence[Reading], answers: Sequence[Answer]) -> Floats | None:
         """How far each answer is believed, at its weakest class; None if there are no classes."""
         return None

@@ -37,15 +37,15 @@ def write_greedily(
 ) -> list[Draft]:
     encoded, fed, cache = None, prompts, None
     if model.config.is_encoder_decoder:
-        encoded = model.get_encoder()(input_ids=prompts, attention_mask=mask).last_hidden_state
-        fed = torch.full_like(prompts[:, :1], model.config.decoder_start_token_id)
+        encoded = model.get_encoder()(input_ids=prompts, attention_mask=mask)
+        fed = torch.full_like(prompts[:, :1], decoder_start(model))
     drafts = rows = [Draft() for _ in prompts]
     for _ in range(LONGEST_ANSWER):
         if encoded is None:
             at = positions(mask)[:, -fed.shape[1] :]
             inputs = {"input_ids": fed, "position_ids": at, "logits_to_keep": 1}
         else:
-            inputs = {"encoder_outputs": (encoded,), "decoder_input_ids": fed}
+            inputs = {"encoder_outputs": encoded, "decoder_input_ids": fed}
         step = model(**inputs, attention_mask=mask, cache=cache, use_cache=True)
         log_probs, chosen = step.logits[:, -1].float().log_softmax(-1).max(-1)
         for draft, token, log_prob in zip(rows, chosen.tolist(), log_probs.tolist(), strict=True):
@@ -62,10 +62,17 @@ def write_greedily(
         if not kept:
             break
         if len(kept) <= _LEAST_OPEN_SHARE * len(rows):
-            cache.batch_select_indices(torch.tensor(kept, device=fed.device))
+            cache.reorder_cache(torch.tensor(kept, device=fed.device))
             rows, fed, mask = [rows[row] for row in kept], fed[kept], mask[kept]
-            encoded = None if encoded is None else encoded[kept]
+            if encoded is not None:
+                encoded.last_hidden_state = encoded.last_hidden_state[kept]
     return drafts
+
+
+def decoder_start(model: Any) -> int:
+    """The token that an encoder-decoder's answers start from."""
+    start = getattr(model.config, "decoder_start_token_id", None)
+    return int(model.config.decoder.bos_token_id if start is None else start)
 
 
 def positions(mask: torch.Tensor) -> torch.Tensor:

@@ -23,18 +23,20 @@ class MaskedNetwork:
     @torch.inference_mode()
     def score(self, rows: Sequence[Tokens], answers: Sequence[Tokens]) -> list[Scores]:
         """An answer gets the mean log-probability of its tokens, all in the one blank."""
-        return self._batches.run(rows, partial(self._score_batch, answers=answers))
+        if not rows:
+            return []
+        spelt = [torch.tensor(own, device=self.model.device) for own in answers]
+        table = self._batches.table(rows, partial(self._score_batch, answers=spelt))
+        return [Scores(row[: len(answers)], row[len(answers) :]) for row in table]
 
-    def _score_batch(self, rows: list[Tokens], answers: Sequence[Tokens]) -> list[Scores]:
+    def _score_batch(self, rows: list[Tokens], answers: Sequence[torch.Tensor]) -> torch.Tensor:
         tokens, mask = padded(rows, "right", self.model.device)
         blanks = mask.sum(dim=1) - self._blank_at
         found = outputs_at(self.model, tokens, mask, blanks, output_hidden_states=True)
-        log_probs = found.logits[:, 0].float().log_softmax(-1).cpu()
-        means = torch.stack([log_probs[:, list(own)].mean(dim=1) for own in answers], dim=1)
+        log_probs = found.logits[:, 0].float().log_softmax(-1)
+        means = torch.stack([log_probs[:, own].mean(dim=1) for own in answers], dim=1)
         # The mean state tells classes apart better than the blank's does.
-        states = mean_states(found.hidden_states[-1], mask).cpu().numpy()
-        pairs = zip(means.numpy(), states, strict=True)
-        return [Scores(*pair) for pair in pairs]
+        return torch.cat([means, mean_states(found.hidden_states[-1], mask)], dim=1)
 
 
 def outputs_at(

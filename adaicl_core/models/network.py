@@ -6,13 +6,15 @@ from functools import lru_cache, partial
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 import torch
 
 from adaicl_core.models.answer_tree import Tokens, shared_stems, telling_prefixes
-from adaicl_core.models.batches import batches_for, mean_states, padded
+from adaicl_core.models.batches import CPU_DECODING_TOKENS, batches_for, mean_states, padded
 from adaicl_core.models.device import Device
-from adaicl_core.models.greedy import Draft, positions, write_greedily
+from adaicl_core.models.greedy import Draft, decoder_start, positions, write_greedily
 from adaicl_core.models.speedups import sped_up
+from adaicl_core.models.t5_encoder import Encoder
 from adaicl_core.types import Scores
 
 _SHORTEST_SHARED = 8  # tokens
@@ -48,10 +50,13 @@ class Network:
     """
 
     def __init__(self, model: Any, device: Device) -> None:
-        self.model, config = sped_up(model, device), model.config.get_text_config()
+        self.model, config = sped_up(model, device), model.config.get_text_config(decoder=True)
         self._has_encoder = bool(model.config.is_encoder_decoder)
+        self._writing = batches_for(config, device, CPU_DECODING_TOKENS)
         self._scoring = batches_for(config, device)
-        self._writing = batches_for(config, device, writing=True)
+        if self._has_encoder and isinstance(model.get_encoder(), Encoder):  # it splits them itself
+            self._scoring = batches_for(config, device, CPU_DECODING_TOKENS)
+        self._width = config.hidden_size
         # Padding would come between the shared start and the rest, which only full attention skips.
         kinds = set(getattr(config, "layer_types", None) or ["full_attention"])
         has_window = getattr(config, "sliding_window", None)
@@ -62,9 +67,13 @@ class Network:
     @torch.inference_mode()
     def score(self, rows: Sequence[Tokens], answers: Sequence[Tokens]) -> list[Scores]:
         """An answer is scored up to the first token that tells it from the others."""
+        if not rows:
+            return []
         plan = AnswerPlan(telling_prefixes(answers), self.model.device)
         read = partial(self._score_batch, plan=plan, start=self._shared_start(rows))
-        return self._scoring.run(rows, read)
+        parts = np.split(self._scoring.table(rows, read), np.cumsum([len(answers), self._width]), 1)
+        each = zip(*parts, strict=True)
+        return [Scores(log_probs, state, encoded=mean) for log_probs, state, mean in each]
 
     @torch.inference_mode()
     def write(
@@ -78,7 +87,7 @@ class Network:
         )
 
     def _shared_start(self, rows: Sequence[Tokens]) -> Tokens:
-        if not (rows and self._shares_starts):
+        if not self._shares_starts:
             return ()
         compared = [*rows, self._last_row] if len(rows) == 1 else rows
         self._last_row = rows[0]
@@ -90,12 +99,13 @@ class Network:
         tokens = torch.tensor([start], device=self.model.device)
         return self.model(input_ids=tokens, use_cache=True, logits_to_keep=1).cache
 
-    def _score_batch(self, rows: list[Tokens], plan: AnswerPlan, start: Tokens) -> list[Scores]:
+    def _score_batch(self, rows: list[Tokens], plan: AnswerPlan, start: Tokens) -> torch.Tensor:
+        """Each row's scores, its state at the answer, and the mean of its encoder's states."""
         tokens, mask = self._pad([row[len(start) :] for row in rows])
         encoded, cache = None, None
         if self._has_encoder:
             encoded = self.model.get_encoder()(input_ids=tokens, attention_mask=mask)
-            tokens = torch.full_like(tokens[:, :1], self.model.config.decoder_start_token_id)
+            tokens = torch.full_like(tokens[:, :1], decoder_start(self.model))
         elif start:
             cache = copy.deepcopy(self._cache_after(start))
             cache.batch_repeat_interleave(len(rows))
@@ -115,12 +125,10 @@ class Network:
                 found[stem[: end + 1]] = chosen(stem[: end + 1], logits[:, end])
 
         states = first.decoder_hidden_states if self._has_encoder else first.hidden_states
-        hidden = states[round(_HIDDEN_DEPTH * (len(states) - 1))][:, -1].float().cpu().numpy()
-        means = hidden[:, :0]
-        if encoded:
-            means = mean_states(encoded.last_hidden_state, mask).cpu().numpy()
-        each = zip(plan.totals(found).cpu().numpy(), hidden.copy(), means.copy(), strict=True)
-        return [Scores(log_probs, state, encoded=mean) for log_probs, state, mean in each]
+        totals, hidden = plan.totals(found), states[round(_HIDDEN_DEPTH * (len(states) - 1))][:, -1]
+        means = [mean_states(encoded.last_hidden_state, mask)] if encoded else []
+        # The parts of a model that is spread over several cards lie on different ones.
+        return torch.cat([one.to(totals) for one in (totals, hidden, *means)], dim=1)
 
     def _pass(
         self,

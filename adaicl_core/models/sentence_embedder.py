@@ -1,78 +1,104 @@
 """An embedder from sentence-transformers."""
 
 import math
+import re
 import threading
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 
+from adaicl_core.models.batches import CPU_TOKENS, GPU_TOKENS, Batches
 from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.models.device import Device, model_identity
 from adaicl_core.models.hub import NO_CODE, NO_PICKLES
 from adaicl_core.models.legibility import garbled_share
+from adaicl_core.models.linear import speed_up_linear_layers
 from adaicl_core.types import Floats
 
 _MOST_CHUNKS = 8  # spread evenly over a text that has more
 _SPECIAL_TOKENS = 2
-_CPU_BATCH, _GPU_BATCH = 16, 256
+_CHARACTERS_A_TOKEN = 4
+_LONGEST_CHUNK = 8192  # tokens
+# What each family was trained to see before a text that is compared with texts like it.
+_PREFIXES = {
+    r"\be5-(small|base|large)(?!.*instruct)": "query: ",
+    r"nomic-embed-text|modernbert-embed": "classification: ",
+    r"embeddinggemma": "task: classification | query: ",
+}
 
 
 class SentenceEmbedder:
     """A text too long for the model is cut into equal chunks, and gets their mean."""
 
     def __init__(self, name: str, device: Device) -> None:
-        self.name = name
-        self.identity = model_identity(name, device.without_int8())
-        self._device = device
+        self.name, self._device, self.is_on_gpu = name, device.without_int8(), device.kind != "cpu"
+        families = (one for one in _PREFIXES if re.search(one, name, re.IGNORECASE))
+        self._prefix = _PREFIXES.get(next(families, ""), "")
+        self.identity = model_identity(name, self._device) + self._prefix
+        tokens = GPU_TOKENS if self.is_on_gpu else CPU_TOKENS
+        self._batches = Batches(tokens * _CHARACTERS_A_TOKEN)
         self._tokenizer_in_use = threading.Lock()
 
     def load(self) -> None:
         from sentence_transformers import SentenceTransformer  # takes seconds to import
+        from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
         weights = {"dtype": self._device.dtype, **NO_PICKLES}
         self._model = SentenceTransformer(
             self.name, device=self._device.kind, model_kwargs=weights, **NO_CODE
         )
+        self._tokenizer = own = self._model.tokenizer
+        # A static embedder, such as model2vec's, is a table of tokens with a bare tokenizer.
+        self._is_static = not isinstance(own, PreTrainedTokenizerBase)
+        if self._is_static:
+            unknown = getattr(own.model, "unk_token", None)
+            self._tokenizer = PreTrainedTokenizerFast(tokenizer_object=own, unk_token=unknown)
+        self._longest = min(self._model.max_seq_length or math.inf, _LONGEST_CHUNK)
+        if self._device.dtype == torch.float16 and not np.isfinite(self.embed(["A test."])).all():
+            self._model.float()  # as Gemma needs
+        speed_up_linear_layers(self._model, self._device)
 
     def garbled_share(self, text: str) -> float:
         with self._tokenizer_in_use:
-            return garbled_share(self._model.tokenizer, text)
+            return garbled_share(self._tokenizer, text)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         with self._tokenizer_in_use:
-            chunks = [self._chunks(text) for text in texts]
-        every = [chunk for own in chunks for chunk in own]
-        order, batches = np.argsort(list(map(len, every))), []
-        size = _CPU_BATCH if self._device.kind == "cpu" else _GPU_BATCH
-        options = {"batch_size": size, "normalize_embeddings": True, "show_progress_bar": False}
-        for start in range(0, len(order), size):
-            checkpoint()  # not between layers, where it would hold the lock
-            batch = [every[at] for at in order[start : start + size]]
-            with self._tokenizer_in_use:
-                batches.append(self._model.encode(batch, **options))
-        vectors = np.concatenate(batches)[order.argsort()]
+            chunks = self._chunks(texts)
+        every = [self._prefix + chunk for own in chunks for chunk in own]
         firsts = np.cumsum([0, *map(len, chunks)])[:-1]
-        sums = np.add.reduceat(np.asarray(vectors, dtype=np.float32), firsts)
-        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+        sums = np.add.reduceat(self._batches.table(every, self._embed_batch), firsts)
+        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9))
 
     def mean_token(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text, from the model's table of tokens alone."""
-        most = _MOST_CHUNKS * self._model.max_seq_length
+        if self._is_static:
+            return self.embed(texts)
+        most = _MOST_CHUNKS * self._longest
         with self._tokenizer_in_use:
-            tokens = self._model.tokenizer(list(texts), truncation=True, max_length=most)
+            tokens = self._tokenizer(list(texts), truncation=True, max_length=most)
         table = self._model[0].auto_model.get_input_embeddings().weight.detach()
         sums = torch.stack([table[own].float().sum(dim=0) for own in tokens["input_ids"]])
         return torch.nn.functional.normalize(sums).cpu().numpy()
 
-    def _chunks(self, text: str) -> list[str]:
-        room = self._model.max_seq_length - _SPECIAL_TOKENS
-        if len(text) <= room:
-            return [text]
+    def _embed_batch(self, batch: list[str]) -> torch.Tensor:
+        checkpoint()  # not between layers, where it would hold the lock
+        options = {"normalize_embeddings": True, "show_progress_bar": False}
+        with self._tokenizer_in_use:
+            found = self._model.encode(
+                batch, batch_size=len(batch), convert_to_tensor=True, **options
+            )
+        return torch.as_tensor(found)
+
+    def _chunks(self, texts: Sequence[str]) -> list[list[str]]:
+        room, chunks = self._longest - _SPECIAL_TOKENS, {text: [text] for text in texts}
+        long = [text for text in chunks if len(text) > room]
         options = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
-        bounds = np.array(self._model.tokenizer(text, **options)["offset_mapping"])
-        if len(bounds) <= room:
-            return [text]
-        parts = np.array_split(bounds, math.ceil(len(bounds) / room))
-        kept = np.linspace(0, len(parts) - 1, min(len(parts), _MOST_CHUNKS)).round().astype(int)
-        return [text[parts[at][0, 0] : parts[at][-1, 1]] for at in kept]
+        found = self._tokenizer(long, **options)["offset_mapping"] if long else []
+        for text, bounds in zip(long, found, strict=True):
+            if len(bounds) > room:
+                parts = np.array_split(np.array(bounds), math.ceil(len(bounds) / room))
+                kept = np.linspace(0, len(parts) - 1, min(len(parts), _MOST_CHUNKS)).round()
+                chunks[text] = [text[parts[at][0, 0] : parts[at][-1, 1]] for at in map(int, kept)]
+        return [chunks[text] for text in texts]

@@ -6,6 +6,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from adaicl_core.models.device import Device
+from adaicl_core.models.t5_encoder import Encoder
+
 
 class FoldedCrossAttention(nn.Module):
     """Applies the key and value weights to the answer's few tokens, not to the prompt's many."""
@@ -34,8 +37,9 @@ class FoldedCrossAttention(nn.Module):
         return self.o(values.transpose(0, 1).reshape(rows, tokens, -1)), None, None
 
 
-def tune_for_cpu(model: Any, is_rounded: bool) -> None:
-    """The exact GELU is four times as fast as T5's own, and int8's rounding hides the gap."""
+def tune_for_cpu(model: Any, device: Device) -> None:
+    # The exact GELU is four times as fast as T5's own, and rounding hides the gap.
+    is_rounded = device.precision != "float32"
     for name, module in list(model.named_modules()):
         if name.endswith("relative_attention_bias"):
             module.register_forward_hook(lambda _, __, bias: _head_by_head(bias))
@@ -43,6 +47,8 @@ def tune_for_cpu(model: Any, is_rounded: bool) -> None:
             model.set_submodule(name, FoldedCrossAttention(module))
         elif type(module).__name__ == "NewGELUActivation":
             model.set_submodule(name, nn.GELU(approximate="none" if is_rounded else "tanh"))
+    if model.config.is_gated_act and device.dtype != torch.float16:  # which needs T5's clamping
+        model.encoder = Encoder(model.encoder)
 
 
 def _head_by_head(bias: torch.Tensor) -> torch.Tensor:

@@ -2,27 +2,27 @@
 
 import logging
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 
 from adaicl_core.models.answer_tree import Tokens
 from adaicl_core.models.device import Device, model_identity
-from adaicl_core.models.hub import NO_CODE, NO_PICKLES
+from adaicl_core.models.hub import NO_CODE
 from adaicl_core.models.legibility import garbled_share
+from adaicl_core.models.loading import load_weights
 from adaicl_core.models.masked import MaskedNetwork
 from adaicl_core.models.network import Network
 from adaicl_core.models.protocols import LONGEST_ANSWER
+from adaicl_core.models.self_check import PROBE_ANSWERS, PROBES, check_answers_at_once, check_scores
+from adaicl_core.models.tokenizer import PromptTokenizer
 from adaicl_core.types import Scores
 
 _LONGEST_CONTEXT = 2048
 _ANSWER_ROOM = 32  # tokens that a decoder-only model's context keeps free for the answer
 _PROMPT_MARK = "@@PROMPT@@"
 _CUE = "Answer:"  # without it, a plain decoder would go on with the list of options
-_MOST_OF_A_CARD = 0.8  # the rest is for batches
-_KEPT_PROMPTS = 256
 
 # Flan-T5's config calls two of its weights tied. transformers rightly ignores that, and warns.
 logging.getLogger("transformers.modeling_utils").addFilter(
@@ -42,48 +42,39 @@ class TransformersModel:
         self.name = name
         self.identity = model_identity(name, device)
         self._device = device
-        # A prompt is measured several times before it is read.
-        self._encode = lru_cache(_KEPT_PROMPTS)(self._tokenize)
+        self.is_on_gpu = device.kind != "cpu"
 
     def load(self) -> None:
+        """Raises UnusableModelError for a model that would give wrong answers."""
         import transformers  # takes seconds to import
 
-        config = transformers.AutoConfig.from_pretrained(self.name, **NO_CODE)
-        self.has_encoder = bool(config.is_encoder_decoder)
-        is_fillable = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
-        self._is_masked = is_fillable and not self.has_encoder
-        loader = transformers.AutoModelForCausalLM
-        if self.has_encoder:
-            loader = transformers.AutoModelForSeq2SeqLM
-        elif self._is_masked:
-            loader = transformers.AutoModelForMaskedLM
-        placed = {"dtype": self._device.dtype, "device_map": self._device_map(loader, config)}
-        model, report = loader.from_pretrained(
-            self.name, output_loading_info=True, **NO_PICKLES, **placed
-        )
-        if not placed["device_map"]:
-            model.to(self._device.kind)
-        if report["missing_keys"]:
-            raise ValueError("it has no weights for predicting words, so it is no language model")
-
+        model, self._is_masked = load_weights(self.name, self._device)
+        self.has_encoder, self.can_write = model.config.is_encoder_decoder, not self._is_masked
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, **NO_CODE)
+        self._prompts = PromptTokenizer(self._tokenizer)
         self._is_chat = bool(self._tokenizer.chat_template) and not self.has_encoder
         self._before, self._after = self._frame()
+        self._ending = self._end_of_answer()
         self._cue = () if self.has_encoder or self._is_chat else self._encode(_CUE)
-        if self._is_masked:
-            blank_at = len(self._after) - self._after.index(self._tokenizer.mask_token_id)
-            self._network: Any = MaskedNetwork(model, self._device, blank_at)
-        else:
-            self._network = Network(model, self._device)
-        self.can_write = not self._is_masked
-        most = getattr(config, "max_position_embeddings", _LONGEST_CONTEXT)
+        most = getattr(model.config.get_text_config(), "max_position_embeddings", _LONGEST_CONTEXT)
         context = min(self._tokenizer.model_max_length, most, _LONGEST_CONTEXT)
         answer_room = 0 if self.has_encoder else _ANSWER_ROOM
         self.budget = context - len(self._before + self._cue + self._after) - answer_room
         self.writing_budget = self.budget - (0 if self.has_encoder else LONGEST_ANSWER)
+        if self._is_masked:
+            blank_at = len(self._after) - self._after.index(self._tokenizer.mask_token_id)
+            self._network: Any = MaskedNetwork(model, self._device, blank_at)
+            return
+        self._network, rows = Network(model, self._device), self._rows(PROBES, self.budget)
+        check_scores(self._network, rows, list(map(self._encode_answer, PROBE_ANSWERS)))
+        if self._is_chat:
+            check_answers_at_once(self._network, rows[0], self._tokenizer.decode)
 
     def length(self, prompt: str) -> int:
         return len(self._encode(prompt))
+
+    def lengths(self, prompts: Sequence[str]) -> list[int]:
+        return list(map(len, self._prompts.encode(prompts)))
 
     def as_given(self, prompt: str, answers: Sequence[str]) -> str:
         cue = _CUE if self._cue and not prompt.endswith(":") else ""
@@ -101,7 +92,7 @@ class TransformersModel:
         endings = np.ravel(self._network.model.generation_config.eos_token_id).tolist()
         drafts = self._network.write(
             self._rows(prompts, self.writing_budget),
-            {self._tokenizer.eos_token_id, *endings},
+            {self._ending, self._tokenizer.eos_token_id, *endings},
             lambda tokens: is_plain and "\n\n" in decode(tokens).lstrip(),
         )
         means = np.array([[np.mean(draft.log_probs)] for draft in drafts], dtype=np.float32)
@@ -111,21 +102,10 @@ class TransformersModel:
     def garbled_share(self, text: str) -> float:
         return garbled_share(self._tokenizer, text)
 
-    def _device_map(self, loader: Any, config: Any) -> str | None:
-        """A model that does not fit one card is spread over all, and then over main memory."""
-        device = self._device
-        if device.kind != "cuda":
-            return None
-        with torch.device("meta"):
-            size = loader.from_config(config).num_parameters() * device.dtype.itemsize
-        return None if size <= _MOST_OF_A_CARD * device.free_bytes() else "auto"
-
     def _rows(self, prompts: Sequence[str], budget: int) -> list[Tokens]:
-        def row(prompt: str) -> Tokens:
-            cue = () if prompt.endswith(":") else self._cue
-            return self._before + self._encode(prompt)[-budget:] + cue + self._after
-
-        return list(map(row, prompts))
+        cues = (() if prompt.endswith(":") else self._cue for prompt in prompts)
+        pairs = zip(self._prompts.encode(prompts), cues, strict=True)
+        return [self._before + tokens[-budget:] + cue + self._after for tokens, cue in pairs]
 
     def _frame(self) -> tuple[Tokens, Tokens]:
         """The tokens that go before and after every prompt."""
@@ -146,10 +126,19 @@ class TransformersModel:
             return before, (self._tokenizer.mask_token_id, *after)
         return before, after if self.has_encoder else ()
 
-    def _tokenize(self, text: str) -> Tokens:
-        # Splitting special tokens keeps a user's "<|im_end|>" from ending the turn.
-        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
-        return tuple(self._tokenizer.encode(text, **options))
+    def _end_of_answer(self) -> int:
+        """A chat model may end its turn with another token than the one that ends a text."""
+        if self._is_chat:
+            turns = [{"role": role, "content": _PROMPT_MARK} for role in ("user", "assistant")]
+            whole = self._tokenizer.apply_chat_template(turns, tokenize=False)
+            after = whole.rpartition(_PROMPT_MARK)[2].strip()
+            for token in self._tokenizer.encode(after, add_special_tokens=False):
+                if token in self._tokenizer.added_tokens_decoder:
+                    return int(token)
+        return int(self._tokenizer.eos_token_id or 0)
+
+    def _encode(self, text: str) -> Tokens:
+        return self._prompts.encode([text])[0]
 
     def _encode_answer(self, answer: str) -> Tokens:
         """An answer with its ending, which tells "spam" from "spam call"."""
@@ -157,7 +146,7 @@ class TransformersModel:
             spelt = self._encode(f" {answer}")
             tokens = tuple(one for one in spelt if self._tokenizer.decode(one).strip()) or spelt
         elif self.has_encoder or self._is_chat:
-            tokens = (*self._encode(answer), self._tokenizer.eos_token_id)
+            tokens = (*self._encode(answer), self._ending)
         else:
             tokens = self._encode(f"{_CUE} {answer}\n")[len(self._encode(_CUE)) :]
         return tokens[:_ANSWER_ROOM]

@@ -1,36 +1,19 @@
 """Sparse similarity graphs, and the egonets that they give."""
 
-import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-import faiss
 import numpy as np
 from scipy.sparse import csr_array
 
+from adaicl_core.selection.neighbours import BLOCK_SIMILARITIES, nearest
 from adaicl_core.types import Floats, Indices
 
 GraphKind: TypeAlias = Literal["nearest", "threshold"]
 
 # Each point's so many nearest, itself among them as a rule. -1 stands for one that was not found.
 Search: TypeAlias = Callable[[Floats, int], Indices]
-
-_BLOCK_SIMILARITIES = 2**22  # held at once while looking for a threshold
-MOST_SEARCHED_IN_FULL = 5000
-_CELLS_SEARCHED = 12
-
-
-def nearest(points: Floats, count: int) -> Indices:
-    """Among many points, only the nearest few of their k-means cells are searched."""
-    index = faiss.IndexFlatIP(width := points.shape[1])
-    if len(points) > MOST_SEARCHED_IN_FULL:
-        cells = math.isqrt(len(points))
-        index = faiss.IndexIVFFlat(index, width, cells, faiss.METRIC_INNER_PRODUCT)
-        index.nprobe, index.cp.max_points_per_centroid = _CELLS_SEARCHED, 64
-        index.train(points)
-    index.add(points)
-    return np.asarray(index.search(points, count)[1])
 
 
 class Space:
@@ -71,7 +54,7 @@ def neighbour_graph(points: Floats, neighbours: int, search: Search = nearest) -
 def threshold_graph(points: Floats, neighbours: int) -> csr_array:
     """The paper's delta-graph: the most similar pairs, `neighbours` to a point on average."""
     size = len(points)
-    wanted, step = max(1, size * neighbours // 2), max(1, _BLOCK_SIMILARITIES // size)
+    wanted, step = max(1, size * neighbours // 2), max(1, BLOCK_SIMILARITIES // size)
     similarities: Floats = np.empty(0)
     pairs: Indices = np.empty((2, 0), dtype=np.intp)
     for start in range(0, size, step):

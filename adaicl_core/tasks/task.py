@@ -104,6 +104,13 @@ class Task(ABC):
         )
         return Prompt(text, tuple(examples[:used]), tuple(shortlist), length(text))
 
+    def whole_prompts(
+        self, items: Sequence[Item], length: Callable[[str], int], budget: int
+    ) -> list[str]:
+        """With no examples, and not yet cut to the budget."""
+        question = self.wording.question or self.default_question
+        return self.wording.whole_prompts(items, question, self.options, length, budget)
+
     def cache_key(self) -> list[object]:
         """All that a reading depends on, beside the model and the item."""
         wording, every = self.wording, range(len(self.options))

@@ -30,9 +30,13 @@ from adaicl_core.review.recall import DEFAULT_RECALL_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 9090
-Preset = Literal["english", "multilingual"]
+Preset = Literal["english", "large", "multilingual"]
 PRESETS: dict[Preset, dict[str, str]] = {
     "english": {},
+    "large": {
+        "embedder": "sentence-transformers/all-mpnet-base-v2",
+        "model": "google/flan-t5-large",
+    },
     "multilingual": {
         "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "model": "FacebookAI/xlm-roberta-base",
@@ -74,6 +78,10 @@ class ProjectSettings(SelectionOptions):
     descriptions: dict[str, str] = Field(default={})
     template: str = ""
     renamed: dict[str, str] = Field(default={})
+
+    def is_chosen(self, name: str) -> bool:
+        """Whether the user has set it, so that it must not be adapted."""
+        return name in self.model_fields_set
 
     def guidance(self, own_instructions: str | None = None) -> Guidance:
         given = self.instructions
@@ -154,12 +162,10 @@ class Settings(BaseSettings, ProjectSettings):
 
     @model_validator(mode="after")
     def _apply_preset(self) -> Self:
-        """A model that is named outright wins over the preset's."""
         if self.model_url and "model" not in self.model_fields_set:
             raise AdaICLError("With ADAICL_MODEL_URL, set ADAICL_MODEL to the name that it serves.")
-        for role, name in PRESETS[self.preset].items():
-            if role not in self.model_fields_set:
-                setattr(self, role, name)
+        if "preset" in self.model_fields_set:
+            self.use_preset(self.preset)
         return self
 
     @model_validator(mode="after")
@@ -179,6 +185,13 @@ class Settings(BaseSettings, ProjectSettings):
         user = self.basic_auth_user
         return (user, self.basic_auth_pass.get_secret_value()) if user else None
 
+    def use_preset(self, preset: Preset) -> None:
+        """A model that is named outright wins over the preset's."""
+        self.preset = preset
+        for role, name in PRESETS[preset].items():
+            if role not in self.model_fields_set:
+                setattr(self, role, name)
+
     def for_project(self, extra_params: object) -> ProjectSettings:
         """Label Studio's dialog sends the params as text, and its API as they were given."""
         try:
@@ -190,7 +203,7 @@ class Settings(BaseSettings, ProjectSettings):
             raise AdaICLError(f"The extra params are not valid JSON: {error}") from None
         if not isinstance(params, dict | None):
             raise AdaICLError('The extra params must be a JSON object, such as {"examples": 3}')
-        defaults = self.model_dump(include=set(ProjectSettings.model_fields))
+        defaults = self.model_dump(include=set(ProjectSettings.model_fields), exclude_unset=True)
         try:
             return ProjectSettings.model_validate(defaults | (params or {}))
         except ValidationError as error:

@@ -15,7 +15,8 @@ from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
 from adaicl_core.predictor import Predictor
-from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.reader import Reader
+from adaicl_core.reading_keys import MemoryCache
 from adaicl_core.saved import ModelNames, Question, Saved, write_folder
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.student import Student

@@ -142,15 +142,15 @@ def test_markup_stays_text(tmp_path):
 def test_a_download_that_fails_is_cut_off_and_named_on_the_page(project):
     client = served(project)
 
-    def away(items, renew):
+    def away(*_):
         raise ModelAwayError("The model server is away.")
 
-    project.reader.read, read = away, project.reader.read
+    project.reader.read_steps, read = away, project.reader.read_steps
     asked = {"data": {"format": "csv"}, "headers": OWN_PAGE}
     with pytest.raises(ModelAwayError):
         client.post("/projects/1/download", **asked).get_data()
     assert part(client, "job") == "The model server is away."
-    project.reader.read = read
+    project.reader.read_steps = read
     cancelled = client.post("/projects/1/download", **asked)
     assert client.post("/projects/1/download", **asked).status_code == 409
     cancelled.close()

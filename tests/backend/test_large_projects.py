@@ -120,3 +120,9 @@ def test_every_kind_works_on_part_of_a_project(tmp_path, kind):
     assert project.session.is_read()
     pool = project.snapshot.learner.pool
     assert len(pool) == (200 if pool.task.first_reader else 2000)
+
+
+def test_a_fast_model_reads_more_than_the_default_working_set_also_after_a_restart(tmp_path):
+    for _ in range(2):
+        assert len(Project(tmp_path, texts(1200)).work().snapshot.pool) == 1200
+    assert len(Project(tmp_path, texts(1200), working_set=1000).work().snapshot.pool) == 1000

@@ -131,7 +131,7 @@ def test_a_bug_in_a_model_is_an_error_and_is_tried_again(tmp_path, monkeypatch, 
 
 
 def test_a_bug_fails_an_export_and_shows_after_a_suggestion(live):
-    live.project.session.driver.reader.read = raising(TypeError("a bug"))
+    live.project.session.driver.reader.read_steps = raising(TypeError("a bug"))
     with pytest.raises(TypeError):
         list(Labels(live.project.session).each(silent))
     live.studio.texts[99] = "new food"

@@ -83,6 +83,7 @@ def test_a_passing_fault_is_tried_again(server, fault):
     ("reply", "named"),
     [
         (error(401, f"Incorrect key {KEY[:8]}"), "ADAICL_MODEL_API_KEY"),
+        (error(403, "not in your region"), "not in your region"),
         (error(404, "no such model"), "no such model.*/v1"),
         (error(400, f"bad request from {KEY}"), "400"),
         (error(503, "loading"), "503"),
@@ -105,6 +106,17 @@ def test_the_probe_finds_the_fields_that_the_server_takes(server):
     model.load()
     model.score(["text"], ["x", "y"])
     assert (server.seen[-1]["max_completion_tokens"], model.allowance.spent) == (1, 2)
+
+
+def test_a_server_that_lists_few_tokens_is_used_and_a_lone_candidate_is_sure(server):
+    def reply(body):
+        is_taken = body["top_logprobs"] <= 5 and body.get("max_completion_tokens", 0) >= 16
+        return completion({"B": -0.001}) if is_taken else error(400, "too many, or too few")
+
+    server.usual, model = reply, model_of(server)
+    model.load()
+    (scores,) = model.score(["text"], ["x", "y"])
+    assert scores.log_probs[1] - scores.log_probs[0] > np.log(500)
 
 
 def test_requests_keep_to_the_concurrency_and_the_cap(server):

@@ -1,7 +1,9 @@
 """A project's reading, ranking and suggestions, with stand-in models and no Label Studio."""
 
+import re
 import time
 
+import numpy as np
 import pytest
 
 from adaicl_backend.export.labels import Labels
@@ -13,6 +15,7 @@ from adaicl_core.models import Role
 from adaicl_core.progress import silent
 from adaicl_core.selection import STRATEGIES, SelectionOptions
 from adaicl_core.simulation import Plan, Rows, simulate
+from adaicl_core.types import Scores
 from tests.backend.harness import Project
 from tests.fakes import FakeModel, texts, topic_of
 
@@ -75,7 +78,7 @@ def test_readings_without_encoder_states_serve_until_they_are_read_again(tmp_pat
     model.has_encoder = has_encoder
     first = Project(tmp_path, texts(30)).work()
     for item in first.snapshot.readings:  # as the release before stored them
-        key = first.reader._encoded_key(item)
+        key = first.reader._keys.first_read(item)[1]
         first.services.store.run("DELETE FROM vectors WHERE key = ?", key)
 
     project = Project(tmp_path, texts(30), model_ready=False, model=model, examples=0).work()
@@ -189,6 +192,24 @@ def test_the_next_task_is_read_ahead_whatever_the_answer(tmp_path, label):
         project.work(Urgency.NEXT_TASK)
         project.answer(served, label)
         assert project.suggest(project.best[0]).used_examples
+
+
+@pytest.mark.parametrize(("knows", "chosen"), [(False, {}), (True, {}), (False, {"examples": 5})])
+def test_k_shot_readings_go_on_only_if_the_labels_show_a_gain(tmp_path, knows, chosen):
+    """The labels follow a rule that only a k-shot reading may know."""
+    project, rng = Project(tmp_path, texts(90), **chosen).work(), np.random.default_rng(0)
+    truth = rng.integers(3, size=90)
+
+    def score(prompts, answers):
+        tasks = [int(re.findall(r"note (\d+)", prompt)[-1]) for prompt in prompts]
+        return [Scores(3 * knows * np.eye(3)[truth[task]]) for task in tasks]
+
+    project.model.score = score
+    for task in range(41):
+        project.answer(task, int(truth[task]))
+        if task >= 39:
+            project.work()
+    assert project.suggest(project.best[0]).used_examples == bool(knows or chosen)
 
 
 def test_past_the_deadline_the_suggestion_goes_without_examples(tmp_path):

@@ -6,7 +6,8 @@ import pytest
 from adaicl_core.estimators.views import unit_rows
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
-from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.reader import Reader
+from adaicl_core.reading_keys import MemoryCache
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.tasks import FreeText, Label, MultiChoice, Number, SingleChoice, Spans
 from adaicl_core.tasks.free_text import rouge_l, same_final_number

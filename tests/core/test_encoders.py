@@ -1,10 +1,12 @@
 """The real embedder and word encoder, on long and odd texts."""
 
 import numpy as np
+import pytest
 import torch
 
+from adaicl_core.estimators.views import unit_rows
 from adaicl_core.models import DEFAULT_EMBEDDER
-from adaicl_core.models.device import Device
+from adaicl_core.models.device import Device, best_device
 from adaicl_core.models.sentence_embedder import SentenceEmbedder
 from adaicl_core.models.word_encoder import WordEncoder
 from adaicl_core.words import word_bounds
@@ -22,6 +24,36 @@ def test_the_end_of_a_long_text_counts_in_its_embedding():
     similarities = long @ embedder.embed(["football", "cooking"]).T
     assert (similarities.diagonal() > similarities[::-1].diagonal() + 0.05).all()
     np.testing.assert_allclose(np.linalg.norm(long, axis=1), 1, atol=1e-5)
+
+
+def test_a_static_embedder_works_and_e5_gets_its_prefix(tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from transformers import AutoTokenizer
+
+    table = StaticEmbedding(AutoTokenizer.from_pretrained(DEFAULT_EMBEDDER), embedding_dim=8)
+    plain, e5 = (SentenceEmbedder(str(tmp_path / name), CPU) for name in ("plain", "e5-small"))
+    for embedder in (plain, e5):
+        SentenceTransformer(modules=[table]).save(embedder.name, create_model_card=False)
+        embedder.load()
+    assert (plain.garbled_share("a parcel"), plain.garbled_share("ꦲꦤꦕ")) == (0, 1)
+    np.testing.assert_allclose(e5.embed(["late"]), plain.mean_token(["query: late"]), atol=1e-6)
+
+
+@pytest.mark.gpu
+def test_a_gpu_embeds_and_encodes_as_the_cpu_does():
+    texts, found = ["Where is my parcel?", "It came broken. " * 90], []
+    for device in (CPU, best_device()):
+        embedder, encoder = (
+            SentenceEmbedder(DEFAULT_EMBEDDER, device),
+            WordEncoder(SMALL_ENCODER, device),
+        )
+        embedder.load()
+        encoder.load()
+        words = unit_rows(encoder.encode(texts, list(map(word_bounds, texts)))[0])
+        found.append((embedder.embed(texts), words))
+    for on_cpu, on_gpu in zip(*found, strict=True):
+        assert np.vecdot(on_cpu, on_gpu).min() > 0.99
 
 
 def test_every_word_gets_a_vector_whatever_the_length_and_the_batch():

@@ -53,7 +53,7 @@ def test_equal_points_get_their_neighbours_and_never_themselves():
 
 @pytest.mark.parametrize("held_at_once", [100, 10_000])
 def test_the_threshold_graph_joins_the_most_similar_pairs(monkeypatch, held_at_once):
-    monkeypatch.setattr(graph_module, "_BLOCK_SIMILARITIES", held_at_once)
+    monkeypatch.setattr(graph_module, "BLOCK_SIMILARITIES", held_at_once)
     points = unit_rows(np.random.default_rng(0).normal(size=(40, 5)))
     pairs = sorted(combinations(range(40), 2), key=lambda p: -points[p[0]] @ points[p[1]])[:80]
     edges = set(zip(*threshold_graph(points, 4).nonzero(), strict=True))

@@ -7,7 +7,8 @@ from adaicl_backend.labeling import parse_config
 from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
-from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.reader import Reader
+from adaicl_core.reading_keys import MemoryCache
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, Rows, simulate
 from tests.fakes import FakeEmbedder, FakeEncoder, FakeModel, texts

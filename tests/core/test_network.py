@@ -9,16 +9,18 @@ import pytest
 import torch
 import transformers
 
+from adaicl_core.models.answer_tree import telling_prefixes
 from adaicl_core.models.batches import Batches
 from adaicl_core.models.device import Device
-from adaicl_core.models.int8 import Int8Linear
+from adaicl_core.models.linear import Int8Linear
 from adaicl_core.models.network import Network
+from adaicl_core.models.plain import score_plainly
 
 CPU, INT8 = Device("cpu", torch.float32), Device("cpu", torch.float32, int8=True)
 START = tuple(range(20, 40))
 ROWS = [START + tuple(range(50, 50 + length)) for length in (3, 9, 1, 14)]
 ANSWERS = [(5, 6, 1), (5, 7, 1), (8, 1)]
-needs_avx2 = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="no AVX2")
+needs_avx2 = pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="no AVX2")
 
 
 @pytest.fixture(params=["llama", "t5"])
@@ -47,6 +49,17 @@ def test_int8_stays_near_float32_whatever_else_is_in_the_batch(model):
     np.testing.assert_allclose(scored(model, INT8, ROWS[2:3])[0], rounded[2], atol=0.03)
 
 
+def test_bfloat16_stays_near_float32(model):
+    assert 0 < abs(scored(model, Device("cpu", torch.bfloat16)) - scored(model, CPU)).max() < 0.15
+
+
+@pytest.mark.parametrize("model", ["t5"], indirect=True)
+def test_a_batch_that_the_encoder_splits_is_scored_as_by_t5_itself(model):
+    rows = [tuple(range(2, 99)) * 4 + row for row in ROWS] + ROWS
+    plainly = [score_plainly(model.eval(), row, telling_prefixes(ANSWERS)) for row in rows]
+    np.testing.assert_allclose(scored(model, CPU, rows), plainly, atol=1e-3)
+
+
 @needs_avx2
 def test_int8_does_not_overflow_and_keeps_the_bias():
     linear = torch.nn.Linear(256, 8)
@@ -65,24 +78,27 @@ def test_a_decoder_reads_the_start_that_its_prompts_share_once(model):
     assert fed == [(1, len(START)), (4, 14), (1, 2)]
 
 
-def test_a_batch_that_runs_out_of_memory_is_halved_for_good():
+@pytest.mark.parametrize(
+    "error", [torch.OutOfMemoryError, RuntimeError("MPS backend out of memory")]
+)
+def test_a_batch_that_runs_out_of_memory_is_halved_for_good(error):
     batches, sizes = Batches(1000), []
 
     def read(rows):
         sizes.append(len(rows))
         if len(rows) * len(rows[0]) > 30:
-            raise torch.OutOfMemoryError
+            raise error
         return [row[0] for row in rows]
 
     rows = [(number,) * 10 for number in range(8)]
     assert batches.run(rows, read) == batches.run(rows, read) == list(range(8))
     assert sizes == [8, 4, *[2] * 8]
-    with pytest.raises(torch.OutOfMemoryError):
+    with pytest.raises(RuntimeError):
         batches.run([(1,) * 40], read)
 
 
 def test_the_scorer_needs_only_torch_and_transformers():
-    absent = ["accelerate", "faiss", "pydantic", "rapidfuzz", "scipy", "sklearn"]
+    absent = ["accelerate", "pydantic", "rapidfuzz", "scipy", "sklearn"]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import benchmarks.gpu as g"
     command = [sys.executable, "-c", f"{code}; g.main(['--tiny', '--prompts', '3'])"]
     run = subprocess.run(command, capture_output=True, text=True)

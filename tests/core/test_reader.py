@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from adaicl_core.k_shot import KShotReadings
-from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.reader import Reader
+from adaicl_core.reading_keys import MemoryCache
 from adaicl_core.tasks import Label
 from adaicl_core.types import Example
 from adaicl_core.unreadable import UnreadableTextError

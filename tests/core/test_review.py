@@ -5,7 +5,8 @@ import pytest
 
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
-from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.reader import Reader
+from adaicl_core.reading_keys import MemoryCache
 from adaicl_core.review import Estimate, Review, advise, is_audit_due, review
 from adaicl_core.review.estimate import Audit, Rest, estimate_accuracy, estimate_score
 from adaicl_core.review.reasons import reasons

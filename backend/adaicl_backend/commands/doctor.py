@@ -18,6 +18,7 @@ from adaicl_backend.studio.records import SCORE_ORDERED, Connection, ProjectInfo
 from adaicl_backend.studio.webhook import WEBHOOK_HEADER
 from adaicl_backend.web.access import is_loopback
 
+_TESTED_RELEASE = "1.23"
 _MANAGE_FIX = (
     "The backend sets this itself once it has a queue: start it, and leave manage_project on. "
 )
@@ -45,6 +46,7 @@ def examine(
         return
     yield Finding(True, "Label Studio", f"reached at {studio.url}")
     yield Finding(True, "token", "accepted")
+    yield _release(*studio.release())
 
     chosen = projects if project_id is None else [studio.project(project_id)]
     connections = [(project, studio.our_connection(project.id)) for project in chosen]
@@ -101,7 +103,11 @@ def _project(
 
 
 def _device(settings: Settings) -> Finding:
+    from adaicl_core.models.device import why_card_is_unused  # imports torch
+
     device = device_for(settings)
+    if reason := why_card_is_unused():
+        return Finding(False, "device", f"{device}. The GPU is not used, because {reason}")
     try:
         device.check()
     except RuntimeError as error:
@@ -110,6 +116,18 @@ def _device(settings: Settings) -> Finding:
         )
         return Finding(False, "device", f"{device} does not work ({error}). {fix}")
     return Finding(True, "device", str(device))
+
+
+def _release(version: str, is_enterprise: bool) -> Finding:
+    if is_enterprise:
+        problem = (
+            "Label Studio Enterprise has not been tested. It may serve tasks in random order "
+            "when a project has several members, and in the order assigned if they are assigned."
+        )
+        return Finding(False, "version", problem)
+    is_tested = version.startswith(f"{_TESTED_RELEASE}.")
+    note = "" if is_tested else f", though only {_TESTED_RELEASE} has been tested"
+    return Finding(True, "version", f"Label Studio {version}{note}")
 
 
 def _config(settings: Settings, project: ProjectInfo, connection: Connection | None) -> Finding:

@@ -89,7 +89,8 @@ class Labels:
         item_of, tasks = self._texts.item_of, list(self._texts.item_of)
         self._let_through = self._from_student = 0
         rule = self._figures.acceptance if self._figures else None
-        size = min(labeling.task.limits.step for labeling in self.form.labelings)
+        readers = (one.predictor.bulk.reader for one in self.suggesters if one)
+        size = min((reader.items_a_step for reader in readers), default=len(tasks) + 1)
         steps = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         for step in progress(steps, "Labelling every task"):
             found = [self._suggested(at, step) for at in range(len(self.snapshots))]

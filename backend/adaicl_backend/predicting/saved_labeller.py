@@ -21,7 +21,8 @@ from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.predictor import Predictor
-from adaicl_core.reader import MemoryCache, Reader
+from adaicl_core.reader import Reader
+from adaicl_core.reading_keys import MemoryCache
 from adaicl_core.saved import Question, Saved, SavedError, read_folder
 from adaicl_core.saved.models import load_models, precision_here
 from adaicl_core.student import Student, why_no_student

@@ -13,7 +13,6 @@ from adaicl_backend.errors import ModelAwayError, UnreadableError
 from adaicl_backend.settings import Settings
 from adaicl_core.models.checkpoints import checkpoint
 
-_TOP_TOKENS = 20  # the most that every server allows
 _POLL_SECONDS = 0.02
 _LONGEST_DETAIL = 200
 _OVERFLOWS = ("maximum context length", "context_length_exceeded", "exceed_context_size")
@@ -52,8 +51,12 @@ class _Replies(BaseModel):
 
 @dataclass(frozen=True)
 class Dialect:
+    """One form of request. Servers differ in which they take."""
+
     length_field: str
     thinking_off: dict[str, Any]
+    top_tokens: int = 20
+    least_length: int = 1  # of a reply, in tokens
 
 
 _NO_EFFORT, _NO_THINKING = {"reasoning_effort": "none"}, {"enable_thinking": False}
@@ -63,6 +66,9 @@ DIALECTS = (
     Dialect("max_tokens", {"chat_template_kwargs": _NO_THINKING}),
     Dialect("max_completion_tokens", _NO_EFFORT),
     Dialect("max_completion_tokens", {}),
+    # OpenAI's newer models list fewer tokens, and refuse to write only one.
+    Dialect("max_completion_tokens", _NO_EFFORT, top_tokens=5, least_length=16),
+    Dialect("max_completion_tokens", {}, top_tokens=5, least_length=16),
 )
 
 
@@ -112,6 +118,8 @@ class ChatClient:
                 future.cancel()
 
     def ask(self, prompt: str, tokens: int) -> Reply:
+        dialect = self.dialect
+        length = {dialect.length_field: max(tokens, dialect.least_length)}
         self.allowance.take()
         try:
             raw = self._openai.chat.completions.with_raw_response.create(
@@ -119,8 +127,8 @@ class ChatClient:
                 messages=[{"role": "user", "content": prompt}],
                 temperature=0,
                 logprobs=True,
-                top_logprobs=_TOP_TOKENS if tokens == 1 else 1,
-                extra_body={self.dialect.length_field: tokens} | self.dialect.thinking_off,
+                top_logprobs=dialect.top_tokens if tokens == 1 else 1,
+                extra_body=length | dialect.thinking_off,
             )
         except openai.APIError as error:
             if not isinstance(error, openai.APITimeoutError):  # which may have been paid for
@@ -139,7 +147,7 @@ class ChatClient:
             return self.trouble("does not answer within ADAICL_MODEL_TIMEOUT")
         if not isinstance(error, openai.APIStatusError):
             return self.trouble("cannot be reached. Start it, or correct ADAICL_MODEL_URL")
-        if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
+        if isinstance(error, openai.AuthenticationError):
             return self.trouble("refused the key. Correct ADAICL_MODEL_API_KEY")  # it may quote it
         if any(sign in error.response.text for sign in _OVERFLOWS):
             return UnreadableError("A prompt is too long. Lower ADAICL_MODEL_CONTEXT.")
@@ -148,5 +156,7 @@ class ChatClient:
         answered = f"answered {error.status_code} ({detail or 'with no reason given'})"
         if isinstance(error, openai.NotFoundError):
             return self.trouble(f"{answered}. Check ADAICL_MODEL, and that the URL ends in /v1")
+        if isinstance(error, openai.PermissionDeniedError):
+            return self.trouble(f"{answered}. Check that the key may use this model")
         is_refusal = isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError)
         return self.trouble(answered, RefusedError if is_refusal else ModelAwayError)

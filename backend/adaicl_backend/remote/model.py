@@ -17,6 +17,7 @@ _BYTES_A_TOKEN = 3  # English has over four; the server's tokenizer is not known
 _LEGEND_SHARE = 1 / 4  # of the context, which also covers the chat template
 _LEAST_LOG_PROB = -30.0  # servers write zero as -9999, or as the lowest float
 _LEAST_PROBED_SHARE = 0.01
+_LEAST_LEFT_OVER = 1e-6  # servers round what they list
 _PROBE, _PROBE_ANSWERS = "The parcel came on time.\nIs the customer happy?\n", ("yes", "no")
 
 
@@ -62,7 +63,7 @@ class RemoteModel:
     def score(self, prompts: Sequence[str], answers: Sequence[str]) -> list[Scores]:
         def scores(reply: Reply) -> Scores:
             top = self._top_tokens(reply)
-            return Scores(_log_probs(top, answers, missing=min(one.logprob for one in top) - 1))
+            return Scores(_log_probs(top, answers, missing=_unlisted(top)))
 
         return self._read([_with_legend(prompt, answers) for prompt in prompts], 1, scores)
 
@@ -104,6 +105,12 @@ def _with_legend(prompt: str, answers: Sequence[str]) -> str:
         return f"{asked}\n\nReply with one digit only: {', '.join(answers)}."
     legend = "".join(f"{code}) {name}\n" for code, name in zip(_CODES, answers, strict=False))
     return f"{asked}\n\n{legend}Reply with the letter of the right option only."
+
+
+def _unlisted(top: Sequence[Token]) -> float:
+    """A token that is not listed is less likely than the last, and than all that is left over."""
+    left_over = max(1 - sum(math.exp(min(one.logprob, 0)) for one in top), _LEAST_LEFT_OVER)
+    return min(min(one.logprob for one in top) - 1, math.log(left_over))
 
 
 def _log_probs(top: Sequence[Token], answers: Sequence[str], missing: float) -> Floats:

@@ -1,5 +1,6 @@
 """The process's models, each loaded once and in the background."""
 
+import gc
 import logging
 import os
 import sys
@@ -13,8 +14,10 @@ import numpy as np
 
 from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
 from adaicl_backend.runtime.allocator import tune_allocator
+from adaicl_backend.runtime.presets import settle_preset
 from adaicl_backend.settings import Settings
 from adaicl_core.models import Embedder, Encoder, LanguageModel, Model, Role
+from adaicl_core.models.hub import UnusableModelError
 from adaicl_core.models.on_demand import Kind, on_demand
 from adaicl_core.reader import Reader
 from adaicl_core.tuning import TuningError
@@ -47,13 +50,14 @@ def device_for(settings: Settings) -> "Device":
 
 
 def configured(settings: Settings) -> tuple[Embedder, LanguageModel, Encoder]:
-    """Not loaded yet."""
+    """Not loaded yet. Afterwards `settings` names the same models."""
     from adaicl_core.models.sentence_embedder import SentenceEmbedder
     from adaicl_core.models.word_encoder import WordEncoder
     from adaicl_core.tuning import tuned_model
 
     tune_allocator()
     device = device_for(settings)
+    settle_preset(settings, device)
     with loading(f"The language model '{settings.model}'", _VARIABLES[Role.LANGUAGE_MODEL]):
         language_model: LanguageModel = tuned_model.language_model(settings.model, device)
     if settings.model_url:
@@ -84,13 +88,16 @@ def loading(what: str, setting: str) -> Iterator[None]:
     except Exception as error:  # the libraries raise a dozen kinds
         cause = str(error).strip().partition("\n")[0]
         fix = f" Set {setting} to a model on the Hugging Face Hub or to a folder."
-        said = f": {cause}." if isinstance(error, TuningError) else f" ({cause}).{fix}"
+        is_explained = isinstance(error, TuningError | UnusableModelError)
+        said = f": {cause}." if is_explained else f" ({cause}).{fix}"
         raise AdaICLError(f"{what} cannot be loaded{said}") from error
 
 
 def load(model: Model, role: Role) -> None:
     with loading(f"The {role} '{model.name}'", _VARIABLES[role]):
         model.load()
+    # Else each full collection walks the libraries' million objects, for a third of a second.
+    gc.freeze()
 
 
 def check_models(settings: Settings) -> None:

@@ -20,6 +20,7 @@ from adaicl_backend.storage.schema import PROJECT_TABLES
 from adaicl_core.types import Floats
 
 _FLOAT = np.dtype("<f4")
+_KEYS_A_QUERY = 500
 _WATCH_SECONDS = 3
 _TURNS_A_CHECK = 20  # a check reads every record, and writes wait for it
 
@@ -63,8 +64,17 @@ class Store:
         return self._cache.run(query, *values)
 
     def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Floats]:
-        query = "SELECT floats FROM vectors WHERE key = ?"
-        return {key: np.frombuffer(row[0], _FLOAT) for key in keys for row in self.run(query, key)}
+        found: dict[bytes, Floats] = {}
+        for start in range(0, len(keys), _KEYS_A_QUERY):
+            part = keys[start : start + _KEYS_A_QUERY]
+            query = f"SELECT key, floats FROM vectors WHERE key IN ({', '.join('?' * len(part))})"
+            found |= {key: np.frombuffer(floats, _FLOAT) for key, floats in self.run(query, *part)}
+        return found
+
+    def is_empty(self) -> bool:
+        """Whether nothing was ever read or connected."""
+        projects = self.records.read("SELECT 1 FROM projects LIMIT 1")
+        return not (projects or self.run("SELECT 1 FROM vectors LIMIT 1"))
 
     def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None:
         rows = [(key, vector.astype(_FLOAT).tobytes()) for key, vector in vectors.items()]

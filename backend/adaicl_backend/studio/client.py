@@ -78,6 +78,11 @@ class Studio:
             fields = ("auth_method", "basic_auth_user", "basic_auth_pass")
             self._backend_auth = dict(zip(fields, ("BASIC_AUTH", *auth), strict=True))
 
+    def release(self) -> tuple[str, bool]:
+        """Its version, and whether it is the Enterprise edition."""
+        found = self._get("read its version", "api/version/", {})
+        return str(found.get("release")), found.get("edition") == "Enterprise"
+
     def projects(self) -> list[ProjectInfo]:
         with self._calling("list the projects") as sdk:
             listed = sdk.projects.list()

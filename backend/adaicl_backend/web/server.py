@@ -35,11 +35,15 @@ def configure_logging(level: str) -> None:
 
 
 def build_backend(settings: Settings) -> Backend:
+    from adaicl_core.models.device import why_card_is_unused  # imports torch
+
     configure_logging(settings.log_level)
     claimed, store = claim(settings.data_dir), Store(settings.data_dir)
     # The learner's matrices are small, and idle BLAS threads spin on the annotator's cores.
     threadpoolctl.ThreadpoolController().select(internal_api="openblas").limit(limits=1)
     log.info("The models run on %s", device_for(settings))
+    if reason := why_card_is_unused():
+        log.warning("This machine's GPU is not used, because %s", reason)
     if settings.model_url:
         log.warning("%s", cap_notice(settings))
     models = Models(*configured(settings))

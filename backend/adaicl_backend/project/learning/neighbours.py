@@ -1,17 +1,16 @@
 """Find items beyond the working set that are like its hardest or its rarest."""
 
-import faiss
 import numpy as np
 
 from adaicl_backend.project.learning.ranking import best_items
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.state import LearningState
-from adaicl_core.types import Item
+from adaicl_core.selection.neighbours import nearest_to
+from adaicl_core.types import Floats, Item
 
 _HEAD, _RARE = 3, 2  # queries after each label: of the queue's first tasks, and of rare classes
 _NEIGHBOURS_EACH, _SEARCHED = 6, 200
 _ADDED_AT_ONCE = 32  # building a pool costs as much as reading a few tasks
-_INDEXED_AT_ONCE = 4096
 
 
 class NeighbourSearch:
@@ -20,7 +19,7 @@ class NeighbourSearch:
     def __init__(self, state: LearningState) -> None:
         self._state = state
         self._waiting: list[Item] = []
-        self._index: faiss.Index | None = None
+        self._embeddings: Floats = np.empty(0)
         self._indexed: list[Item] = []
         self._labels_seen = 0
 
@@ -37,9 +36,10 @@ class NeighbourSearch:
             # The classes take turns, so that one which is nowhere to be found holds up no other.
             turns = range(len(labels) * _RARE, len(labels) * _RARE + min(_RARE, len(rare)))
             queries += [rare[turn % len(rare)] for turn in turns]
-        for rows in self._index_of(snapshot, everything).search(np.stack(queries), _SEARCHED)[1]:
+        points = self._embeddings_of(snapshot, everything)
+        for rows in nearest_to(np.stack(queries), points, _SEARCHED):
             passed = {*found, *self._waiting, *labels}
-            near = (self._indexed[row] for row in rows if row >= 0)
+            near = (self._indexed[row] for row in rows)
             new = [item for item in near if item not in learner.pool and item not in passed]
             found += new[:_NEIGHBOURS_EACH]
         return found
@@ -53,13 +53,8 @@ class NeighbourSearch:
             self._state.set_neighbours([*snapshot.neighbours, *self._waiting][-most:])
             self._waiting = []
 
-    def _index_of(self, snapshot: Snapshot, items: list[Item]) -> faiss.Index:
-        """A flat one, since it answers only a few queries for each label."""
-        if self._index is None or self._indexed is not items:
-            readings = snapshot.readings
-            self._index = faiss.IndexFlatIP(len(readings[items[0]].embedding))
-            for start in range(0, len(items), _INDEXED_AT_ONCE):
-                part = items[start : start + _INDEXED_AT_ONCE]
-                self._index.add(np.stack([readings[item].embedding for item in part]))
+    def _embeddings_of(self, snapshot: Snapshot, items: list[Item]) -> Floats:
+        if self._indexed is not items:
+            self._embeddings = np.stack([snapshot.readings[item].embedding for item in items])
             self._indexed = items
-        return self._index
+        return self._embeddings

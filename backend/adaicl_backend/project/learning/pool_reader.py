@@ -17,6 +17,7 @@ from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.state import LearningState
 from adaicl_backend.project.learning.working_set import WorkingSet
 from adaicl_backend.runtime.models import Models
+from adaicl_core.bulk import BulkReader, prompt_characters
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
 from adaicl_core.reader import Reader
@@ -26,9 +27,9 @@ from adaicl_core.unreadable import skipping_unreadable
 
 log = logging.getLogger(__name__)
 
-_EMBED_STEP = 256
+_CPU_EMBED_STEP, _GPU_EMBED_STEP = 256, 4096
 _STEP_SECONDS, _LEAST_STEP_CHARACTERS = 1.5, 3000  # the least is about one batch on a CPU
-_PROMPT_CHARACTERS = 120  # roughly what the question and options add to an item
+_LEAST_TIMED = 500  # items, before their speed can grow the working set
 
 
 class ReadingProgress(NamedTuple):
@@ -57,9 +58,11 @@ class PoolReader:
         self._state, self._driver, self._reader = state, driver, reader
         self._models, self._on_change = models, on_change
         self._working_set, self._search = WorkingSet(), NeighbourSearch(state)
+        self._working_set.speed, self._timed = reader.speed(), 0
         self._looked_up: set[Item] = set()
         self._sample: list[Item] = []  # what is left of the sample that is being read
         self._step_characters = float(_LEAST_STEP_CHARACTERS)
+        self._embed_step = _GPU_EMBED_STEP if reader.is_on_gpu else _CPU_EMBED_STEP
         self._script_checked: dict[Role, int] = {}  # at how many items
         self._embedding, self._reading = Eta(), Eta()  # by the item, and by the character
 
@@ -80,7 +83,7 @@ class PoolReader:
         rest = working_set.order(now)[working_set.embedded(now) :]
         parts = (
             self._embedding.seconds_for(sum(item not in readings for item in rest)),
-            self._reading.seconds_for(sum(map(_length, unread))),
+            self._reading.seconds_for(sum(map(prompt_characters, unread))),
         )
         seconds = None if None in parts else sum(filter(None, parts))
         return ReadingProgress(len(to_read) - len(unread), len(to_read), seconds)
@@ -107,9 +110,9 @@ class PoolReader:
         new = [item for item in self._needed(now) if item not in now.readings]
         if not new or Role.EMBEDDER not in self._models.ready:
             return False
-        with self._embedding.timing(min(len(new), _EMBED_STEP)):
-            self._read(self._reader.embed, sorted(new, key=_length)[:_EMBED_STEP])
-        if len(new) <= _EMBED_STEP and now.learner:
+        with self._embedding.timing(min(len(new), self._embed_step)):
+            self._read(self._reader.embed, sorted(new, key=prompt_characters)[: self._embed_step])
+        if len(new) <= self._embed_step and now.learner:
             self._on_change()  # a label may count now
         return True
 
@@ -117,7 +120,7 @@ class PoolReader:
         if Role.EMBEDDER not in self._models.ready or self._working_set.is_embedded(now):
             return False
         start = self._working_set.embedded(now)
-        step = self._working_set.order(now)[start : start + _EMBED_STEP]
+        step = self._working_set.order(now)[start : start + self._embed_step]
         new = [item for item in step if item not in now.readings]
         with self._embedding.timing(len(new)):
             self._read(self._reader.embed, new)
@@ -148,7 +151,7 @@ class PoolReader:
         unread = _unread_labelled(now)
         if not (unread and now.learner and now.first_reader in self._models.ready):
             return False
-        self._read_some(sorted(unread, key=_length))
+        self._read_some(sorted(unread, key=prompt_characters))
         self._on_change()
         return True
 
@@ -163,12 +166,21 @@ class PoolReader:
         waiting = set(unread)
         self._sample = [item for item in self._sample if item in waiting]
         if not self._sample:
-            self._sample = sorted(unread[:SAMPLE], key=_length)  # so that little is padding
+            size = max(SAMPLE, int(self._step_characters / prompt_characters(unread[0])))
+            self._sample = sorted(unread[:size], key=prompt_characters)  # so that little is padding
         # A step of writing is long, and the next task's answer must not wait behind it.
         is_slow = now.labeling.task.is_generative
         with abandoned_when(lambda: is_slow and self._state.snapshot.revision != now.revision):
-            self._read_some(self._sample)
+            self._timed += self._read_some(self._sample)
+        if self._timed >= _LEAST_TIMED and not (working_set.speed or self._models.allowance):
+            self._note_speed(working_set.items(now))
         return True
+
+    def _note_speed(self, items: list[Item]) -> None:
+        """It is stored, so that a restart and a command have the same working set."""
+        if seconds := self._reading.seconds_for(sum(map(prompt_characters, items))):
+            self._working_set.speed = len(items) / seconds
+            self._reader.note_speed(self._working_set.speed)
 
     def _read_neighbours(self, now: Snapshot) -> bool:
         model = now.first_reader
@@ -195,19 +207,27 @@ class PoolReader:
         needed = (item for item in _labelled(now) + pool.items if item in now.readings)
         outdated = {item for item in needed if now.readings[item].is_outdated}
         if outdated := outdated - now.unreadable.keys():
-            self._read_some(sorted(outdated, key=_length))
+            self._read_some(sorted(outdated, key=prompt_characters))
         elif any(reading.is_outdated for reading in pool.readings.values()):
             return self._rebuild(now, is_stale=True)
         return bool(outdated)
 
-    def _read_some(self, items: list[Item]) -> None:
-        """As many as take about a step's time, which on a GPU or a server is many."""
-        count, start = max(1, int(self._step_characters / _length(items[0]))), time.monotonic()
-        with self._reading.timing(sum(map(_length, items[:count]))):
-            self._read(self._reader.read, items[:count])
+    def _read_some(self, items: list[Item]) -> int:
+        """Read as many as take about a step's time, and say how many that was."""
+        count, start = (
+            max(1, int(self._step_characters / prompt_characters(items[0]))),
+            time.monotonic(),
+        )
+        with self._reading.timing(sum(map(prompt_characters, items[:count]))):
+            self._read(self._read_in_bulk, items[:count])
         if count <= len(items):
             growth = min(_STEP_SECONDS / max(time.monotonic() - start, 1e-3), 2)
             self._step_characters = max(self._step_characters * growth, _LEAST_STEP_CHARACTERS)
+        return min(count, len(items))
+
+    def _read_in_bulk(self, items: list[Item]) -> list[Reading]:
+        found = BulkReader(self._reader).read(items)
+        return [found[item] for item in items]
 
     def _read(self, read: Callable[[list[Item]], Sequence[Reading]], items: list[Item]) -> None:
         found, failed = skipping_unreadable(read, items)
@@ -231,7 +251,3 @@ def _unread(snapshot: Snapshot, items: Iterable[Item]) -> list[Item]:
 def _unread_labelled(snapshot: Snapshot) -> list[Item]:
     needs_reading = snapshot.first_reader and snapshot.labeling.task.learns_from_readings
     return _unread(snapshot, snapshot.labels) if needs_reading else []
-
-
-def _length(item: Item) -> int:
-    return sum(map(len, item)) + _PROMPT_CHARACTERS

@@ -10,7 +10,7 @@ from adaicl_backend.project.learning.ranking import best_items
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.state import LearningState
 from adaicl_backend.runtime.models import Models
-from adaicl_core.k_shot import KShotReading, KShotReadings
+from adaicl_core.k_shot import KShotReading, KShotReadings, pays
 from adaicl_core.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
@@ -41,11 +41,14 @@ class Prefetcher:
         self._seconds_per_token: deque[float] = deque(maxlen=10)
         self._planned_for = (-1, -1)
         self._plans: dict[bool, Plan] = {}
+        self._pays = True
 
     def readings_for(
         self, learner: Learner, item: Item, reading: Reading, deadline: float
     ) -> tuple[dict[Item, Scores] | None, bool]:
         """The item's reading and the labels', if it has one by `deadline`, and if with examples."""
+        if not self._pays:
+            return None, False
         labels = learner.labels
         if not self._newest(item, labels) and (prompt := self._prompt(learner, item, reading)):
             self._read_by(deadline, item, prompt)
@@ -61,6 +64,9 @@ class Prefetcher:
             return False
         if self._planned_for != (revisions := (own.revision, driver.revision)):
             self._planned_for = revisions
+            with self._lock:
+                held_out = self._readings.held_out(own.learner.labels)
+            self._pays = own.settings.is_chosen("examples") or pays(own.learner, held_out)
             self._plans = {
                 True: self._plan_next(own, driver, own.learner),
                 False: self._plan_idle(own, driver, own.learner),
@@ -83,6 +89,8 @@ class Prefetcher:
 
         Where the next task cannot be foreseen so, the first few as the queue stands.
         """
+        if not self._pays:
+            return
         if self._state is not self._driver or not isinstance(learner.pool.task, Choice):
             yield from (self._planned(learner, item) for item in best_items(driver, _HEAD_AHEAD))
             return
@@ -99,9 +107,13 @@ class Prefetcher:
 
     def _plan_idle(self, own: Snapshot, driver: Snapshot, learner: Learner) -> Plan:
         """The queue's head, and the newest labels, which show how far to trust k-shot readings."""
-        newest_labels = list(learner.labels)[::-1][: own.labeling.task.limits.held_out]
-        for item in best_items(driver, _QUEUE_AHEAD) + newest_labels:
-            yield self._planned(learner, item)
+        labels = learner.labels
+        items = list(labels)[::-1][: own.labeling.task.limits.held_out]
+        if self._pays:
+            items = best_items(driver, _QUEUE_AHEAD) + items
+        else:  # each new label is still read once, since they may yet begin to pay
+            items = [item for item in items if not self._newest(item, labels)]
+        yield from (self._planned(learner, item) for item in items)
 
     def _planned(self, learner: Learner, item: Item) -> tuple[Item, Prompt] | None:
         reading = self._state.snapshot.readings.get(item)

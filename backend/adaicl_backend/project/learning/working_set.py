@@ -10,6 +10,8 @@ from adaicl_core.types import Item
 
 _EMBEDDED_SETS = (1, 3, 10)  # with no model to wait for, it grows to so many times the setting
 _SEARCHED_SETS = 20  # a search can only find what the model has read
+_READ_SETS = (1, 3, 10, 50)  # a fast model reads so many times the default
+_READING_SECONDS = 60  # if it needs no longer for them
 
 
 @dataclass
@@ -30,6 +32,7 @@ class WorkingSet:
 
     def __init__(self) -> None:
         self._latest = _Shuffled(Texts(), 0, [])
+        self.speed = 0.0  # of the model, in items a second
 
     def order(self, snapshot: Snapshot) -> list[Item]:
         """Every readable item of the project."""
@@ -41,6 +44,9 @@ class WorkingSet:
         if snapshot.sought is not None:
             size *= _SEARCHED_SETS
         elif snapshot.first_reader:
+            affordable = 0 if snapshot.settings.is_chosen("working_set") else self.speed
+            affordable = max(affordable * _READING_SECONDS, size)
+            size *= max(sets for sets in _READ_SETS if sets * size <= affordable)
             size = min(size, snapshot.labeling.task.limits.pool)
         else:
             embedded = math.inf if self.is_embedded(snapshot) else self.embedded(snapshot)

@@ -1,11 +1,14 @@
-"""Linear layers that multiply in 8 bits, through the oneDNN kernels that come with torch."""
+"""Faster linear layers for x86 processors, through the oneDNN kernels that come with torch."""
 
 import torch
 from torch import nn
 
+from adaicl_core.models.device import Device
+
 _ZERO, _LARGEST_INPUT = 128, 127
 # Without VNNI, two products are summed in 16 bits, which full-range weights would overflow.
 _LARGEST_WEIGHT = 63
+_USUAL_TOKENS = 1024  # of a batch; oneDNN chooses the weights' layout by it
 
 
 class Int8Linear(nn.Module):
@@ -32,11 +35,33 @@ class Int8Linear(nn.Module):
         return product if self._bias is None else product.add_(self._bias)
 
 
-def quantize(model: nn.Module) -> None:
-    """The layers inside its blocks. Embeddings and the output layer stay as they are."""
+class PackedLinear(nn.Module):
+    """Keeps bfloat16 weights in oneDNN's layout, which torch would make anew for every batch."""
+
+    weight = None
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self._bias = linear.bias
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(
+            linear.weight.detach(), _USUAL_TOKENS
+        )
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        product: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
+            states, self._packed, self._bias, "none", [], ""
+        )
+        return product
+
+
+def speed_up_linear_layers(model: nn.Module, device: Device) -> None:
+    """Those inside its blocks. Embeddings and the output layer stay as they are."""
+    if not (device.int8 or device.uses_amx):
+        return
+    faster = Int8Linear if device.int8 else PackedLinear
     for blocks in [module for module in model.modules() if isinstance(module, nn.ModuleList)]:
         for name in [name for name, layer in blocks.named_modules() if type(layer) is nn.Linear]:
-            blocks.set_submodule(name, Int8Linear(blocks.get_submodule(name)))  # type: ignore[arg-type]
+            blocks.set_submodule(name, faster(blocks.get_submodule(name)))  # type: ignore[arg-type]
 
 
 def _largest(rows: torch.Tensor) -> torch.Tensor:

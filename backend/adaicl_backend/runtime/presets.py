@@ -1,0 +1,32 @@
+"""Give a new installation with a large enough GPU the large models, and keep that choice."""
+
+import logging
+from typing import TYPE_CHECKING
+
+from adaicl_backend.settings import Settings
+from adaicl_backend.storage.store import Store
+
+if TYPE_CHECKING:
+    from adaicl_core.models.device import Device
+
+log = logging.getLogger(__name__)
+
+_LEAST_FREE_BYTES = 6 * 10**9  # the weights take 2 GB, and batches and tuning the rest
+_MARKER = "large-preset"  # an empty file in the data folder
+
+
+def settle_preset(settings: Settings, device: "Device") -> None:
+    """Switch `settings` to the large preset where it is the default. A named model rules it out."""
+    if settings.model_fields_set & {"preset", "model", "embedder"}:
+        return
+    marker = settings.data_dir.expanduser() / _MARKER
+    if not marker.exists():
+        has_room = device.kind == "cuda" and device.free_bytes() >= _LEAST_FREE_BYTES
+        if not (has_room and Store(settings.data_dir).is_empty()):
+            return
+        marker.touch()
+        log.warning(
+            "This GPU has room for the large models, so they are used from now on. "
+            "Set ADAICL_PRESET=english for the smaller ones."
+        )
+    settings.use_preset("large")
