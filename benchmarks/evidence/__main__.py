@@ -25,7 +25,7 @@ def main() -> None:
         choices=[
             *("real", "peers", "learner", "kinds", "k-shot", "paper"),
             *("precision", "stopping", "tuning", "slow-learner", "finding", "counting"),
-            "fast",
+            *("fast", "presets", "forms", "long-texts"),
         ],
     )
     parser.add_argument("folder", type=Path)

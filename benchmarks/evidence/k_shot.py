@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from adaicl_core.simulation import Plan
-from benchmarks.evidence.bench import Bench, print_table
+from benchmarks.evidence.bench import Bench, point_at, print_table
+from benchmarks.evidence.real import cell
 
-SETS = ("trec", "subj", "tweeteval_emotion")
-SEEDS = 3
+SETS = ("counselling", "fomc_tone", "technical_debt")
+SEEDS = 1
 _BUDGET = 30
 
 
@@ -15,6 +16,5 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
     for name in sets:
         plans = (Plan(_BUDGET, examples=examples, whole_curve=False) for examples in (0, 5))
         reports = [bench.simulated(name, plan, seeds) for plan in plans]
-        errors = (f"{report['calibration_error']:.3f}" for report in reports)
-        rows.append([name, *(report["score"] for report in reports), *errors])
-    print_table(["Set", "Blend", "With 5 shots", "Calibration error", "With 5 shots"], rows)
+        rows.append([name, *(cell([point_at(report, _BUDGET)]) for report in reports)])
+    print_table(["Accuracy / macro-F1", "Without", "With 5 examples"], rows)
