@@ -55,7 +55,9 @@ class Pool:
 
     def completed(self, reading: Reading) -> Reading:
         """An item that the language model has not read borrows its neighbours' mean scores."""
-        can_lend = self.task.first_reader is Role.LANGUAGE_MODEL and self.task.learns_from_readings
+        task = self.task
+        is_plain = task.first_reader is Role.LANGUAGE_MODEL and task.takes_prompts
+        can_lend = is_plain and task.learns_from_readings
         if reading.scores or not (self.uses_model and can_lend):
             return reading
         order = (self.embeddings.points @ -self.centred([reading])[0]).argsort()

@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from heapq import nsmallest
+from itertools import islice
 from typing import Protocol, TypeAlias, cast
 
 import numpy as np
 
 from adaicl_core.models import Embedder, Encoder, LanguageModel, Model, Role
+from adaicl_core.passages import excerpt, passages
 from adaicl_core.pipeline import pipelined
 from adaicl_core.reading_keys import Keys, VectorCache
 from adaicl_core.tasks import Task
+from adaicl_core.tasks.choice import Choice
 from adaicl_core.tasks.task import Prompt
 from adaicl_core.template import TemplateError
 from adaicl_core.types import Example, Floats, Item, Reading, Scores
@@ -44,10 +47,12 @@ class _Step:
 
     embedded: dict[Item, list[bytes]]  # the keys of each item's embeddings
     scored: dict[Item, tuple[bytes, bytes]]  # and of its scores, if those are wanted
+    passages: dict[Item, list[bytes]]  # and of its passages' embeddings, if it is long
     texts: dict[bytes, str]  # by the key of their embedding
     held: _Vectors
     unread: list[Item] = field(default_factory=list)
     prompts: list[Prompt] = field(default_factory=list)
+    prompt_counts: list[int] = field(default_factory=list)  # of each unread item
     new: _Vectors = field(default_factory=dict)
 
 
@@ -120,9 +125,14 @@ class Reader:
         task, model = self.task, self._model
         shortlist = task.shortlist(lambda: self._names @ self.embed([item])[0].embedding, examples)
         try:
-            return task.prompt(item, examples, shortlist, model.length, task.prompt_budget(model))
+            shown, budget = self._shown(item), task.prompt_budget(model)
+            return task.prompt(shown, examples, shortlist, model.length, budget)
         except TemplateError as error:  # it was checked on a stand-in, so the cause is this text
             raise UnreadableTextError(str(error)) from None
+
+    def first_prompts(self, item: Item) -> list[Prompt]:
+        """Those of the item's first read."""
+        return self._first_prompts(self.task.asked_about(self._shown(item)))
 
     def has_read(self, prompt: Prompt) -> bool:
         return bool(self._cache.vectors([self._keys.k_shot(prompt)]))
@@ -159,38 +169,63 @@ class Reader:
 
     @cached_property
     def _names(self) -> Floats:
-        names = [str(option) for option in self.task.options]
-        keys = list(map(self._keys.embedding, names))
+        return self._embed([str(option) for option in self.task.options])
+
+    @cached_property
+    def _wanted(self) -> Floats:
+        """What a long text's passages are chosen by: each label, and the question."""
+        question = self._embed([self.task.wording.question or self.task.default_question])
+        return np.vstack([self._names, question]) if isinstance(self.task, Choice) else question
+
+    def _passages(self, item: Item) -> tuple[str, ...]:
+        return passages(item) if self.task.reads_passages else ()
+
+    def _shown(self, item: Item) -> Item:
+        """As a prompt shows it."""
+        own = self._passages(item)
+        return excerpt(item, self._embed(own), self._wanted) if own else item
+
+    def _embed(self, texts: Sequence[str]) -> Floats:
+        keys = list(map(self._keys.embedding, texts))
         return np.array(
-            self._once(keys, lambda new: list(self._embedder.embed([names[at] for at in new])))
+            self._once(keys, lambda new: list(self._embedder.embed([texts[at] for at in new])))
         )
 
     def _embedded(self, item: Item) -> list[str]:
         is_pair = self.task.compares_fields and len(item) > 1
-        return [_joined(item), *item[:2]] if is_pair else [_joined(item)]
+        return [_joined(item), *(item[:2] if is_pair else self.task.parts(item))]
 
     def _look_up(self, items: Sequence[Item], with_scores: bool) -> _Step:
-        embedded, texts = dict[Item, list[bytes]](), dict[bytes, str]()
-        for item in items:
-            own = self._embedded(item)
-            embedded[item] = list(map(self._keys.embedding, own))
-            texts.update(zip(embedded[item], own, strict=True))
+        texts: dict[bytes, str] = {}
+
+        def keys_of(own: Sequence[str]) -> list[bytes]:
+            keys = list(map(self._keys.embedding, own))
+            texts.update(zip(keys, own, strict=True))
+            return keys
+
+        embedded = {item: keys_of(self._embedded(item)) for item in items}
+        with_passages = with_scores and self.task.first_reader
+        long = {item: keys_of(self._passages(item) if with_passages else ()) for item in items}
         scored = {item: self._keys.first_read(item) for item in items if with_scores}
         held = self._cache.vectors([*texts, *(key for pair in scored.values() for key in pair)])
-        return _Step(embedded, scored, texts, held)
+        return _Step(embedded, scored, long, texts, held)
 
     def _prepare(self, items: Sequence[Item], with_scores: bool, renew: bool) -> _Step:
         step = self._look_up(items, with_scores)
         for item, (scores, encoded) in step.scored.items():
-            if scores not in step.held:
+            if scores not in step.held or (renew and _lacks_passages(item, step)):
                 step.unread.append(item)
             elif renew and self._is_outdated(step.held[scores], step.held.get(encoded)):
                 if getattr(self._model, "has_encoder", False):
                     step.unread.append(item)
                 else:  # this model has nothing to add, which is noted so that none asks again
                     step.new[encoded] = Scores().encoded
-        if step.unread and self.takes_prompts:
-            step.prompts = self._first_prompts(step.unread)
+        if step.unread and self.task.first_reader is Role.LANGUAGE_MODEL and not self.is_tuned:
+            asked = [self.task.asked_about(self._shown(item)) for item in step.unread]
+            step.prompt_counts = list(map(len, asked))
+            step.prompts = self._first_prompts([one for own in asked for one in own])
+            # Choosing a long text's passages has embedded them.
+            step.held |= self._cache.vectors([key for own in step.passages.values() for key in own])
         return step
 
     def _first_prompts(self, items: Sequence[Item]) -> list[Prompt]:
@@ -214,7 +249,11 @@ class Reader:
             for item, scores in zip(step.unread, self._score(step), strict=True):
                 packed, encoded = step.scored[item]
                 step.new[packed], step.new[encoded] = self.task.pack(scores), scores.encoded
-        if missing := {key: text for key, text in step.texts.items() if key not in step.held}:
+        wanted = {key for own in step.embedded.values() for key in own}
+        wanted.update(key for item in step.unread for key in step.passages[item])
+        if missing := {
+            key: text for key, text in step.texts.items() if key not in step.held and key in wanted
+        }:
             step.new.update(zip(missing, self._embedder.embed([*missing.values()]), strict=True))
 
     def _score(self, step: _Step) -> list[Scores]:
@@ -223,7 +262,8 @@ class Reader:
             return task.encode(self._encoder, step.unread)
         if self.is_tuned:
             return cast(_TunedModel, self._model).fill(step.unread, task)
-        return task.ask(self._model, step.prompts)
+        found = iter(task.ask(self._model, step.prompts))
+        return [task.combined(list(islice(found, count))) for count in step.prompt_counts]
 
     def _store(self, step: _Step) -> dict[Item, Reading]:
         self._save(step.new)
@@ -237,7 +277,10 @@ class Reader:
         return bool(self.task.unpack(packed).hidden.size)
 
     def _reading(self, item: Item, step: _Step) -> Reading:
-        whole, *pair = (step.held[key] for key in step.embedded[item])
+        whole, *parts = (step.held[key] for key in step.embedded[item])
+        pair, parts = (parts, []) if self.task.compares_fields else ([], parts)
+        if not (lacks_passages := _lacks_passages(item, step)):
+            parts += [step.held[key] for key in step.passages[item]]
         packed, encoded = map(step.held.get, step.scored.get(item, (b"", b"")))
         scores = None if packed is None else self.task.unpack(packed)
         if scores and encoded is not None:
@@ -248,7 +291,8 @@ class Reader:
             likeness=float(pair[0] @ pair[1]) if pair else 0.0,
             is_memorised=bool(self._manifest and self.is_tuned and self._manifest.has_seen(item)),
             item=item,
-            is_outdated=self._is_outdated(packed, encoded),
+            is_outdated=bool(scores and lacks_passages) or self._is_outdated(packed, encoded),
+            parts=np.array(parts, dtype=np.float32),
         )
 
     def _once(
@@ -268,6 +312,10 @@ class Reader:
         if not np.isfinite(np.concatenate([*vectors.values()])).all():
             raise UnreadableTextError("the model's output is not a finite number")
         self._cache.save_vectors(vectors)
+
+
+def _lacks_passages(item: Item, step: _Step) -> bool:
+    return any(key not in step.held for key in step.passages[item])
 
 
 def _joined(item: Item) -> str:

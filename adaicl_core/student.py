@@ -34,7 +34,7 @@ class Handover(NamedTuple):
 
 def why_no_student(learner: Learner) -> str | None:
     pool = learner.pool
-    if not isinstance(pool.estimator, Classifier):
+    if type(pool.estimator) is not Classifier:
         return "only Choices and a Taxonomy have a fast student"
     if not pool.uses_model:
         return "it uses no language model as it is"

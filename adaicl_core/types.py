@@ -80,4 +80,6 @@ class Reading:
     is_sought: bool = False  # in a pool for being hard, so it says nothing of the usual item
     is_memorised: bool = False  # the language model was tuned on its label
     item: Item = ()  # whose words are a view too
-    is_outdated: bool = False  # stored without `scores.encoded`; it serves until it is read again
+    is_outdated: bool = False  # an older release stored less; it serves until it is read again
+    # The embeddings of its parts: a long text's passages, or the texts that it compares or lists.
+    parts: Floats = field(default_factory=_nothing)

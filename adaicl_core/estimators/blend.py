@@ -35,6 +35,7 @@ class Expected(NamedTuple):
 
     prior_weights: Floats
     variance: float  # of a target around the priors
+    offset: float = OFFSET
 
 
 class Blend:
@@ -48,7 +49,7 @@ class Blend:
         self, labelled: Features, targets: Floats, expected: Expected, run: int = 0
     ) -> None:
         """The first `run` labels share an answer, and may owe that to how they were found."""
-        rows = landmarks(len(labelled), MOST_EXACT)
+        rows, self._offset = landmarks(len(labelled), MOST_EXACT), expected.offset
         self.is_exact, self._centres = len(rows) == len(labelled), labelled.only(rows)
         # Those, and labels that the model was tuned on, say nothing of how far to trust a prior.
         self.is_typical = ~labelled.is_memorised & (np.arange(len(labelled)) >= run)
@@ -71,7 +72,7 @@ class Blend:
             if self.is_exact
             else self._solved(labelled, residuals, covariance)
         )
-        self._learnt = KernelSum(labelled, self._mix, OFFSET, coefficients)
+        self._learnt = KernelSum(labelled, self._mix, self._offset, coefficients)
         # How far each target lies from what the other labels say of it.
         self.surprises: Floats = coefficients / own
 
@@ -101,7 +102,7 @@ class Blend:
         return np.tensordot(self._prior_weights, features.priors, axes=1)
 
     def _kernel(self, products: Floats) -> Floats:
-        return np.tensordot(self._mix.astype(products.dtype), products, axes=1) + OFFSET
+        return np.tensordot(self._mix.astype(products.dtype), products, axes=1) + self._offset
 
     def _solved(
         self, labelled: Features, residuals: Floats, among_centres: Floats
@@ -112,7 +113,8 @@ class Blend:
         inner = _inverse(rest * among_centres + (wide := to_centres.astype(float)).T @ wide)
 
         def covariance_times(columns: Floats) -> Floats:
-            return KernelSum(labelled, self._mix, OFFSET, columns)(labelled) + self._noise * columns
+            summed = KernelSum(labelled, self._mix, self._offset, columns)
+            return summed(labelled) + self._noise * columns
 
         def roughly_solved(columns: Floats) -> Floats:
             return np.asarray(columns - wide @ (inner @ (wide.T @ columns)))
@@ -134,7 +136,7 @@ def _likeliest_weights(
     faith = np.append(np.full(views, _FAITH_IN_VIEWS), _FAITH_IN_NOISE)
     weights, prior_weights, scale = first, expected.prior_weights, expected.variance
     for _ in range(_ROUNDS if items else 0):
-        precision = _inverse(np.tensordot(weights, parts, axes=1) + OFFSET)
+        precision = _inverse(np.tensordot(weights, parts, axes=1) + expected.offset)
         prior_weights = _prior_weights(precision, priors, targets, expected)
         residuals = targets - np.tensordot(prior_weights, priors, axes=1)
         coefficients = precision @ residuals

@@ -28,10 +28,15 @@ class Calibration:
     """Opinions are (opinions, items, classes), and `given` marks each item's classes with 1."""
 
     def __init__(
-        self, left_out: Floats, given: Floats, weights: list[Weight], allows_several: bool
+        self,
+        left_out: Floats,
+        given: Floats,
+        weights: list[Weight],
+        allows_several: bool,
+        has_bias: bool = True,
     ) -> None:
         self._allows_several, count, classes = allows_several, len(weights), given.shape[1]
-        means, spreads = np.array([*weights, *[Weight(0, _BIAS_SPREAD)] * classes]).T
+        means, spreads = np.array([*weights, *[Weight(0, _BIAS_SPREAD * has_bias)] * classes]).T
 
         def loss(standard: Floats) -> tuple[float, Floats]:
             self._weights, self._bias = np.split(means + spreads * standard, [count])

@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from adaicl_core.estimators.blend import Blend, Expected
+from adaicl_core.estimators.blend import OFFSET, Blend, Expected
 from adaicl_core.estimators.calibration import Calibration, Weight
 from adaicl_core.estimators.centres import Centres
 from adaicl_core.estimators.decisions import Decision
 from adaicl_core.estimators.features import Features, Frame
+from adaicl_core.estimators.passage_scores import Passages, PassageScores
 from adaicl_core.estimators.priors import ClassPriors
 from adaicl_core.estimators.protocols import (
     Classes,
@@ -34,7 +35,7 @@ _SELF_TRAINED = [Weight(0.75, 0.1), Weight(1.0, 0.3), Weight(1.2, 0.6)]
 _WITH_CENTRES = [Weight(0.2, 0.1), Weight(0.8, 0.3), Weight(0.4, 0.1)]
 _SEVERAL = [Weight(1.0, 0.2)]
 _SEVERAL_WITH_CENTRES = [Weight(0.6, 0.2), Weight(0.3, 0.1)]
-_K_SHOT = Weight(0.0, 0.3)
+_K_SHOT, _PASSAGE = Weight(0.0, 0.3), Weight(0.5, 0.5)
 _GROWTH = 0.35  # a belief's weight grows with the number of classes, to this power
 # A belief can be negative, so its logarithm is taken after a softplus this wide, plus a part of it.
 _SOFTNESS, _LEAST_BELIEF = 0.05, 0.2
@@ -45,13 +46,16 @@ _SHORTEST_RUN, _LONGEST_RUN = 3, 10  # of like answers at the start
 class Classifier:
     """All that can be worked out from a pool before any label."""
 
+    is_symmetric = False  # whether the classes must be treated alike, however common each is
+
     def __init__(self, pool: Sequence[Reading], names: Floats, classes: Classes) -> None:
         usual = np.flatnonzero([not reading.is_sought for reading in pool])
-        sample = [pool[row] for row in usual]
-        self.classes, self.frame, self.even = classes, Frame(sample), 1 / len(names)
-        self.priors = ClassPriors(sample, self.frame.points(self.frame.views(sample)), names)
-        self.names, self.pool = unit_rows(names - self.frame.centred.mean), self.features(pool)
-        self.points = self.frame.points(self.pool.views)
+        self.classes, self.even = classes, 1 / len(names)
+        self._describe([pool[row] for row in usual], names)
+        self.names, self.pool = unit_rows(names - self.centred.mean), self.features(pool)
+        self.points = self._points(pool)
+        is_long = not self.is_symmetric and any(reading.parts.size for reading in pool)
+        self.readings, self.passages = pool, Passages(pool, names) if is_long else None
         self.sample = Sample(self.pool.only(usual))
         self.usual = np.random.default_rng(0).permutation(usual)[:_MOST_DECIDED]
         self.rows = {reading.item: row for row, reading in enumerate(pool)}
@@ -59,9 +63,9 @@ class Classifier:
     def features(self, readings: Sequence[Reading]) -> Features:
         if not readings:
             return self.pool.only(np.arange(0))
-        views = self.frame.views(readings)
-        priors = self.priors(readings, self.frame.points(views)) - self.even
-        is_memorised = np.array([self.priors.uses_model and one.is_memorised for one in readings])
+        views = self._frame.views(readings)
+        priors = self._priors(readings, self._frame.points(views)) - self.even
+        is_memorised = np.array([self._priors.uses_model and one.is_memorised for one in readings])
         return Features(views, priors, is_memorised)
 
     def fit(self, known: Known) -> "ClassifierFit":
@@ -74,8 +78,17 @@ class Classifier:
             self.classes.shares(known.answers)[:, label] > 0,
         )
         on_pool = self._untaught.pool_probabilities()[:, label]
-        on_labelled = self._untaught.probabilities_of(labelled)[:, label]
+        on_labelled = self._untaught.probabilities_of(labelled, known.readings)[:, label]
         return relevance(self.pool, on_pool, labelled, on_labelled, hits.astype(float))
+
+    def _describe(self, sample: Sequence[Reading], names: Floats) -> None:
+        """Take the statistics that `features` needs."""
+        self._frame = frame = Frame(sample)
+        self._priors = ClassPriors(sample, frame.points(frame.views(sample)), names)
+        self.centred, self.prior_weights = frame.centred, self._priors.weights
+
+    def _points(self, pool: Sequence[Reading]) -> Floats:
+        return self._frame.points(self.pool.views)
 
     @cached_property
     def _untaught(self) -> "ClassifierFit":
@@ -90,10 +103,15 @@ class ClassifierFit(Fit, Guide):
         self._labelled = labelled = pool.features(known.readings)
         self._given = given = (classes.shares(known.answers) > 0).astype(np.float32)
         self._barred = [label for label in classes.unusual if not given[:, label].any()]
-        expected = Expected(pool.priors.weights, _VARIANCE * pool.even)
+        offset = 0 if pool.is_symmetric else OFFSET
+        expected = Expected(pool.prior_weights, _VARIANCE * pool.even, offset)
         self._blend = blend = Blend(labelled, given - pool.even, expected, _first_run(given))
         self._second, self._weights = self._second_opinion()
         second = [self._second.left_out(labelled)] if self._second else []
+        self._passages = None
+        if pool.passages:
+            self._passages = PassageScores(pool.passages, known.readings, given)
+            second, self._weights = [*second, self._passages.left_out()], [*self._weights, _PASSAGE]
         self._left_out = np.stack([*self._links(given - pool.even - blend.surprises), *second])
         typical = np.flatnonzero(blend.is_typical)
         self._judged = typical[landmarks(len(typical), _MOST_JUDGED)]
@@ -101,7 +119,7 @@ class ClassifierFit(Fit, Guide):
 
     def probabilities(self, readings: Sequence[Reading], k_shot: KShot | None = None) -> Floats:
         """(items, classes)."""
-        opinions = self._opinions(self._pool.features(readings))
+        opinions = self._opinions(self._pool.features(readings), readings)
         if not k_shot:
             return self._probabilities(opinions)
         opinions = np.stack([*opinions, self._k_shot_opinion(k_shot.asked)])
@@ -130,8 +148,14 @@ class ClassifierFit(Fit, Guide):
     def support(self, readings: Sequence[Reading], answers: Sequence[Answer]) -> Floats:
         return weakest(self.probabilities(readings), self._pool.classes.shares(answers))
 
-    def probabilities_of(self, features: Features) -> Floats:
-        return self._probabilities(self._opinions(features))
+    def probabilities_of(self, features: Features, readings: Sequence[Reading]) -> Floats:
+        return self._probabilities(self._opinions(features, readings))
+
+    def deciding_passage(self, reading: Reading, answer: Answer) -> str | None:
+        if not (self._passages and reading.parts.size):
+            return None
+        label = int(self._pool.classes.shares([answer])[0].argmax())
+        return self._passages.deciding(reading, label)
 
     def pool_probabilities(self) -> Floats:
         return self._on_pool
@@ -143,7 +167,7 @@ class ClassifierFit(Fit, Guide):
         return self._usefulness
 
     def search(self) -> Search | None:
-        near = self._pool.pool.views[0], self._pool.frame.centred, self._known.readings
+        near = self._pool.pool.views[0], self._pool.centred, self._known.readings
         return self._scarcity.search(self._on_pool, lambda: 1 - closeness(*near))
 
     def rare_directions(self) -> list[Floats]:
@@ -163,7 +187,7 @@ class ClassifierFit(Fit, Guide):
     @cached_property
     def _on_pool(self) -> Floats:
         """A labelled item goes without its own label, so that it stands for unlabelled ones."""
-        opinions = self._opinions(self._pool.pool)
+        opinions = self._opinions(self._pool.pool, self._pool.readings)
         held = (self._rows >= 0) & self._blend.is_typical
         opinions[:, self._rows[held]] = self._left_out[:, held]
         return self._probabilities(opinions)
@@ -172,7 +196,8 @@ class ClassifierFit(Fit, Guide):
     def decision(self) -> Decision:
         classes = self._pool.classes
         most = int(self._given.sum(axis=1).max(initial=1)) if classes.allows_several else None
-        return Decision(self._on_pool[self._pool.usual], classes.aim, most)
+        aim = "accuracy" if self._pool.is_symmetric else classes.aim
+        return Decision(self._on_pool[self._pool.usual], aim, most)
 
     @cached_property
     def _usefulness(self) -> Floats:
@@ -191,12 +216,13 @@ class ClassifierFit(Fit, Guide):
             return centres, _SEVERAL_WITH_CENTRES if several else _WITH_CENTRES
         if several:  # soft labels would pull every item towards one class
             return None, _SEVERAL
-        if self._blend.is_exact:  # with more labels it adds nothing
+        if self._blend.is_exact and not pool.is_symmetric:  # with more labels it adds nothing
             return SelfTraining(pool.sample, self._blend), _SELF_TRAINED
         return None, _ALONE
 
-    def _opinions(self, features: Features) -> Floats:
+    def _opinions(self, features: Features, readings: Sequence[Reading]) -> Floats:
         second = [self._second.opinions(features)] if self._second else []
+        second += [self._passages.opinions(readings)] if self._passages else []
         return np.stack([*self._links(self._blend.beliefs(features)), *second])
 
     def _links(self, beliefs: Floats) -> list[Floats]:
@@ -224,7 +250,8 @@ class ClassifierFit(Fit, Guide):
 
     def _calibrated(self, left_out: Floats, weights: list[Weight]) -> Calibration:
         rows, several = self._judged, self._pool.classes.allows_several
-        return Calibration(left_out[:, rows], self._given[rows], weights, several)
+        has_bias = not self._pool.is_symmetric
+        return Calibration(left_out[:, rows], self._given[rows], weights, several, has_bias)
 
     def _probabilities(self, opinions: Floats, calibration: Calibration | None = None) -> Floats:
         found = (calibration or self._calibration).probabilities(opinions)

@@ -34,7 +34,10 @@ class Distilled:
         self, readings: Sequence[Reading], taught: Floats, decision: Decision, several: bool
     ) -> None:
         """`taught` are the teacher's (items, classes) probabilities."""
-        self._centred, self._vocabulary = Centred(readings), Vocabulary(readings)
+        self._centred, self._vocabulary = (
+            Centred(readings),
+            Vocabulary([one.item for one in readings]),
+        )
         self._decision, self._several = decision, several
         floor, features = _FLOOR / taught.shape[1], self._features(readings)
         odds = np.log(taught + floor)
@@ -59,7 +62,10 @@ class Distilled:
         return Estimate(mean, ours, (gains * changes).sum(axis=2).mean(axis=1))
 
     def _features(self, readings: Sequence[Reading]) -> Features:
-        views, count = (self._centred(readings), self._vocabulary(readings)), len(readings)
+        views, count = (
+            (self._centred(readings), self._vocabulary([one.item for one in readings])),
+            len(readings),
+        )
         return Features(views, np.empty((0, count, 0)), np.zeros(count, dtype=bool))
 
 

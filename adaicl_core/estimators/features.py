@@ -69,7 +69,7 @@ class Frame:
     """
 
     def __init__(self, pool: Sequence[Reading]) -> None:
-        self.centred, self._vocabulary = Centred(pool), Vocabulary(pool)
+        self.centred, self._vocabulary = Centred(pool), Vocabulary([one.item for one in pool])
         self._hidden = Standardised(hidden_of(pool)) if has_states(pool) else None
         self._encoded = None
         if has_encoded(pool):
@@ -85,7 +85,7 @@ class Frame:
             states = (scores_of(reading).encoded for reading in readings)
             filled = [one if one.size else self._encoded.mean for one in states]
             views.append(self._encoded(np.stack(filled)))
-        return (*views, self._vocabulary(readings))
+        return (*views, self._vocabulary([one.item for one in readings]))
 
     def points(self, views: Sequence[View]) -> Floats:
         """The embedding beside the state at the answer, in unit rows, for finding neighbours."""

@@ -35,6 +35,10 @@ class Fit(Protocol):
         """Likeliest first; none where answers cannot be listed."""
         return []
 
+    def deciding_passage(self, reading: Reading, answer: Answer) -> str | None:
+        """The passage of a long text that speaks most for an answer, if that can be told."""
+        return None
+
     def k_shot_gain(self, held_out: Sequence[Scores | None]) -> float | None:
         """The log-likelihood that k-shot readings add to the labels; None if it cannot be told."""
         return None

@@ -1,6 +1,8 @@
 """Spans: logistic regression on a frozen encoder's word vectors."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import TypeAlias
 
@@ -16,16 +18,18 @@ _PENALTY, _STEPS = 0.1, 40
 _BALANCE = 0.75  # at 1, a rare tag would weigh as much as all the words outside spans
 _MOST_WORDS_OF_A_SORT = 1500  # inside spans, and outside: a refit must not keep anyone waiting
 _INSIDE = 0.4  # a word is marked from this probability on; few labels make a tagger timid
+_MOST_OVERLAPS = 20  # sets of several labels that get a tag
 _SPLIT_COST = 3.0  # in log-probability, of two spans that touch
 
+Tag: TypeAlias = frozenset[int]
 Words: TypeAlias = Callable[[Item], list[tuple[int, int]]]
 
 
 class Tagging:
-    """Tag 0 is for words outside every span, and tag n for label n - 1."""
+    """A word's tag is the set of labels that cover it, so spans may overlap as annotators' do."""
 
     def __init__(self, pool: Sequence[Reading], labels: int, words: Words) -> None:
-        self.tags, self.words, self.centred = labels + 1, words, Centred(pool)
+        self.labels, self.words, self.centred = labels, words, Centred(pool)
         self.points = self.centred(pool)
         self.owners: Indices = np.empty(0, dtype=np.intp)  # each word's row in the pool
         if all_scored(pool):
@@ -41,17 +45,20 @@ class Tagging:
 
 
 class TaggingFit(Fit):
+    """The tagger that a set of labels gives."""
+
     def __init__(self, pool: Tagging, known: Known) -> None:
         self._pool, self._readings = pool, known.readings
         self._weights: Floats | None = None
         if len(pool.owners) and any(known.answers):
             pairs = zip(known.items, known.answers, strict=True)
-            tags = np.concatenate([_tags(pool.words(item), spans) for item, spans in pairs])
+            covered = [own for item, spans in pairs for own in _covering(pool.words(item), spans)]
+            self._tags, tags = _numbered(covered, pool.labels)
             states = np.vstack([scores_of(reading).hidden for reading in known.readings])
             rows, importance = _thinned(tags)
             counts = np.bincount(tags).astype(np.float32)
             importance *= (counts.max() / counts[tags[rows]]) ** _BALANCE
-            targets = np.eye(pool.tags, dtype=np.float32)[tags[rows]]
+            targets = np.eye(len(self._tags), dtype=np.float32)[tags[rows]]
             self._weights = _logistic(pool.standardised(states[rows]), targets, importance)
 
     def pool_beliefs(self) -> Floats:
@@ -70,18 +77,26 @@ class TaggingFit(Fit):
         for item, reading in zip(items, readings, strict=True):
             vectors = self._pool.standardised(scores_of(reading).hidden)
             probabilities = _probabilities(vectors, self._weights)
-            spans = tuple(_spans(self._pool.words(item), probabilities))
+            spans = tuple(sorted(_spans(self._pool.words(item), probabilities, self._tags)))
             guesses.append(Guess(spans, float(probabilities.max(axis=1).min(initial=1))))
         return guesses
 
 
-def _tags(words: list[tuple[int, int]], spans: Sequence[Span]) -> Indices:
-    """Where spans overlap, the longer one is learnt."""
+def _covering(words: list[tuple[int, int]], spans: Sequence[Span]) -> list[Tag]:
     starts, ends = np.array(words, dtype=np.intp).reshape(-1, 2).T
-    tags = np.zeros(len(words), dtype=np.intp)
-    for span in sorted(spans, key=lambda span: span.end - span.start):
-        tags[(starts < span.end) & (span.start < ends)] = span.label + 1
+    tags = [frozenset[int]()] * len(words)
+    for span in spans:
+        for row in np.flatnonzero((starts < span.end) & (span.start < ends)):
+            tags[row] |= {span.label}
     return tags
+
+
+def _numbered(covered: list[Tag], labels: int) -> tuple[list[Tag], Indices]:
+    """The tags, of which 0 is for words outside every span, and each word's number among them."""
+    overlaps = Counter(tag for tag in covered if len(tag) > 1).most_common(_MOST_OVERLAPS)
+    tags = [frozenset[int](), *(frozenset({one}) for one in range(labels)), *dict(overlaps)]
+    numbers = {tag: number for number, tag in enumerate(tags)}
+    return tags, np.array([numbers[tag] if tag in numbers else 1 + min(tag) for tag in covered])
 
 
 def _thinned(tags: Indices) -> tuple[Indices, Floats]:
@@ -114,24 +129,41 @@ def _probabilities(vectors: Floats, weights: Floats) -> Floats:
     return np.asarray(softmax(vectors @ weights[:-1] + weights[-1], axis=1))
 
 
-def _spans(words: list[tuple[int, int]], probabilities: Floats) -> Iterator[Span]:
+def _spans(words: list[tuple[int, int]], probabilities: Floats, tags: list[Tag]) -> Iterator[Span]:
     inside = 1 - probabilities[:, 0] > _INSIDE
+    if not inside.any():
+        return
+    costs = _split_costs(tuple(tags[1:]))
     for is_marked, group in groupby(range(len(words)), key=inside.__getitem__):
         if is_marked:
             run = list(group)
-            labels = _likeliest_path(np.log(probabilities[run, 1:] + 1e-9))
-            for label, pairs in groupby(zip(labels, run, strict=True), key=lambda pair: pair[0]):
-                rows = [row for _, row in pairs]
-                yield Span(words[rows[0]][0], words[rows[-1]][1], label)
+            path = _likeliest_path(np.log(probabilities[run, 1:] + 1e-9), costs)
+            tag_of = {row: tags[1 + number] for row, number in zip(run, path, strict=True)}
+            for label in frozenset().union(*tag_of.values()):
+                for has_it, rows in groupby(run, key=lambda row: label in tag_of[row]):
+                    if has_it:
+                        own = list(rows)
+                        yield Span(words[own[0]][0], words[own[-1]][1], label)
 
 
-def _likeliest_path(log_probs: Floats) -> list[int]:
-    """Viterbi over a run of marked words, where a change of label has a cost."""
+@lru_cache(maxsize=4)
+def _split_costs(tags: tuple[Tag, ...]) -> Floats:
+    """From one word's tag to the next's. It costs less where some span goes on."""
+    costs = np.full((len(tags), len(tags)), _SPLIT_COST, dtype=np.float32)
+    for row, tag in enumerate(tags):
+        if len(tag) > 1:
+            shared = [column for column, other in enumerate(tags) if tag & other]
+            costs[row, shared] = costs[shared, row] = _SPLIT_COST / 3
+    np.fill_diagonal(costs, 0)
+    return costs
+
+
+def _likeliest_path(log_probs: Floats, costs: Floats) -> list[int]:
+    """Viterbi over a run of marked words."""
     totals = log_probs.copy()
     for row in range(1, len(totals)):
-        totals[row] += np.maximum(totals[row - 1], totals[row - 1].max() - _SPLIT_COST)
+        totals[row] += (totals[row - 1] - costs).max(axis=1)
     path = [int(totals[-1].argmax())]
     for before in totals[-2::-1]:
-        stays = before[path[-1]] >= before.max() - _SPLIT_COST
-        path.append(path[-1] if stays else int(before.argmax()))
+        path.append(int((before - costs[path[-1]]).argmax()))
     return path[::-1]

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from adaicl_core.types import Floats, Indices, Item, Reading
+from adaicl_core.types import Floats, Indices, Item
 from adaicl_core.words import folded_words
 
 _BUCKETS = 2**20  # terms are hashed, so that a text's terms need no vocabulary and can be cached
@@ -20,8 +20,8 @@ _IDF_POWER = 0.5
 class Vocabulary:
     """TF-IDF over the words, marks and pairs that occur in at least two of a pool's texts."""
 
-    def __init__(self, pool: Sequence[Reading]) -> None:
-        every = np.concatenate([_terms(reading.item)[0] for reading in pool])
+    def __init__(self, pool: Sequence[Item]) -> None:
+        every = np.concatenate([_terms(item)[0] for item in pool])
         terms, texts = np.unique(every, return_counts=True)
         kept = np.argsort(-texts, kind="stable")[: min(np.count_nonzero(texts > 1), _MOST_TERMS)]
         # Column 0 weighs nothing, and takes every other term.
@@ -29,15 +29,16 @@ class Vocabulary:
         self._columns[terms[kept]] = 1 + np.arange(len(kept))
         idf = (1 + np.log(len(pool) / texts[kept])) ** _IDF_POWER
         self._weights = np.append(0, idf).astype(np.float32)
+        self.size = len(self._weights)
 
-    def __call__(self, readings: Sequence[Reading]) -> csr_array:
+    def __call__(self, items: Sequence[Item]) -> csr_array:
         """Unit rows, or zeros for a text with no known term."""
-        terms, counts = zip(*(_terms(reading.item) for reading in readings), strict=True)
+        terms, counts = zip(*map(_terms, items), strict=True)
         columns, sizes = self._columns[np.concatenate(terms)], list(map(len, terms))
         values = np.concatenate(counts) * self._weights[columns]
         squares = np.bincount(np.repeat(np.arange(len(sizes)), sizes), values**2, len(sizes))
         values /= np.repeat(np.sqrt(squares + 1e-9), sizes)
-        shape = len(sizes), len(self._weights)
+        shape = len(sizes), self.size
         vectors = csr_array((values, columns, np.cumsum([0, *sizes])), shape=shape)
         vectors.eliminate_zeros()
         return vectors

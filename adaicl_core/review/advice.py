@@ -15,6 +15,10 @@ Action: TypeAlias = Literal["go on", "stop", "not helping"]
 DEFAULT_TARGET = 0.9
 _LEEWAY = 0.02  # how far below the target the interval may reach
 _SETTLED = 0.05  # of the suggestions, changed by the recent labels
+_DONE = (
+    "Nothing is left to label. A task that is still in the queue repeats a labelled text, or has "
+    "none that can be read."
+)
 
 
 class Advice(NamedTuple):
@@ -32,7 +36,7 @@ def advise(
     """
     estimate, goal = found.estimate, f"your target of {100 * target:g}%"
     if found.confidence is None:
-        return Advice("stop", "Nothing is left to label.")
+        return Advice("stop", _DONE)
     if not estimate or estimate.audited < LEAST_AUDITS:
         if not estimate and found.labels < LABELS_BEFORE_AUDITS:
             return Advice("go on", f"Audits begin after {LABELS_BEFORE_AUDITS} labels.")
@@ -72,7 +76,7 @@ def advise_search(screening: Screening, target: float, name: str) -> Advice:
     """For finding the texts of one class. A stop stands when more is read, since none is lost."""
     found, missed = screening.found, screening.most_missed()
     if not screening.unread:
-        return Advice("stop", "Nothing is left to label.")
+        return Advice("stop", _DONE)
     left = f"At 95% confidence, at most {missed:,} unread texts are {name!r}"
     goal = f"your target of {100 * target:g}% recall"
     if missed <= found / target - found + 1e-9:
@@ -83,7 +87,7 @@ def advise_search(screening: Screening, target: float, name: str) -> Advice:
 def advise_count(found: Review, shares: Mapping[str, Share] | None) -> Advice:
     """For counting the classes. Only the user knows how narrow an interval is narrow enough."""
     if found.confidence is None:
-        return Advice("stop", "Nothing is left to label.")
+        return Advice("stop", _DONE)
     if not shares or len(found.audits) < LEAST_AUDITS:
         needed = f"The count needs at least {LEAST_AUDITS} audits"
         return Advice("go on", f"{needed}, which begin after {LABELS_BEFORE_AUDITS} labels.")

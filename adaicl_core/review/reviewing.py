@@ -18,13 +18,20 @@ from adaicl_core.types import Answer, Floats, Guess, Item, Reading
 
 RECENT_LABELS = 20
 _LEAST_SCORED = 5  # audits for another metric: a correlation of two is always 1 or -1
+_STRONG_DOUBT = 0.8
 _MOST_REFITS = 10  # leaving each label out alone would take a fit for each
 
 
 class Doubt(NamedTuple):
+    """A label that the other labels contradict."""
+
     item: Item
     label: Answer
     guess: Guess  # what the other labels say
+
+    def is_strong(self) -> bool:
+        """The queue seeks out hard tasks, so many a right label is mildly contradicted."""
+        return self.guess.confidence >= _STRONG_DOUBT
 
 
 @dataclass(frozen=True)
@@ -101,7 +108,11 @@ def _estimate(learner: Learner, audits: Sequence[Audit], rest: Rest) -> Estimate
 def _held_out(learner: Learner) -> tuple[dict[Item, Guess], dict[Item, Floats], list[Doubt]]:
     """Each item's guess and probabilities without its own label, and the labels they contradict."""
     readings, labels, task = learner.readings, learner.labels, learner.pool.task
-    guesses, probabilities, support = dict[Item, Guess](), dict[Item, Floats](), dict[Item, float]()
+    guesses, probabilities, strength = (
+        dict[Item, Guess](),
+        dict[Item, Floats](),
+        dict[Item, float](),
+    )
 
     def ask(one: Learner, asked: Mapping[Item, Reading]) -> None:
         guesses.update(zip(asked, one.guess(asked), strict=True))
@@ -118,9 +129,10 @@ def _held_out(learner: Learner) -> tuple[dict[Item, Guess], dict[Item, Floats], 
         for row, item in enumerate(fold):
             answer, confidence = guesses[item]
             if answer is not None and (gap := 1 - task.agreement(answer, labels[item])):
-                support[item] = -gap * confidence if believed is None else float(believed[row])
-    ordered = sorted(support, key=support.__getitem__)
-    return guesses, probabilities, [Doubt(item, labels[item], guesses[item]) for item in ordered]
+                strength[item] = gap * confidence if believed is None else 1 - float(believed[row])
+    ordered = sorted(strength, key=lambda item: -strength[item])
+    doubts = [Doubt(item, labels[item], guesses[item]) for item in ordered]
+    return guesses, probabilities, doubts
 
 
 def _changed(learner: Learner, guesses: Mapping[Item, Guess]) -> float | None:

@@ -25,6 +25,7 @@ def entry_of(item: Item, reading: Reading, answer: Answer | None = None) -> Text
 
 def vectors_of(prefix: str, reading: Reading) -> dict[str, Floats]:
     vectors = {"embedding": reading.embedding}
+    vectors |= {"parts": reading.parts} if reading.parts.size else {}
     vectors |= {name: getattr(reading.scores, name) for name in _SCORES if reading.scores}
     return {f"{prefix}.{name}": np.ascontiguousarray(one) for name, one in vectors.items()}
 
@@ -41,4 +42,5 @@ def reading_of(prefix: str, entry: TextEntry, vectors: Mapping[str, Floats]) -> 
         is_memorised=entry.is_memorised,
         item=entry.item,
         is_outdated=entry.is_outdated,
+        parts=vectors.get(f"{prefix}.parts", np.empty(0, np.float32)),
     )

@@ -71,7 +71,7 @@ class Plan:
 
     def check(self, task: Task, pool: Rows, has_test: bool) -> None:
         if self.predictor == "icl" and not task.takes_prompts:
-            raise PlanError("Spans are not prompted for, so the predictor cannot be icl")
+            raise PlanError("This kind of task takes no examples, so the predictor cannot be icl")
         if self.tune and (reason := why_not(task)):
             raise PlanError(reason.removesuffix("."))
         if self.tune and (self.predictor == "icl" or self.strategy == PSEUDO_LABEL):

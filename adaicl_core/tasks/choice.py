@@ -29,7 +29,7 @@ class Choice(Task, Classes):
     labels: tuple[Label, ...]
     aim: Aim = field(default=DEFAULT_AIM, kw_only=True)  # the score that suggestions serve
 
-    shares_answers = True
+    shares_answers = reads_passages = True
 
     @abstractmethod
     def classes_of(self, answer: Answer) -> Sequence[int]:

@@ -53,6 +53,14 @@ class FreeText(Task):
         return float(np.mean([compare(guess or "", right) for guess, right in pairs]))
 
 
+@dataclass(frozen=True)
+class Remark(FreeText):
+    """Text that only people write, such as an optional comment. No model is asked for it."""
+
+    writes = takes_prompts = False
+    first_reader = None
+
+
 def rouge_l(guess: str, truth: str) -> float:
     """The F-measure of the longest common subsequence of words, with no stemming (Lin 2004)."""
     return Indel.normalized_similarity(plain_words(guess), plain_words(truth))

@@ -28,7 +28,7 @@ class Number(Task):
     default_question = "Which value fits best?"
     metric = "pearson"
     compares_fields = True
-    shares_answers = True
+    shares_answers = reads_passages = True
 
     @property
     def bounds(self) -> tuple[float, float] | None:

@@ -42,7 +42,8 @@ class Task(ABC):
     wording: Wording = field(default_factory=Wording, kw_only=True)
 
     default_question: ClassVar[str] = ""
-    takes_prompts: ClassVar[bool] = True
+    takes_prompts: ClassVar[bool] = True  # with examples, or from a user's template
+    reads_passages: ClassVar[bool] = False  # of a long text, in place of its start
     writes: ClassVar[bool] = False  # a kind sets this, and others ask `is_generative`
     compares_fields: ClassVar[bool] = False
     shares_answers: ClassVar[bool] = False  # an answer holds for a near-copy of its item too
@@ -81,6 +82,23 @@ class Task(ABC):
     def answers(self) -> tuple[str, ...]:
         return tuple(option.name for option in self.options)
 
+    @property
+    def asked(self) -> Wording:
+        """The wording of the prompts, whose fields are those of `asked_about`."""
+        return self.wording
+
+    def asked_about(self, item: Item) -> list[Item]:
+        """What the first read puts into a prompt each."""
+        return [item]
+
+    def combined(self, found: Sequence[Scores]) -> Scores:
+        """The item's scores, from those of its prompts."""
+        return found[0]
+
+    def parts(self, item: Item) -> list[str]:
+        """Texts that are embedded beside the whole item."""
+        return []
+
     def shortlist(self, by_name: Callable[[], Floats], examples: Sequence[Example]) -> list[int]:
         """The options for an item's prompt. `by_name` is its similarity to each of them."""
         return list(range(len(self.options)))
@@ -94,9 +112,9 @@ class Task(ABC):
         budget: int,
     ) -> Prompt:
         every = self.options
-        text, used = self.wording.prompt(
+        text, used = self.asked.prompt(
             item,
-            self.wording.question or self.default_question,
+            self.asked.question or self.default_question,
             [every[option] for option in shortlist],
             [(example.item, self.say(example.label)) for example in examples],
             length,
@@ -108,12 +126,12 @@ class Task(ABC):
         self, items: Sequence[Item], length: Callable[[str], int], budget: int
     ) -> list[str]:
         """With no examples, and not yet cut to the budget."""
-        question = self.wording.question or self.default_question
-        return self.wording.whole_prompts(items, question, self.options, length, budget)
+        question = self.asked.question or self.default_question
+        return self.asked.whole_prompts(items, question, self.options, length, budget)
 
     def cache_key(self) -> list[object]:
         """All that a reading depends on, beside the model and the item."""
-        wording, every = self.wording, range(len(self.options))
+        wording, every = self.asked, range(len(self.options))
         # The prompt for a stand-in item holds the question and the options as they are worded.
         stand_in = self.prompt(("text",) * len(wording.fields), [], every, lambda _: 0, 1).text
         guidance = [wording.instructions, wording.template]

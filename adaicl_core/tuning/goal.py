@@ -33,7 +33,7 @@ class Goal:
 
     @classmethod
     def of(cls, task: Task, answers: Collection[Answer]) -> "Goal":
-        if not isinstance(task, Number | SingleChoice):
+        if not isinstance(task, Number | SingleChoice) or not task.takes_prompts:
             raise TuningError(
                 "Tuning is for one choice of several, a rating or a number. Several labels at "
                 "once, spans and written answers are served by the blend: see adaicl export"

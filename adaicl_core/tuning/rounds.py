@@ -15,10 +15,10 @@ Key = TypeVar("Key", bound=Hashable)
 
 def why_not(task: Task) -> str | None:
     """None if the slow learner can learn this kind of task."""
-    if not isinstance(task, SingleChoice):
-        return "The slow learner is only for tasks with one right label."
+    if type(task) is not SingleChoice:
+        return "Tuning is only for Choices with one right label."
     if task.is_shortlisted:
-        return "The slow learner is not for tasks with this many labels."
+        return "Tuning is not for tasks with this many labels."
     return None
 
 

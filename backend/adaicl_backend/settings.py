@@ -1,5 +1,6 @@
 """Settings: the environment for the process, and the extra params for one project."""
 
+import difflib
 import html
 import json
 import re
@@ -74,6 +75,7 @@ class ProjectSettings(SelectionOptions):
     working_set: int = Field(default=1000, ge=200, le=50_000)
     control: str = ""
     leave_alone: list[str] = Field(default=[])
+    write: list[str] = Field(default=[])
     instructions: str | None = None  # None for the project's own
     descriptions: dict[str, str] = Field(default={})
     template: str = ""
@@ -96,6 +98,7 @@ class ProjectSettings(SelectionOptions):
             self.metric,
             tuple(self.renamed.items()),
             self.find,
+            tuple(self.write),
         )
 
     @field_validator("strategy")
@@ -199,19 +202,36 @@ class Settings(BaseSettings, ProjectSettings):
             limits.check("The extra params' length", len(str(params)), limits.EXTRA_PARAMS)
             if isinstance(params, str):
                 params = json.loads(params.strip() or "{}")
-        except (RecursionError, ValueError) as error:
-            raise AdaICLError(f"The extra params are not valid JSON: {error}") from None
+        except (RecursionError, ValueError):
+            raise AdaICLError(_not_json(str(extra_params))) from None
         if not isinstance(params, dict | None):
             raise AdaICLError('The extra params must be a JSON object, such as {"examples": 3}')
         defaults = self.model_dump(include=set(ProjectSettings.model_fields), exclude_unset=True)
         try:
             return ProjectSettings.model_validate(defaults | (params or {}))
         except ValidationError as error:
-            first = error.errors()[0]
-            raise AdaICLError(
-                f"Extra param {first['loc'][0]}: {first['msg']}. "
-                f"The params are: {', '.join(ProjectSettings.model_fields)}"
-            ) from None
+            raise AdaICLError(_bad_param(error)) from None
+
+
+def _not_json(typed: str) -> str:
+    """People often type name=value, for which the JSON can be shown."""
+    shown = '{"examples": 3}'
+    if found := re.fullmatch(r"\W*(\w+)\W*[=:]\s*['\"]?([\w.-]{1,40})\W*", typed[:200]):
+        is_bare = re.fullmatch(r"\d+(\.\d+)?|true|false", value := found[2].lower())
+        shown = f'{{"{found[1]}": {value if is_bare else json.dumps(found[2])}}}'
+    return f"The extra params are not valid JSON. Type them like this: {shown}"
+
+
+def _bad_param(error: ValidationError) -> str:
+    first = error.errors()[0]
+    name, known = str(first["loc"][0]), ProjectSettings.model_fields
+    if name in known:
+        return f"Extra param {name}: {first['msg'].removeprefix('Value error, ')}"
+    if name in Settings.model_fields:
+        return f"Extra param {name}: only the backend's environment can set this. Remove it"
+    nearest = difflib.get_close_matches(name.lower(), known, n=1)
+    fix = f"Did you mean '{nearest[0]}'?" if nearest else "Remove it"
+    return f"Extra param {name[:40]}: there is none of that name. {fix}"
 
 
 def load_settings() -> Settings:

@@ -143,7 +143,8 @@ def test_ground_truth_then_the_majority_then_the_latest(tmp_path, labels, ground
 def test_every_control_learns_from_one_annotation(tmp_path):
     kinds = {name: KINDS[name] for name in ("rating", "single", "spans", "text")}
     controls = (kind.control.replace('"answer"', f'"{name}"') for name, kind in kinds.items())
-    project = Project(tmp_path, texts(40), config=config(*controls), control="single").work()
+    chosen = {"control": "single", "write": ["text"]}
+    project = Project(tmp_path, texts(40), config=config(*controls), **chosen).work()
 
     def result(task):
         text = project.tasks[task].data["text"]
@@ -167,7 +168,7 @@ def test_writing_runs_ahead_for_the_head_and_nobody_waits_for_the_rest(tmp_path)
 @pytest.mark.parametrize("kind", ["text", "spans"])
 def test_dear_readings_stop_at_a_limit_and_the_rest_is_still_queued(tmp_path, monkeypatch, kind):
     monkeypatch.setattr("adaicl_core.tasks.task._WRITING_LIMITS", ReadingLimits(20, 20, 8))
-    monkeypatch.setattr("adaicl_backend.project.learning.pool_builder._MOST_ENCODED_BYTES", 20)
+    monkeypatch.setattr("adaicl_backend.project.learning.pool_builder._MOST_TABLE_BYTES", 20)
     project = Project(tmp_path, texts(100), config=KINDS[kind].config).work()
     assert project.session.is_read()
     assert len(project.snapshot.learner.pool) < 50 == len(project.best)

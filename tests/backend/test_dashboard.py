@@ -19,6 +19,7 @@ from tests.kinds import KINDS
 
 OWN_PAGE = {"Origin": "http://localhost"}
 BUTTONS = ["goal", "target", "audits", "download", "predictions", "priorities", "blanks"]
+BUTTONS += ["confirm", "labeller"]
 PAGES = ["", "/charts", "/tasks/1", "/tasks?id=1", "/prompt.txt"]
 
 
@@ -192,3 +193,17 @@ def test_with_a_password_only_the_health_check_is_open(project):
     )
     assert client.post("/webhook", json={}, headers=token).status_code == 200
     assert client.get("/projects/1", headers=token).status_code == 401
+
+
+def test_the_labels_to_review_are_few_and_one_can_be_confirmed(tmp_path):
+    project = Project(tmp_path, texts(60))
+    assert "Label All Tasks" in part(served(project), "state")
+    for task in range(45):
+        project.answer(task, 1 if task == 30 else None)
+    client = served(project)
+    assert re.findall(r"note \d+", part(client, "doubts")) == ["note 30"]
+    client.post("/projects/1/confirm", data={"task": 30}, headers=OWN_PAGE)
+    assert part(client, "doubts") == "None."
+    project.answer(30, 2, id=31)
+    assert "note 30" in part(served(project), "doubts")
+    assert client.get("/projects").location == "/"

@@ -68,7 +68,7 @@ def test_a_renamed_label_is_warned_of_and_can_be_mapped(tmp_path, project):
         assert exported(project)[0]["source"] == source
         told = Labels(project.session).with_notes(""), " ".join(status(project)["warnings"])
         assert ['"sport"' in one and '"renamed"' in one for one in told] == [not renamed] * 2
-    with pytest.raises(AdaICLError, match="The labels are: games, money, food"):
+    with pytest.raises(AdaICLError, match="Use one of: 'games', 'money', 'food'"):
         Project(tmp_path, [], config=config, renamed={"games": "sport"})
 
 

@@ -81,17 +81,19 @@ def test_a_result_without_exactly_one_of_our_choices_does_not_fit(result):
     [
         ([TEXT], "Add one"),
         ([choices()], "Add a Text tag"),
-        ([TEXT, choices('value="$options"', "")], "Choices tag 'answer' has per-task choices"),
+        ([TEXT, '<Labels name="l" toName="text" value="$own"/>'], "differ from task to task"),
         ([TEXT, choices('perRegion="true"')], "Remove perRegion"),
         ([TEXT, choices('visibleWhen="region-selected"')], "Remove visibleWhen"),
         ([TEXT, choices(options='<Choice value="yes"/>')], "at least two"),
-        ([TEXT, choices(options=OPTIONS * 2)], "a value of its own"),
+        ([TEXT, choices(options=f"{OPTIONS}<Choice/>")], "a value of its own"),
         ([TEXT, choices(options=f'<Choice value="a">{OPTIONS}</Choice>')], "side by side"),
         (['<Text name="text" value="$u" valueType="url"/>', choices()], "remove valueType"),
         (['<Image name="text" value="$u"/>', choices()], "Image tag 'text' is not supported"),
         ([TEXT, '<Audio name="a" value="$u"/>', choices()], "Audio tag 'a' is not supported"),
-        ([TEXT, '<List name="a" value="$u"/>', choices()], "List tag 'a' is not supported"),
-        ([TEXT, '<Taxonomy name="t" toName="text" apiUrl="/x"/>'], "Taxonomy tag 't' has per-task"),
+        ([TEXT, '<Chat name="a" value="$u"/>', choices()], "Chat tag 'a' is not supported"),
+        ([TEXT, '<Ranker name="r" toName="text"/>'], "ranks no List"),
+        ([TEXT, '<Pairwise name="p" toName="text,text"/>'], "needs two texts"),
+        ([TEXT, '<Taxonomy name="t" toName="text" apiUrl="/x"/>'], "Taxonomy tag 't' fetches"),
         ([TEXT, '<Labels name="l" toName="text"/>'], "needs Label tags"),
         ([TEXT, '<Number name="n" toName="text" min="3" max="x"/>'], "a min below its max"),
         ([TEXT, '<DateTime name="d" toName="text"/>'], "DateTime tag 'd' is not supported"),
@@ -173,14 +175,14 @@ def test_each_control_has_its_own_question_and_the_unsupported_are_named():
         ("notes", "Any notes?"),
         ("star_count", "What is the star count?"),
     ]
-    assert ["DateTime tag 'when'" in reason for reason in form.left_alone] == [True]
+    assert ["DateTime tag 'when'" in reason for reason in form.left_alone] == [True, False]
 
 
 def test_settings_name_the_control_that_drives_the_queue_and_those_to_leave_alone():
     parts = TEXT, choices(), choices(name="b"), choices(name="c")
     form = parse(*parts, control="c", leave_alone=("answer",))
     assert [one.control.name for one in form.labelings] == ["c", "b"]
-    with pytest.raises(UnsupportedConfigError, match=r"no control 'd'\. The config has 'answer'"):
+    with pytest.raises(UnsupportedConfigError, match=r"no control 'd'\. Use one of: 'answer'"):
         parse(*parts, control="d")
 
 

@@ -12,6 +12,7 @@ from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
 from adaicl_backend.web.routes import create_app
+from adaicl_core.selection import STRATEGIES
 from tests.backend.harness import CONFIG
 from tests.fakes import FakeEmbedder, FakeEncoder, FakeModel
 
@@ -50,8 +51,27 @@ def test_an_unreachable_label_studio_is_named_in_the_status_and_the_log(client, 
 def test_a_refusal_is_one_plain_line_in_the_status_line(client):
     config = '<View><Image name="bild&#10;X-Evil: &lt;b&gt;é图" value="$u"/></View>'
     reply = client.post("/setup", json={"project": "3.99", "schema": config})
-    assert reply.status.startswith("400 The Image tag 'bild X-Evil:  b e' is not supported")
+    assert reply.status.startswith("400 The Image tag 'bild X-Evil: b \\u00e9\\u56fe' is not")
     assert client.get("/api/projects/3/status").json["error"] == reply.json["error"]
+
+
+@pytest.mark.parametrize(
+    ("params", "said"),
+    [
+        (
+            '{"descriptions": {"Да": "x"}}',
+            "'\\u0414\\u0430', which is not a choice. Use one of: 'sport'",
+        ),
+        ("examples=3", 'like this: {"examples": 3}'),
+        ("{'strategy': 'random'}", 'like this: {"strategy": "random"}'),
+        ('{"exmples": 3}', "Did you mean 'examples'?"),
+        ('{"strategy": "best"}', f"choose one of: {', '.join(STRATEGIES)}"),
+        ('{"descriptions": {"FOOD": "meals"}}', "200 OK"),
+    ],
+)
+def test_wrong_extra_params_get_a_short_sentence_that_says_what_to_type(client, params, said):
+    reply = client.post("/setup", json={"project": "4.9", "schema": CONFIG, "extra_params": params})
+    assert (said in reply.status, len(reply.status) < 250) == (True, True)
 
 
 @pytest.mark.parametrize("event", [{}, {"action": "NEW_KIND", "project": {"id": 1}}])

@@ -111,6 +111,18 @@ def test_the_map_and_a_tasks_page_show_markup_as_text(project, dashboard):
     assert dashboard.locator("img").count() == 0
 
 
+def test_a_phone_shows_each_text_with_its_label_and_no_wider_page(dashboard, tmp_path):
+    dashboard.set_viewport_size({"width": 390, "height": 800})
+    dashboard.locator("h1").evaluate("title => title.textContent = 'x'.repeat(99)")
+    expect(dashboard.locator("#map .legend")).to_be_visible()
+    eventually(
+        lambda: dashboard.evaluate("document.documentElement.scrollWidth") <= 390, seconds=10
+    )
+    edges = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+    assert max(dashboard.locator("#queue td").evaluate_all(edges)) < 390
+    dashboard.screenshot(path=tmp_path / "phone.png", full_page=True)
+
+
 def test_a_task_links_into_label_studio(project, dashboard, page):
     row = dashboard.locator("#queue tbody tr").last
     link, text = row.get_by_role("link").all()
@@ -128,6 +140,12 @@ def test_the_buttons_write_predictions_and_priorities_and_no_annotation(project,
     version = dashboard.locator("#job").inner_text().split("'")[1]
     assert [bool(row["result"]) for row in project.queue_rows(version)] == [True] * written
 
+    dashboard.get_by_label("less sure than").fill("30")
+    dashboard.get_by_role("button", name="Write predictions").click()
+    expect(dashboard.locator("#job")).to_contain_text("than 30% are left out. They replace those")
+    expect(dashboard.get_by_label("less sure than")).to_have_value("30")
+    assert project.queue_rows(version) == []
+
     dashboard.get_by_role("button", name="Write priorities").click()
     expect(dashboard.locator("#job")).to_contain_text(f"Gave {91 - labelled} open tasks")
     query = quote(json.dumps({"ordering": ["tasks:predictions_score"]}))
@@ -143,6 +161,7 @@ def test_the_buttons_write_predictions_and_priorities_and_no_annotation(project,
 def test_the_download_is_what_the_command_writes_with_the_server_stopped(
     project, dashboard, tmp_path
 ):
+    dashboard.get_by_label("less sure than").fill("0")
     with dashboard.expect_download() as download:
         dashboard.get_by_role("button", name="Download CSV").click()
     downloaded = download.value.path().read_text()

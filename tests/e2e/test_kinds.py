@@ -1,10 +1,13 @@
 """Each kind in a real Chromium: the editor shows our pre-fill, and submits it unchanged."""
 
+import json
 from importlib.resources import files
 
 import pytest
 from playwright.sync_api import expect
 
+from adaicl_backend.labeling import parse_config
+from adaicl_core.types import Span
 from tests.e2e.driver import TEXTS, eventually
 
 MESSAGES = [{"text": text} for text in TEXTS[:6]]
@@ -26,7 +29,7 @@ def labelled(data, **values):
 
 def by_control(result):
     values = {}
-    for region in sorted(result, key=lambda region: region["value"].get("start", 0)):
+    for region in sorted(result, key=lambda region: json.dumps(region["value"], sort_keys=True)):
         values.setdefault(region["from_name"], []).append(region["value"])
     return values
 
@@ -134,7 +137,8 @@ def test_spans_after_emoji_accents_and_line_breaks(round_trip):
         return labelled({"text": text}, entities=("text", "labels", *spans))
 
     def check(editor, suggested):
-        names = [span["text"] for span in suggested["entities"]]
+        in_order = sorted(suggested["entities"], key=lambda span: span["start"])
+        names = [span["text"] for span in in_order]
         assert {"Zoë Müller", "São Paulo"} <= set(names)
         expect(editor.locator(".htx-highlight")).to_have_text(names)
 
@@ -161,3 +165,75 @@ def test_a_dialogue_with_a_table_a_rating_and_a_conditional_control(round_trip, 
     config = shipped("dialogue").replace("<Rating", '<DateTime name="due" toName="order"/><Rating')
     project = round_trip(config, [*known, data(TEXTS[0])], check)
     assert "DateTime tag 'due'" in project.status()["left_alone"][0]
+
+
+def test_a_pair_a_ranker_and_a_tasks_own_choices(round_trip):
+    def check(editor, suggested):
+        (pair,), (ranked,), (chosen,) = (suggested[name] for name in ("better", "rank", "pick"))
+        winner = {"left": "In Oslo.", "right": "I like soup."}[pair["selected"]]
+        expect(editor.locator(".bg-primary-background")).to_have_text(winner)
+        shown = editor.locator("[data-ranker-id]").evaluate_all(
+            "all => all.map(one => one.dataset.rankerId)"
+        )
+        assert shown == ranked["ranker"]["rank"] != ["1", "2", "3"]
+        assert ticked(editor) == set(chosen["choices"]) == {"Oslo"}
+
+    config = """<View><Text name="text" value="$text"/>
+        <Text name="a" value="$a"/><Text name="b" value="$b"/><Pairwise name="better" toName="a,b"/>
+        <List name="list" value="$list"/><Ranker name="rank" toName="list"/>
+        <Choices name="pick" toName="text" value="$options"/></View>"""
+    names = ["Soup", "Tuesday", "Oslo"]
+    data = {"text": "Which city is the capital of Norway?", "a": "In Oslo.", "b": "I like soup."}
+    data["list"] = [{"id": at, "title": name} for at, name in enumerate(names, 1)]
+    round_trip(config, [data | {"options": [{"value": name} for name in names]}], check)
+
+
+PEOPLE = ("Anna Berg", "José Luis", "Zoe Meier", "Zoë Müller")
+NAMES = '<Label value="person"/><Label value="name"/>'
+
+
+def with_people(config, data):
+    """Tasks in which each person has two labels. The last task has no annotation."""
+    form, tasks = parse_config(config), [{"data": data(person)} for person in PEOPLE]
+    for task, person in zip(tasks[:-1], PEOPLE, strict=False):
+        item, _ = form.read_item(task["data"])
+        start = item[0].index(person)
+        spans = [Span(start, start + len(person), label) for label in (0, 1)]
+        task["annotations"] = [{"result": form.driver.control.result(spans, item)}]
+    return tasks
+
+
+def test_spans_with_two_labels_in_a_dialogue(round_trip):
+    def data(person):
+        said = ["Hello 😀 there", f"👩‍👩‍👧 Cafe\u0301:\nI am {person} 🎉 and I moved."]
+        return {"chat": [{"author": "Guest", "text": text} for text in said]}
+
+    def check(editor, suggested):
+        (span,) = suggested["names"]
+        assert (span["start"], span["paragraphlabels"]) == ("1", ["person", "name"])
+        expect(editor.locator(".htx-highlight")).to_have_text([PEOPLE[-1]])
+
+    config = f"""<View><Paragraphs name="chat" value="$chat" layout="dialogue"/>
+        <ParagraphLabels name="names" toName="chat" choice="multiple">{NAMES}</ParagraphLabels>
+        </View>"""
+    round_trip(config, with_people(config, data), check)
+
+
+@pytest.mark.parametrize("inline", ["true", "false"])
+def test_overlapping_spans_in_untidy_html(round_trip, inline):
+    def data(person):
+        first, last = person.split()
+        return {
+            "page": "\n <style>p {color: navy}</style><h1>😀 News &amp; more</h1><!-- note -->\r\n"
+            "<p>One<br>two<p>Not closed<table><tr><td>a<script>1</script> 🎉&nbsp;b\n   met "
+            f"{first}  <b>{last}</b> today.</table>"
+        }
+
+    def check(editor, suggested):
+        assert [span["text"] for span in suggested["names"]] == [PEOPLE[-1]] * 2
+        page = editor if inline == "true" else editor.frame_locator("iframe")
+        expect(page.locator(".htx-highlight .htx-highlight")).to_have_text(PEOPLE[-1].split())
+
+    config = f"""<View><HyperText name="page" value="$page" inline="{inline}"/>
+        <HyperTextLabels name="names" toName="page">{NAMES}</HyperTextLabels></View>"""
+    round_trip(config, with_people(config, data), check)

@@ -1,6 +1,5 @@
 """The `adaicl` command. Commands import their work late, so that --help is instant."""
 
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 
 from adaicl_backend.cli import files, simulate, tune
 from adaicl_backend.cli.options import Fast, MaxError, MinConfidence, Project
+from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, load_settings
 
@@ -112,7 +112,7 @@ def export(
     """Hand over every task's label. The backend need not be running."""
     from adaicl_backend.commands.export import Wanted, export
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    stop_gently()
     wanted = Wanted(out, prompt, predictions, priorities, min_confidence, max_error, fast)
     for line in export(load_settings(), project, wanted):
         print(line)
@@ -128,7 +128,7 @@ def report(
     """Write one page with the figures, the codebook and the methods."""
     from adaicl_backend.commands.report import report
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    stop_gently()
     for line in report(load_settings(), project, out, by, max_error):
         print(line)
 

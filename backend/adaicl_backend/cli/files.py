@@ -1,12 +1,12 @@
 """The flags of the commands that bring labels in, and that label files without Label Studio."""
 
-import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from adaicl_backend.cli.options import Fast, MinConfidence, Project
+from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.settings import load_settings
 
 _FILES = "Parquet, CSV, JSON Lines, JSON, xlsx, or .txt with a text a line; or folders or patterns."
@@ -54,7 +54,7 @@ def sample(
     """Draw a random part of a corpus that is too large for Label Studio."""
     from adaicl_backend.commands.sample import sample
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    stop_gently()
     print(sample(file, size, out, seed, field or ()))
 
 
@@ -64,7 +64,7 @@ def save(
     """Keep a project's labeller, for adaicl predict. The folder holds labelled texts."""
     from adaicl_backend.commands.save import save_labeller
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    stop_gently()
     for line in save_labeller(load_settings(), project, out):
         print(line)
 
@@ -88,6 +88,6 @@ def predict(
     from adaicl_backend.commands.predict import Request, predict
     from adaicl_backend.predicting.row_labeller import Options
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it says where it stopped
+    stop_gently()
     request = Request(folder, file, out, Options(fast, min_confidence), field or (), ray)
     predict(load_settings(), request)

@@ -1,11 +1,11 @@
 """The flags of `adaicl tune`."""
 
-import signal
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import load_settings
 from adaicl_core.tuning import DEFAULT_BACKBONE, MethodName, Search, TuningError
@@ -88,7 +88,7 @@ def tune(
         dataset = load_project(settings, project or 0, control)
     search = Search(generator, beam, templates, top_k, word_sets)
     recipe = command.Recipe(method, model, template, label_words, shots, steps, draws, search)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
+    stop_gently()
     try:
         job = command.Job(settings, dataset, recipe, range(seed, seed + (seeds if pool else 1)))
         report = job.run(out, test_size, is_protocol=bool(pool), only_estimate=estimate)

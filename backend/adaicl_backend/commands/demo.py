@@ -70,7 +70,7 @@ def _run(settings: Settings, folder: Path, servers: ExitStack) -> None:
     }
     studio = Studio(settings.model_copy(update=access))
     project_id = _project(studio)
-    connect(studio, project_id, backend.url, "AdaICL")
+    connect(studio, project_id, backend.url, "AdaICL queue position")
 
     invitation = (
         f"\nOpen {studio.url}/projects/{project_id}/data and press Label All Tasks.\n"

@@ -14,7 +14,9 @@ from adaicl_core.types import Answer, Item
 
 def answer_in(row: Row, labeling: Labeling, item: Item) -> Answer | None:
     control, given = labeling.control, []
-    for cell, is_ground_truth in row.answers:
+    for cell, is_ground_truth, regions in row.answers:
+        if regions is not None and not labeling.is_shown(regions):
+            continue
         try:
             values = _values(_decoded(cell, control), control)
             # A conditional control that has no value may not have been asked.
@@ -55,5 +57,7 @@ def _decoded(cell: Any, control: Control) -> Any:
 def _values(cell: Any, control: Control) -> list[Any]:
     """Label Studio's exports hold the regions' values as they are."""
     values = [cell] if isinstance(cell, dict) else cell
-    is_exported = isinstance(values, list) and all(isinstance(one, dict) for one in values)
-    return list(values) if is_exported and control.kind != "labels" else control.values_in(cell)
+    is_list = isinstance(values, list)
+    if is_list and all(isinstance(one, dict) and control.key in one for one in values):
+        return list(values)
+    return control.values_in(cell)

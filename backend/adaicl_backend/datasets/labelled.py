@@ -109,7 +109,7 @@ def _text_columns(path: Path, rows: list[Row]) -> list[str]:
 
 def _label_names(path: Path, rows: list[Row]) -> list[str]:
     """Labels that differ only in form, such as letter case, are one, in the commonest spelling."""
-    names = (one_label(row.place, cell) for row in rows for cell, _ in row.answers)
+    names = (one_label(row.place, cell.value) for row in rows for cell in row.answers)
     spellings = Counter(filter(None, names)).most_common()
     commonest = {folded(answer): answer for answer, _ in reversed(spellings)}
     kept = [

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.files.json_files import jsonable
@@ -14,13 +14,21 @@ from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.studio.records import Annotation
 
 
+class Cell(NamedTuple):
+    """One answer, as the file has it."""
+
+    value: Any
+    is_ground_truth: bool = False
+    regions: list[Json] | None = None  # the whole annotation, if the file is Label Studio's export
+
+
 @dataclass(frozen=True)
 class Row:
     """A row of a labelled file, with its answer apart from its other columns."""
 
     place: str  # for messages
     data: Json
-    answers: list[tuple[Any, bool]]  # each as the file has it, and whether it is ground truth
+    answers: list[Cell]
 
 
 def read_rows(path: Path, answer_names: Sequence[str]) -> list[Row]:
@@ -46,7 +54,7 @@ def rows_of(source: object, records: Sequence[Record], answer_names: Sequence[st
         if len(names) > 1:
             raise AdaICLError(f"{place} has both '{names[0]}' and '{names[1]}'. Rename one.")
         answer = data[names[0]] if names else None
-        answers = [] if is_blank(answer) else [(plain(answer), False)]
+        answers = [] if is_blank(answer) else [Cell(plain(answer))]
         rows.append(Row(place, {n: cell for n, cell in data.items() if n not in names}, answers))
     return rows
 
@@ -87,9 +95,10 @@ def _exported(source: object, tasks: Sequence[Record], answer_names: Sequence[st
         )
     wanted = (named or controls)[:1]
 
-    def answer(annotation: Json) -> tuple[Any, bool]:
-        own = (one for one in _objects(annotation.get("result")) if one.get("from_name") in wanted)
-        return [one.get("value") for one in own], bool(annotation.get("ground_truth"))
+    def answer(annotation: Json) -> Cell:
+        regions = _objects(annotation.get("result"))
+        own = [one.get("value") for one in regions if one.get("from_name") in wanted]
+        return Cell(own, bool(annotation.get("ground_truth")), regions)
 
     return [Row(at, task["data"], list(map(answer, _submitted(task)))) for at, task, _ in tasks]
 

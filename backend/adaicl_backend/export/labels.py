@@ -46,7 +46,7 @@ class Labels:
     ) -> None:
         if is_fast and max_error:
             raise AdaICLError(FAST_HAS_NO_BOUND)
-        self.form, self._least_confidence = session.form, least_confidence
+        self.form, self.least_confidence = session.form, least_confidence
         self.snapshots = [control.snapshot for control in session.controls]
         now = self.snapshots[0]
         self._texts, self._answers = now.texts, [one.answers for one in self.snapshots]
@@ -98,7 +98,7 @@ class Labels:
                 item, given = item_of[task], self.given(task)
                 own = [one.get(item or (), Suggested()) for one in found]
                 is_wanted = not rule or rule.accepts(own[0].guess)
-                least = self._least_confidence if is_wanted else math.inf
+                least = self.least_confidence if is_wanted else math.inf
                 row = verdicts(self.form, item, given, own, least)
                 self._let_through += row[0].source == "model"
                 self._from_student += own[0].is_from_student

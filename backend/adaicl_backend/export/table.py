@@ -9,15 +9,14 @@ from adaicl_backend.export.verdicts import Given, Verdict
 from adaicl_backend.files.columns import FLAG, NUMBER, TEXT, WHOLE, Columns, columns_of, free_names
 from adaicl_backend.files.writing import encoded
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling import Form
-from adaicl_core.tasks import MultiChoice, Number, Spans, Task
+from adaicl_backend.labeling import Form, Labeling
+from adaicl_core.tasks import FreeText, Number
 from adaicl_core.types import Item
 
 if TYPE_CHECKING:  # it imports Label Studio's SDK, which takes seconds and `predict` does not need
     from adaicl_backend.export.labels import Labelled, Labels
 
-_SPAN = pa.struct({"start": WHOLE, "end": WHOLE, "text": TEXT, "label": TEXT})
-_LABEL_TYPES = {MultiChoice: pa.list_(TEXT), Number: NUMBER, Spans: pa.list_(_SPAN)}
+_WHOLE_KEYS = ("turn", "start", "end")
 
 
 class Added(NamedTuple):
@@ -61,7 +60,7 @@ def added_columns(form: Form) -> Added:
     added = Added({}, {"audit": FLAG, "weight": NUMBER, "annotators": WHOLE})
     for labeling in form.labelings:
         prefix = "" if labeling is form.driver else f"{labeling.control.name}."
-        main = {"label": label_type(labeling.task), "source": TEXT, "confidence": NUMBER}
+        main = {"label": label_type(labeling), "source": TEXT, "confidence": NUMBER}
         details = {"disputed": FLAG} | {f"probability.{n}": NUMBER for n in labeling.class_names}
         added.main.update((prefix + name, kind) for name, kind in main.items())
         added.details.update((prefix + name, kind) for name, kind in details.items())
@@ -80,5 +79,10 @@ def cells(form: Form, item: Item | None, verdicts: Sequence[Verdict], given: Giv
     return main + details
 
 
-def label_type(task: Task) -> pa.DataType:
-    return _LABEL_TYPES.get(type(task), TEXT)
+def label_type(labeling: Labeling) -> pa.DataType:
+    task, keys = labeling.task, labeling.control.cell_keys
+    if keys:
+        return pa.list_(pa.struct({key: WHOLE if key in _WHOLE_KEYS else TEXT for key in keys}))
+    if isinstance(task, Number):
+        return NUMBER
+    return TEXT if task.metric == "accuracy" or isinstance(task, FreeText) else pa.list_(TEXT)

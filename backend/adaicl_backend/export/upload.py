@@ -1,5 +1,6 @@
 """Write to Label Studio in bulk: every suggestion, or every task's place in the queue."""
 
+import re
 from datetime import UTC, datetime
 
 from adaicl_backend.export.labels import Labels
@@ -13,6 +14,7 @@ from adaicl_backend.studio.client import Studio
 from adaicl_backend.studio.records import EXPORTED_REGION
 from adaicl_core.progress import Progress
 
+_VERSION = re.compile(r"adaicl-export-\d{8}-\d{6}")
 _CHOOSE_VERSION = (
     "To accept them with Create Annotations From Predictions, choose that version in its dialog: "
     "the one that it offers first is the queue, and would make blank annotations."
@@ -36,6 +38,16 @@ def write_suggestions(studio: Studio, project_id: int, labels: Labels, progress:
             predictions.append(prediction(task.id, version, task.verdicts[0].confidence, result))
     import_predictions(studio, project_id, predictions, progress)
     message = f"Wrote {len(predictions):,} predictions under the model version '{version}'."
+    if least := labels.least_confidence:
+        message += f" Suggestions less sure than {100 * least:g}% are left out."
+    # Only now, so that a write that fails leaves the last one whole.
+    kept = version, studio.project(project_id).model_version
+    earlier = [
+        v for v in studio.model_versions(project_id) if _VERSION.fullmatch(v) and v not in kept
+    ]
+    for one in earlier:
+        studio.delete_model_version(project_id, one)
+    message += " They replace those that were written before." * bool(earlier)
     return labels.with_notes(f"{message} {_CHOOSE_VERSION}" if predictions else message)
 
 

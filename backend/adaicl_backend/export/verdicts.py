@@ -50,6 +50,8 @@ class Suggester:
 
     def suggest(self, items: list[Item]) -> tuple[dict[Item, Suggested], dict[Item, str]]:
         """Also gives the reason for each item that the models cannot read."""
+        if not self.labeling.is_suggested:
+            return {}, {}
         ask = partial(
             self.predictor.opinions, examples=self.examples, known=self.known, weigh_examples=False
         )

@@ -85,7 +85,9 @@ def _from_our_export(
     if folded(label_column or "label") != "label":  # a column that the user has added
         by_model.discard(form.driver.control.name)
     people = {
-        control: Row(row.place, row.data, [(unguarded(c), truth) for c, truth in row.answers])
+        control: Row(
+            row.place, row.data, [c._replace(value=unguarded(c.value)) for c in row.answers]
+        )
         for control, row in rows.items()
         if control not in by_model
     }

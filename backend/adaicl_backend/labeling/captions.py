@@ -3,9 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from adaicl_backend.labeling.fields import VARIABLE, WORDED
 from adaicl_backend.labeling.tags import Tag
+
+_OPTIONS = {"choice", "label"}
 
 
 def captions(
@@ -28,7 +31,8 @@ def captions(
             pending = []
         elif tag.kind in WORDED and tag.value:
             around = next((outer for outer in tag.above() if outer in asking), None)
-            (of_control[around] if around else pending).append(tag.value)
+            if not (around and tag in _group_headings(around)):
+                (of_control[around] if around else pending).append(tag.value)
     of_control[controls[-1]] += pending
     if not of_control[controls[0]] and list(of_field) == shown[:1]:
         of_control[controls[0]].append(of_field.pop(shown[0]))
@@ -46,6 +50,19 @@ def captions(
 def field_words(name: str) -> str:
     """Turn `reviewText`, `review_text` and `text2` into words."""
     return re.sub(r"[_\-]+|(?<=[a-z])(?=[A-Z\d])", " ", name).strip().capitalize()
+
+
+@lru_cache(maxsize=1)
+def _group_headings(control: Tag) -> set[Tag]:
+    """If a header stands between two options, each that stands just above one heads a group."""
+    inner = [tag for tag in control.within() if tag.kind in WORDED | _OPTIONS]
+    above = [
+        at
+        for at, tag in enumerate(inner[:-1])
+        if tag.kind in WORDED and inner[at + 1].kind in _OPTIONS
+    ]
+    first = next((at for at, tag in enumerate(inner) if tag.kind in _OPTIONS), len(inner))
+    return {inner[at] for at in above} if any(at > first for at in above) else set()
 
 
 def _field_name(tag: Tag) -> str:

@@ -27,7 +27,19 @@ class Condition:
 
 
 def conditions_of(control: Tag, named: Mapping[str, Tag]) -> tuple[Condition, ...]:
-    """Those on the control and on the views around it. `named` are all the controls."""
+    """Its own, and those of the controls that it depends on. `named` are all the controls."""
+    conditions, reached = dict[Condition, None](), [control]
+    for one in reached:  # a hidden control's old answer shows nothing
+        for condition in _own_conditions(one, named):
+            conditions[condition] = None
+            parent = named.get(condition.control) if condition.when_selected else None
+            if parent and parent not in reached:
+                reached.append(parent)
+    return tuple(conditions)
+
+
+def _own_conditions(control: Tag, named: Mapping[str, Tag]) -> tuple[Condition, ...]:
+    """Those on the control and on the views around it."""
     conditions = []
     for tag in (*control.above(), control):
         when, name = tag.get("visibleWhen").lower(), tag.get("whenTagName")

@@ -1,94 +1,104 @@
 """Turn a labeling config into tasks for the core, or refuse it and say what to change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from adaicl_backend import limits
 from adaicl_backend.labeling.captions import captions
 from adaicl_backend.labeling.conditions import conditions_of
 from adaicl_backend.labeling.controls import CONTROLS, Control
-from adaicl_backend.labeling.fields import OBJECTS, VARIABLE, WORDED, TextField, visible_text
+from adaicl_backend.labeling.controls.listed import OwnChoicesControl
+from adaicl_backend.labeling.fields import OBJECTS, VARIABLE, WORDED, TextField
 from adaicl_backend.labeling.form import Form, Labeling
+from adaicl_backend.labeling.guidance import Guidance
+from adaicl_backend.labeling.html_text import visible_text
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError, check_limit, parse_tags
-from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
-from adaicl_core.tasks import Wording
+from adaicl_core.tasks import Remark, Spans, Wording
 from adaicl_core.tasks.choice import Choice
 from adaicl_core.template import TemplateError
 
 _BY_KIND = {name.lower(): control for name, control in CONTROLS.items()}
-_SCOPE = f"AdaICL needs one of {', '.join(CONTROLS)}, over Text, HyperText, Paragraphs or Table"
+_SCOPE = f"AdaICL needs text, and one of these tags: {', '.join(CONTROLS)}"
 _NOT_TEXT = {"image", "audio", "audioplus", "video", "timeseries", "pdf", "repeater"}
-
-
-@dataclass(frozen=True)
-class Guidance:
-    """What a project says beside its config."""
-
-    control: str = ""  # the one that drives the queue
-    leave_alone: tuple[str, ...] = ()
-    instructions: str = ""  # HTML
-    descriptions: tuple[tuple[str, str], ...] = ()
-    template: str = ""  # for the driving control
-    metric: Aim = DEFAULT_AIM  # for controls that choose among classes
-    renamed: tuple[tuple[str, str], ...] = ()  # old names in annotations, with today's
-    find: str = ""  # a label of the driving control
-
-
+_CHOOSING = ("choices", "taxonomy")
+# Beside another control these do not order the queue, which projects that have both rely on.
+_SECOND_PLACE = ("hypertextlabels", "paragraphlabels", "pairwise", "ranker")
+_RELATIONS = "Relations between spans are not suggested. Those that annotators draw are kept"
 _UNGUIDED = Guidance()
 
 
 @lru_cache(maxsize=64)  # Label Studio sends the config before every task
 def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
     tags = parse_tags(config)
-    for tag in tags:
-        _refuse_unreadable(tag)
-    shown = [tag for tag in tags if tag.kind in OBJECTS | WORDED and VARIABLE.search(tag.value)]
-    if not any(tag.kind in OBJECTS for tag in shown):
-        raise UnsupportedConfigError(f"{_SCOPE}. Add a Text tag with a value such as $text")
-    every = [tag for tag in tags if tag.get("toName") and tag.kind != "filter"]
-    if not every:
-        raise UnsupportedConfigError(f"{_SCOPE}. Add one under Labeling Interface")
-    _check_counts(shown, every)
-
+    shown, every = _fields_and_controls(tags)
     field_names, questions = captions(tags, shown, every)
-    instructions, names = visible_text(guidance.instructions), [tag.get("name") for tag in every]
-    labelings, reasons, named = {}, {}, dict(zip(names, every, strict=True))
-    for name, tag in zip(names, every, strict=True):
+    listing = [tag for tag in every if _has_own_choices(tag)]
+    shown, field_names = shown + listing, field_names + ("Options",) * len(listing)
+    named = {tag.get("name"): tag for tag in every}
+    guidance.check(tags, list(named))
+
+    usable, reasons = {}, {}
+    for name, tag in named.items():
         try:
-            control, conditions = _control(tag, shown), conditions_of(tag, named)
+            usable[name] = _control(tag, shown), conditions_of(tag, named)
         except UnsupportedConfigError as error:
             reasons[name] = str(error)
-        else:
-            wording = Wording(field_names, questions[tag], instructions)
-            task = control.task(wording, dict(guidance.descriptions))
-            task = replace(task, aim=guidance.metric) if isinstance(task, Choice) else task
-            others = frozenset(names)
-            labelings[name] = Labeling(task, control, conditions, others, guidance.renamed)
-    shape = tuple(labeling.control for labeling in labelings.values())
-    _check_names(guidance, names, shape)
-    _check_renamed(guidance, tags, names)
+    shape = tuple(control for control, _ in usable.values())
+    instructions, described = visible_text(guidance.instructions), guidance.described(shape)
+    labelings = {}
+    for name, (control, conditions) in usable.items():
+        task = control.task(Wording(field_names, questions[named[name]], instructions), described)
+        task = replace(task, aim=guidance.metric) if isinstance(task, Choice) else task
+        labelings[name] = Labeling(task, control, conditions, frozenset(named), guidance.renamed)
+    marked = {one.control.to_name for one in labelings.values() if isinstance(one.task, Spans)}
     for name in guidance.leave_alone:
         labelings.pop(name, None)
         reasons[name] = f"The control '{name}' is named in leave_alone"
 
-    driver = _driver(labelings, reasons, guidance.control)
+    driver = labelings.pop(_driver(labelings, reasons, guidance.control, named))
     if guidance.find:
-        labelings[driver].class_number(guidance.find)
-    marked = {control.to_name for control in shape if control.kind == "labels"}
+        driver.class_number(guidance.find)
+    for name, one in labelings.items():
+        if one.task.is_generative and not (named[name].is_on("required") or name in guidance.write):
+            labelings[name] = replace(one, task=Remark(wording=one.task.wording))
+            reasons[name] = (
+                f"The {named[name]} is optional, so it stays empty. To have it written, add the "
+                f'extra param "write": ["{name}"]'
+            )
+    relations = [_RELATIONS] * any(tag.kind == "relations" for tag in tags)
     return Form(
         tuple(TextField.from_tag(tag, is_marked=tag.get("name") in marked) for tag in shown),
-        (_with_template(labelings.pop(driver), guidance.template), *labelings.values()),
-        tuple(reasons.values()),
+        (_with_template(driver, guidance.template), *labelings.values()),
+        (*reasons.values(), *relations),
         shape,
         config,
     )
 
 
+def _fields_and_controls(tags: Sequence[Tag]) -> tuple[list[Tag], list[Tag]]:
+    for tag in tags:
+        _refuse_unreadable(tag)
+    shown = [tag for tag in tags if tag.kind in OBJECTS | WORDED and VARIABLE.search(tag.value)]
+    if not any(tag.kind in OBJECTS for tag in shown):
+        raise UnsupportedConfigError(f"{_SCOPE}. Add a Text tag with a value such as $text")
+    controls = [t for t in tags if t.kind in _BY_KIND or (t.get("toName") and t.kind != "filter")]
+    if not controls:
+        raise UnsupportedConfigError(f"{_SCOPE}. Add one under Labeling Interface")
+    variables = sum(len(VARIABLE.findall(tag.value)) for tag in shown)
+    check_limit("The labeling config's number of fields", variables, limits.FIELDS)
+    check_limit("The labeling config's number of controls", len(controls), limits.CONTROLS)
+    for tag in controls:
+        labels = sum(inner.kind in ("choice", "label") for inner in tag.within())
+        check_limit(f"The number of labels in the {tag}", labels, limits.LABELS)
+    return shown, controls
+
+
 def _refuse_unreadable(tag: Tag) -> None:
-    holds_data = tag.get("name") and not tag.get("toName") and VARIABLE.search(tag.get("value"))
+    is_object = tag.get("name") and not tag.get("toName") and tag.kind not in _BY_KIND
+    holds_data = is_object and VARIABLE.search(tag.get("value"))
     if tag.kind in _NOT_TEXT or (holds_data and tag.kind not in OBJECTS | WORDED):
-        problem = f"is not supported: {_SCOPE}. Remove it"
+        problem = "is not supported: AdaICL reads Text, HyperText, Paragraphs, Table and List tags"
     elif tag.get("valueType").lower() == "url":
         problem = "loads its text from a URL. Import the text itself and remove valueType"
     elif tag.get("encoding").lower().startswith("base64"):
@@ -98,63 +108,55 @@ def _refuse_unreadable(tag: Tag) -> None:
     raise UnsupportedConfigError(f"The {tag} {problem}")
 
 
-def _check_counts(shown: Sequence[Tag], controls: Sequence[Tag]) -> None:
-    variables = sum(len(VARIABLE.findall(tag.value)) for tag in shown)
-    check_limit("The labeling config's number of fields", variables, limits.FIELDS)
-    check_limit("The labeling config's number of controls", len(controls), limits.CONTROLS)
-    for tag in controls:
-        labels = sum(inner.kind in ("choice", "label") for inner in tag.within())
-        check_limit(f"The number of labels in the {tag}", labels, limits.LABELS)
+def _has_own_choices(tag: Tag) -> bool:
+    return tag.kind in _CHOOSING and bool(VARIABLE.search(tag.get("value"))) and not _problem(tag)
 
 
 def _control(tag: Tag, shown: Sequence[Tag]) -> Control:
-    partial = next(filter(tag.is_on, ("perRegion", "perItem")), None)
+    if problem := _problem(tag):
+        raise UnsupportedConfigError(f"The {tag} {problem}")
+    return (OwnChoicesControl if tag in shown else _BY_KIND[tag.kind]).from_tag(tag, shown)
+
+
+def _problem(tag: Tag) -> str | None:
     if tag.kind not in _BY_KIND:
-        problem = f"is not supported: {_SCOPE}"
-    elif tag.kind in ("choices", "taxonomy", "labels") and (tag.get("value") or tag.get("apiUrl")):
-        source = "value" if tag.get("value") else "apiUrl"
-        problem = f"has per-task choices. Remove its {source} and list fixed Choice tags"
-    elif partial:
-        problem = f"does not label the whole task. Remove {partial}"
-    else:
-        return _BY_KIND[tag.kind].from_tag(tag, shown)
-    raise UnsupportedConfigError(f"The {tag} {problem}")
+        return f"is not supported: {_SCOPE}"
+    if not tag.get("toName"):
+        return "is not tied to a text. Name one in toName"
+    if tag.get("apiUrl"):
+        return (
+            "fetches its choices from a URL. Remove apiUrl, and list them or put them in the data"
+        )
+    if tag.kind.endswith("labels") and tag.get("value"):
+        return "has labels that differ from task to task. Remove its value and list Label tags"
+    if tag.is_on("labeling"):
+        return "marks spans. Remove labeling, or use a Labels tag"
+    if partial := next(filter(tag.is_on, ("perRegion", "perItem")), None):
+        return f"does not label the whole task. Remove {partial}"
+    return None
 
 
-def _check_names(guidance: Guidance, names: list[str], controls: Sequence[Control]) -> None:
-    for name in filter(None, (guidance.control, *guidance.leave_alone)):
-        if name not in names:
-            listed = ", ".join(f"'{own}'" for own in names)
-            raise UnsupportedConfigError(f"There is no control '{name}'. The config has {listed}")
-    labels = {name for control in controls for name in control.label_names}
-    for name, _ in guidance.descriptions:
-        if name not in labels:
-            raise UnsupportedConfigError(f"The descriptions name '{name}', which is not a choice")
+def _driver(
+    labelings: dict[str, Labeling], reasons: dict[str, str], chosen: str, tags: dict[str, Tag]
+) -> str:
+    """Unless one is chosen: the first that is always shown, and a TextArea only if need be."""
+    if chosen in reasons or not labelings:
+        raise UnsupportedConfigError(reasons.get(chosen) or next(iter(reasons.values())))
 
+    def rank(name: str) -> tuple[bool, ...]:
+        one, tag = labelings[name], tags[name]
+        is_second = tag.kind in _SECOND_PLACE or _has_own_choices(tag)
+        return bool(one.conditions), one.task.is_generative, is_second
 
-def _check_renamed(guidance: Guidance, tags: Sequence[Tag], controls: list[str]) -> None:
-    labels = dict.fromkeys(tag.value for tag in tags if tag.kind in ("choice", "label"))
-    for _, name in guidance.renamed:
-        if name not in labels and name not in controls:
-            known = ", ".join(labels)
-            raise UnsupportedConfigError(f"There is no label '{name}'. The labels are: {known}")
-
-
-def _driver(labelings: dict[str, Labeling], reasons: dict[str, str], named: str) -> str:
-    """Unless one is named: the first that is always shown, and a TextArea only if need be."""
-    if named in reasons or not labelings:
-        raise UnsupportedConfigError(reasons.get(named) or next(iter(reasons.values())))
-    ranks = {
-        name: (bool(one.conditions), one.task.is_generative) for name, one in labelings.items()
-    }
-    return named or min(ranks, key=ranks.__getitem__)
+    return chosen or min(labelings, key=rank)
 
 
 def _with_template(labeling: Labeling, template: str) -> Labeling:
     if not template:
         return labeling
     if not labeling.task.takes_prompts:
-        raise UnsupportedConfigError("Spans are not prompted for. Remove the template")
+        name = labeling.control.name
+        raise UnsupportedConfigError(f"The control '{name}' takes no template. Remove it")
     wording = replace(labeling.task.wording, template=template)
     try:
         wording.check_template(labeling.task.options)

@@ -6,76 +6,108 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import lxml.html
-
+from adaicl_backend.labeling.field_texts import (
+    DialogueText,
+    Entry,
+    HtmlText,
+    ListText,
+    choice_entries,
+    list_entries,
+)
+from adaicl_backend.labeling.html_text import visible_text
 from adaicl_backend.labeling.tags import Tag
+from adaicl_core.tasks.listed import MOST_LISTED
 from adaicl_core.types import MAX_CHARACTERS
 
-OBJECTS = {"text", "hypertext", "paragraphs", "table"}
+OBJECTS = {"text", "hypertext", "paragraphs", "table", "list"}
 WORDED = {"text", "hypertext", "header", "markdown"}  # fields, or fixed text if they name no data
-_MAX_MARKUP_CHARACTERS = 1_000_000
 VARIABLE = re.compile(r"\$(\w+(?:\.\w+|\[\d+\])*)")
 _UNNAMED = "$undefined$"  # the key of a text imported from a plain file before the config was set
-_BLOCKS = "p div br li tr td th h1 h2 h3 h4 h5 h6 dt dd pre blockquote section title"
+_LISTS = ("list", "choices", "taxonomy")
 
 
 @dataclass(frozen=True)
 class TextField:
+    """One tag that shows a part of a task's data."""
+
     template: str  # such as "$text", "$post.body" or "From $author: $text"
     kind: str = "text"
     is_marked: bool = False  # spans count from its first character, so it is not trimmed
     speaker_key: str = "author"
     speech_key: str = "text"
+    is_inline: bool = False  # HTML that the editor shows without a frame of its own
+    fixed: tuple[Entry, ...] = ()  # choices that the config lists before the task's own
 
     @classmethod
     def from_tag(cls, tag: Tag, is_marked: bool) -> "TextField":
         keys = tag.get("nameKey") or cls.speaker_key, tag.get("textKey") or cls.speech_key
-        return cls(tag.value, tag.kind, is_marked, *keys)
+        choices = (one for one in tag.within() if one.kind == "choice")
+        fixed = tuple(Entry((one.get("alias") or one.value,), one.value) for one in choices)
+        return cls(tag.value, tag.kind, is_marked, *keys, tag.is_on("inline"), fixed)
 
     def read(self, data: Any) -> tuple[str, str | None]:
         """The field's text, and what is wrong with it, if anything."""
-        values = {path: self._laid_out(_look_up(data, path)) for path in self.paths}
+        values = {path: _look_up(data, path) for path in self.paths}
         if all(value is None for value in values.values()):
             return "", f"{self.template} is missing"
-        text = well_formed(VARIABLE.sub(lambda found: _as_text(values[found[1]]), self.template))
-        text = visible_text(text) if self.kind == "hypertext" else text
-        if not text.strip():
+        if self.kind in _LISTS:
+            return self._listed(_rows(values[self.paths[0]]))
+        values = {path: self._laid_out(value) for path, value in values.items()}
+        whole = self._text(values)
+        if not whole.strip():
             return "", f"{self.template} is empty"
-        text = text if self.is_marked else text.strip()
-        if len(text) > MAX_CHARACTERS:
-            note = (
-                f"{self.template} is very long ({len(text):,} characters): only its start is read"
-            )
-            return text[:MAX_CHARACTERS], note
+        if len(whole) > MAX_CHARACTERS:
+            size = f"{len(whole):,} characters"
+            return whole[
+                :MAX_CHARACTERS
+            ], f"{self.template} is very long ({size}): only its start is read"
         for path, value in values.items():
             if not isinstance(value, str | None):
                 kind = "a number" if type(value) in (int, float) else "not a string"
-                return text, f"${path} is {kind}: it is read as text"
-        return text, None
+                return whole, f"${path} is {kind}: it is read as text"
+        return whole, None
 
     @property
     def paths(self) -> list[str]:
         return VARIABLE.findall(self.template)
 
+    def _text(self, values: dict[str, Any]) -> str:
+        if isinstance(first := values[self.paths[0]], DialogueText):
+            return first
+        text = well_formed(VARIABLE.sub(lambda found: _as_text(values[found[1]]), self.template))
+        if self.kind == "hypertext" and self.is_marked:
+            return HtmlText.of(text, self.is_inline, MAX_CHARACTERS)
+        text = visible_text(text) if self.kind == "hypertext" else text
+        return text if self.is_marked else text.strip()
+
+    def _listed(self, rows: list[Any] | None) -> tuple[str, str | None]:
+        if rows is None:
+            return "", f"{self.template} is not a list"
+        own = list_entries(rows) if self.kind == "list" else choice_entries(rows)
+        entries = [one._replace(text=well_formed(one.text)) for one in (*self.fixed, *own)]
+        if not (text := ListText.of(entries, MAX_CHARACTERS)):
+            return "", f"{self.template} holds no text, so its options are not suggested"
+        if len(entries) > MOST_LISTED:
+            return (
+                text,
+                f"{self.template} has {len(entries):,} options: only {MOST_LISTED} are read",
+            )
+        return text, None
+
     def _laid_out(self, value: Any) -> Any:
         """A dialogue or a table as lines of text. Any other value stays as it is."""
-        if self.kind not in ("paragraphs", "table"):
+        if self.kind not in ("paragraphs", "table") or (rows := _rows(value)) is None:
             return value
-        if isinstance(value, str):
-            with suppress(ValueError, RecursionError):  # a CSV import leaves it as JSON text
-                value = json.loads(value)
-        rows = [value] if isinstance(value, dict) else value
-        if not isinstance(rows, list):
-            return value
-        return "\n".join(
-            self._line(row) if isinstance(row, dict) else _as_text(row) for row in rows
-        )
-
-    def _line(self, row: dict[str, Any]) -> str:
         if self.kind == "table":
-            return "; ".join(f"{key}: {_as_text(cell)}" for key, cell in row.items())
-        said = (_as_text(row.get(key)) for key in (self.speaker_key, self.speech_key))
-        return ": ".join(filter(None, said))
+            return "\n".join(map(_table_line, rows))
+        turns = [self._turn(row) for row in rows]
+        text = DialogueText.of(turns, MAX_CHARACTERS if self.is_marked else None)
+        return text if self.is_marked else str(text)
+
+    def _turn(self, row: Any) -> tuple[str, str]:
+        row = row if isinstance(row, dict) else {self.speech_key: row}
+        speaker, said = (_as_text(row.get(key)) for key in (self.speaker_key, self.speech_key))
+        return well_formed(speaker), well_formed(said)
 
 
 def well_formed(text: str) -> str:
@@ -99,10 +131,14 @@ def _as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def visible_text(markup: str) -> str:
-    page = lxml.html.document_fromstring("<body>" + markup[:_MAX_MARKUP_CHARACTERS])
-    for hidden in page.xpath("//script | //style"):
-        hidden.drop_tree()
-    for block in page.iter(*_BLOCKS.split()):
-        block.text, block.tail = f" {block.text or ''}", f" {block.tail or ''}"
-    return " ".join(page.text_content().split())
+def _rows(value: Any) -> list[Any] | None:
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):  # a CSV import leaves it as JSON text
+            value = json.loads(value)
+    return [value] if isinstance(value, dict) else value if isinstance(value, list) else None
+
+
+def _table_line(row: Any) -> str:
+    if not isinstance(row, dict):
+        return _as_text(row)
+    return "; ".join(f"{key}: {_as_text(cell)}" for key, cell in row.items())

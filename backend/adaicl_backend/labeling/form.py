@@ -12,11 +12,14 @@ from adaicl_backend.labeling.controls import Control, MisfitError
 from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.labeling.fields import TextField
 from adaicl_backend.labeling.tags import UnsupportedConfigError
-from adaicl_core.tasks import Task
+from adaicl_core.tasks import Remark, Task
 from adaicl_core.tasks.choice import Choice
 from adaicl_core.types import Answer, Item
 
-_NAMED = {"from_name", "value", "choices", "taxonomy", "labels"}  # the keys that lead to a name
+# The keys of a result that lead to a name.
+_NAMED = {"from_name", "value", "choices", "taxonomy"} | {
+    f"{kind}labels" for kind in ("", "hypertext", "paragraph")
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class Labeling:
     def class_names(self) -> Sequence[str]:
         """As the config spells them; none unless the control chooses among classes."""
         return self.control.label_names if isinstance(self.task, Choice) else ()
+
+    @property
+    def is_suggested(self) -> bool:
+        """If not, it stays empty even for a copy of a task that has an answer."""
+        return not isinstance(self.task, Remark)
 
     def class_number(self, name: str) -> int:
         """In any letter case, if that is unambiguous."""
@@ -54,7 +62,9 @@ class Labeling:
         if not isinstance(regions, list) or not all(isinstance(one, dict) for one in regions):
             raise MisfitError("result", result, "is not a list of regions")
         try:
-            return self._answer(regions, item)
+            answer = self._answer(regions, item)
+            if answer is not None or not (self.renamed and self.conditions):
+                return answer
         except MisfitError:
             if not self.renamed:
                 raise
@@ -62,8 +72,9 @@ class Labeling:
 
     def _answer(self, regions: list[Json], item: Item) -> Answer | None:
         values = [one.get("value") for one in regions if one.get("from_name") == self.control.name]
-        if values:
-            return self.control.answer(values, item)
+        if values:  # the editor can keep an answer after it has hidden the control
+            answer = self.control.answer(values, item)
+            return answer if self.is_shown(regions) else None
         # Silence means "none" only if this is not an answer under an older name.
         for name in (one["from_name"] for one in regions if "from_name" in one):
             if str(name) not in self.other_controls:

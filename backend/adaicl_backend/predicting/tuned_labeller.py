@@ -34,7 +34,7 @@ class TunedLabeller:
         except ValidationError as error:
             cause = error.errors()[0]["msg"]
             raise AdaICLError(f"{folder / READING_FILE} is damaged: {cause}") from None
-        label = label_type(self.layout.form.driver.task)
+        label = label_type(self.layout.form.driver)
         self.added = Added({"label": label, "confidence": NUMBER}, {})
         self.notes = ["A tuned model has one speed, so --fast changes nothing."] * options.is_fast
 

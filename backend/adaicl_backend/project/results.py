@@ -13,18 +13,19 @@ from adaicl_core.review import LABELS_BEFORE_AUDITS
 from adaicl_core.review.agreement import agreement
 from adaicl_core.review.per_class import Interval, PerClass
 from adaicl_core.review.shares import Share
+from adaicl_core.tasks.listed import Listed
 
 _RARE = 0.25  # of the share that a class would have if all were equally common
 _PAIRS_LISTED = 10
 _NO_CLASSES = (
     "Shares, figures for each class, finding and accepting are left out, since they need a "
-    "choice among classes: Choices or a Taxonomy."
+    "choice among classes: Choices, a Taxonomy or Pairwise."
 )
 _SEVERAL = (
     "There is no confusion matrix, and audits do not correct the confidence, since an answer can "
     "hold several labels."
 )
-_NO_ALPHA = "Krippendorff's alpha is left out, since two people seldom write or mark exactly alike."
+_NO_ALPHA = "Krippendorff's alpha is left out, since it needs classes or a rating."
 
 
 @dataclass(kw_only=True)
@@ -127,7 +128,12 @@ def _agreement(now: Snapshot) -> Json | None:
 
 
 def _is_comparable(now: Snapshot) -> bool:
-    return now.labeling.control.kind in ("choices", "taxonomy", "rating")
+    return now.labeling.control.kind in (
+        "choices",
+        "taxonomy",
+        "rating",
+        "pairwise",
+    ) and not isinstance(now.labeling.task, Listed)
 
 
 def _left_out(now: Snapshot) -> list[str]:

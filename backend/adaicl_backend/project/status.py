@@ -125,8 +125,8 @@ def _misused_labels(snapshot: Snapshot) -> list[str]:
         if any(span.end - span.start < whole for span in spans):
             return []
     return [
-        f"No answer marks a part of its text. To classify whole texts, replace the Labels tag "
-        f"'{snapshot.labeling.control.name}' with Choices: Labels saves only what is highlighted."
+        f"No answer marks a part of its text. To classify whole texts, replace the tag "
+        f"'{snapshot.labeling.control.name}' with Choices: it saves only what is highlighted."
     ]
 
 

@@ -228,6 +228,19 @@ class Studio:
             )
             return int(reply.created)
 
+    def model_versions(self, project_id: int) -> list[str]:
+        """Those that the project's predictions have."""
+        route = f"api/projects/{project_id}/model-versions/"
+        return [one for one in self._get("list the model versions", route, {}) if one]
+
+    def delete_model_version(self, project_id: int, version: str) -> None:
+        """With all its predictions. It must not be the project's own, or the queue turns random."""
+        with self._calling(f"remove the predictions of {version}") as sdk:
+            route, body = f"api/projects/{project_id}/model-versions/", {"model_version": version}
+            reply = sdk._client_wrapper.httpx_client.request(route, method="DELETE", json=body)
+            if not reply.is_success:
+                raise ApiError(status_code=reply.status_code, body=reply.text)
+
     def delete_prediction(self, prediction_id: int) -> None:
         with self._calling(f"remove prediction {prediction_id}") as sdk:
             sdk.predictions.delete(prediction_id)

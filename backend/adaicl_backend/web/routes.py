@@ -1,7 +1,8 @@
 """The HTTP routes: Label Studio's four, a project's status, the metrics and the dashboard."""
 
+import json
 import re
-import unicodedata
+import textwrap
 from dataclasses import asdict
 from http import HTTPStatus
 
@@ -67,8 +68,9 @@ def create_app(backend: Backend) -> Flask:
 
 def _refusal(error: AdaICLError) -> ResponseReturnValue:
     """Label Studio's dialog shows only the status line, and as markup: one plain ASCII line."""
-    plain = unicodedata.normalize("NFKD", str(error)).encode("ascii", "ignore").decode()
-    reason = re.sub(r"[^!-~]+|[<>&]", " ", plain)[:_LONGEST_REASON].strip()
+    # Other scripts go as JSON's escapes, which can be pasted back into the extra params.
+    plain = re.sub(r"[^\x00-\x7f]+", lambda found: json.dumps(found[0])[1:-1], str(error))
+    reason = textwrap.shorten(re.sub(r"[^!-~]+|[<>&]", " ", plain), _LONGEST_REASON)
     reply = jsonify(error=str(error))
     reply.status = f"{HTTPStatus.BAD_REQUEST} {reason}"
     return reply

@@ -36,19 +36,17 @@ class ChoicesControl(Control):
     def from_tag(cls, tag: Tag, shown: Sequence[Tag]) -> Self:
         choices = [inner for inner in tag.within() if inner.kind == "choice"]
         lines = [[*(up for up in one.above() if up.kind == "choice"), one] for one in choices]
-        if tag.kind == "taxonomy":
-            most = int(tag.get("maxUsages")) if tag.get("maxUsages").isdecimal() else None
-            if tag.is_on("leafsOnly"):
-                groups = {group for line in lines for group in line[:-1]}
-                lines = [line for line in lines if line[-1] not in groups]
-        else:
-            most = None if tag.get("choice").lower() == "multiple" else 1
-        paths = tuple(tuple(step.value for step in line) for line in lines)
+        if tag.kind == "taxonomy" and tag.is_on("leafsOnly"):
+            groups = {group for line in lines for group in line[:-1]}
+            lines = [line for line in lines if line[-1] not in groups]
+        # The editor saves a choice that is listed twice as the same answer.
+        by_path = {tuple(step.value for step in line): line for line in lines}
+        paths, lines, most = tuple(by_path), list(by_path.values()), most_chosen(tag)
         if problem := _problem(tag, paths, 2 if most == 1 else 1):
             raise UnsupportedConfigError(f"The {tag} {problem}")
         stored = tuple(tuple(step.get("alias") or step.value for step in line) for line in lines)
         hints = {path: line[-1].get("hint") for path, line in zip(paths, lines, strict=True)}
-        return cls(tag.get("name"), tag.get("toName"), tag.kind, paths, stored, most or None, hints)
+        return cls(tag.get("name"), tag.get("toName"), tag.kind, paths, stored, most, hints)
 
     @property
     def label_names(self) -> Sequence[str]:
@@ -73,7 +71,7 @@ class ChoicesControl(Control):
         return [{self.kind: chosen}] if chosen else []
 
     def answer(self, values: Sequence[Any], item: Item) -> Answer | None:
-        chosen = self._content(values, self.kind) or []
+        chosen = self._content(values) or []
         if not isinstance(chosen, list) or len(chosen) > (self.most or len(chosen)):
             wanted = {1: "one label", None: "a list"}.get(self.most, f"up to {self.most} labels")
             raise MisfitError("answer", chosen, f"is not {wanted}")
@@ -133,16 +131,21 @@ class ChoicesControl(Control):
         return last | whole
 
 
+def most_chosen(tag: Tag) -> int | None:
+    """How many options one answer may hold; None for any number."""
+    if tag.kind == "taxonomy":
+        return (int(tag.get("maxUsages")) or None) if tag.get("maxUsages").isdecimal() else None
+    return None if tag.get("choice").lower() == "multiple" else 1
+
+
 def _loose(steps: Sequence[str]) -> str:
     return "/".join(folded(part) for step in steps for part in re.split("[/>]", step))
 
 
 def _problem(tag: Tag, paths: Sequence[Path], fewest: int) -> str | None:
-    if tag.is_on("labeling"):
-        return "marks spans. Remove labeling, or use a Labels tag"
     if tag.kind == "choices" and any(len(path) > 1 for path in paths):
         return "has nested choices. List the Choice tags side by side, or use a Taxonomy"
-    if len(set(paths)) < max(fewest, len(paths)) or not all(map(all, paths)):
+    if len(paths) < fewest or not all(map(all, paths)):
         needed = "two Choice tags" if fewest == 2 else "one Choice tag"
         return f"needs at least {needed}, each with a value of its own"
     return None

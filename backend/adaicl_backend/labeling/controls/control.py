@@ -28,7 +28,7 @@ class Control(ABC):
 
     name: str
     to_name: str
-    kind: str  # a result's type, and the key in its value
+    kind: str  # a result's type
 
     @classmethod
     @abstractmethod
@@ -54,6 +54,21 @@ class Control(ABC):
         """An answer as we write it in a file, where `values_in` can read it back."""
         return answer
 
+    def say(self, answer: Answer, item: Item) -> str:
+        """An answer as the dashboard shows it."""
+        cell = self.cell(answer, item)
+        return (", ".join(cell) or "none") if isinstance(cell, list) else str(cell)
+
+    @property
+    def key(self) -> str:
+        """Under which a result's value holds the answer."""
+        return self.kind
+
+    @property
+    def cell_keys(self) -> tuple[str, ...]:
+        """Those of each entry, if a cell is a list of objects."""
+        return ()
+
     @property
     def label_names(self) -> Sequence[str]:
         """Those that can be given a description."""
@@ -63,8 +78,9 @@ class Control(ABC):
         region = {"from_name": self.name, "to_name": self.to_name, "type": self.kind}
         return [region | {"value": value} for value in self.values(answer, item)]
 
-    def _content(self, values: Sequence[Any], key: str) -> Any:
+    def _content(self, values: Sequence[Any]) -> Any:
         """What the one region of a whole-task answer holds, or None if there is none."""
+        key = self.key
         if len(values) > 1 or not all(isinstance(one, dict) and key in one for one in values):
             raise MisfitError("answer", values, f"is not one {self.kind} result")
         return values[0][key] if values else None

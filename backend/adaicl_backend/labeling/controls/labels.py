@@ -1,4 +1,4 @@
-"""`Labels`, which marks spans of a `Text`. Label Studio counts offsets in code points, as we do."""
+"""`Labels`, `HyperTextLabels` and `ParagraphLabels`, which mark spans of one field."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,42 +6,63 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from adaicl_backend.json_type import Json
+from adaicl_backend.labeling.controls import offsets
 from adaicl_backend.labeling.controls.control import Control, MisfitError, folded
+from adaicl_backend.labeling.field_texts import DialogueText
 from adaicl_backend.labeling.fields import well_formed
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_core.tasks import Label, Spans, Wording
 from adaicl_core.types import MAX_CHARACTERS, Item, Span
 
 _BREAKS = re.compile(r"\s|\\n")  # the editor writes a line break as a backslash and an n
+_MARKED = {
+    "labels": ("Text", "HyperText"),
+    "hypertextlabels": ("HyperText", "Text"),
+    "paragraphlabels": ("Paragraphs",),
+}
 
 
 @dataclass(frozen=True)
 class LabelsControl(Control):
+    """An answer's offsets count in the field's text as the models read it."""
+
     names: tuple[str, ...]
     stored: tuple[str, ...]  # results carry a label's alias where it has one
     field: int
+    allows_several: bool  # labels on one region
 
     @classmethod
     def from_tag(cls, tag: Tag, shown: Sequence[Tag]) -> Self:
-        texts = {one.get("name"): at for at, one in enumerate(shown) if one.kind == "text"}
-        if tag.get("toName") not in texts:
-            raise UnsupportedConfigError(f"The {tag} marks no Text tag. Name one in toName")
+        kinds, target = _MARKED[tag.kind], tag.get("toName")
+        able = {
+            one.get("name"): at for at, one in enumerate(shown) if one.kind in map(str.lower, kinds)
+        }
+        if target not in able:
+            raise UnsupportedConfigError(f"The {tag} marks no {kinds[0]} tag. Name one in toName")
         labels = [inner for inner in tag.within() if inner.kind == "label"]
         names = tuple(label.value for label in labels)
         if not names or not all(names) or len(set(names)) < len(names):
             raise UnsupportedConfigError(f"The {tag} needs Label tags, each with its own value")
         stored = tuple(label.get("alias") or label.value for label in labels)
-        target = tag.get("toName")
-        return cls(tag.get("name"), target, tag.kind, names, stored, texts[target])
+        several = tag.get("choice").lower() == "multiple"
+        return cls(tag.get("name"), target, tag.kind, names, stored, able[target], several)
+
+    @property
+    def cell_keys(self) -> tuple[str, ...]:
+        return ("turn",) * (self.kind == "paragraphlabels") + ("start", "end", "text", "label")
 
     def task(self, wording: Wording, descriptions: Mapping[str, str]) -> Spans:
         return Spans(tuple(map(Label, self.names)), self.field, wording=Wording(wording.fields))
 
     def values(self, answer: Sequence[Span], item: Item) -> list[Json]:
-        text = item[self.field]
+        labels: dict[tuple[int, int, int | None], list[str]] = {}
+        for start, end, label in answer:
+            region = start, end, None if self.allows_several else label
+            labels.setdefault(region, []).append(self.stored[label])
         return [
-            {"start": start, "end": end, "text": text[start:end], "labels": [self.stored[label]]}
-            for start, end, label in answer
+            value | {self.key: own}
+            for (start, end, _), own in labels.items()
+            for value in offsets.regions(item[self.field], start, end)
         ]
 
     def answer(self, values: Sequence[Any], item: Item) -> tuple[Span, ...]:
@@ -53,42 +74,64 @@ class LabelsControl(Control):
 
     def cell(self, answer: Sequence[Span], item: Item) -> list[Json]:
         text = item[self.field]
+        if not isinstance(text, DialogueText):
+            found = ((start, end, text[start:end], self.names[at]) for start, end, at in answer)
+            return [dict(zip(("start", "end", "text", "label"), one, strict=True)) for one in found]
         return [
-            {"start": start, "end": end, "text": text[start:end], "label": self.names[label]}
+            {"turn": turn, "start": first, "end": last}
+            | {"text": text[slice(*text.turns[turn])][first:last], "label": self.names[label]}
             for start, end, label in answer
+            for turn, first, last in offsets.in_turns(text, start, end)
         ]
+
+    def say(self, answer: Sequence[Span], item: Item) -> str:
+        parts = (f"{one['text']} ({one['label']})" for one in self.cell(answer, item))
+        return ", ".join(parts) or "none"
 
     def _value_in(self, given: Any) -> Any:
         match given:
             case {"label": str(name)}:
                 alike = [own for own in self.names if folded(own) == folded(name)]
-                return given | {"labels": alike if len(alike) == 1 else [name]}
+                return given | {self.key: alike if len(alike) == 1 else [name]}
             case [start, end, str(name)]:
                 return self._value_in({"start": start, "end": end, "label": name})
         return given
 
     def _spans(self, value: Any, text: str) -> Iterator[Span]:
-        match value:
-            case {"start": int(start), "end": int(end), "labels": [_, *_] as names}:
-                pass
-            case _:
-                raise MisfitError("span", value, "lacks a start, an end or a label")
-        if end > len(text) == MAX_CHARACTERS:
-            return  # in the part that was cut off
-        marked, quoted = text[start:end], value.get("text")
-        is_moved = isinstance(quoted, str) and _letters(quoted) != _letters(marked)
-        if not 0 <= start < end <= len(text) or is_moved:
+        has_ends = isinstance(value, dict) and {"start", "end"} <= value.keys()
+        if not (has_ends and isinstance(names := value.get(self.key), list) and names):
+            raise MisfitError("span", value, "lacks a start, an end or a label")
+        fitting = (one for one in offsets.places(text, value) if _fits(text, *one, value))
+        if not (place := next(fitting, None)):
+            if len(text) == MAX_CHARACTERS:
+                return  # in the part that was cut off
             raise MisfitError("span", value, "is not at that place in the text")
         for name in names:
             spelling = self.stored if name in self.stored else self.names
             if name not in spelling:
                 listed = ", ".join(self.names)
                 raise MisfitError("label", name, f"is not in the config (it has: {listed})")
-            # A drag often takes a space with it.
-            if inner := marked.strip():
-                first = start + marked.index(inner)
-                yield Span(first, first + len(inner), spelling.index(name))
+            yield from (Span(*one, spelling.index(name)) for one in _pieces(text, *place))
+
+
+def _fits(text: str, start: int, end: int, value: Json) -> bool:
+    """What a region across turns quotes depends on the editor's layout, so it is not compared."""
+    quoted, is_across = (
+        value.get("text"),
+        isinstance(text, DialogueText) and "\n" in text[start:end],
+    )
+    is_moved = isinstance(quoted, str) and _letters(quoted) != _letters(text[start:end])
+    return 0 <= start < end <= len(text) and (is_across or not is_moved)
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """One for each turn of a dialogue, without the spaces that a drag often takes with it."""
+    for first, last in text.turns if isinstance(text, DialogueText) else [(start, end)]:
+        marked = text[max(start, first) : min(end, last)]
+        if inner := marked.strip():
+            at = max(start, first) + marked.index(inner)
+            yield at, at + len(inner)
 
 
 def _letters(text: str) -> str:
-    return _BREAKS.sub("", well_formed(text))
+    return _BREAKS.sub("", well_formed(text)).casefold()  # a page's style can change the case

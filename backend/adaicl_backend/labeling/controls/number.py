@@ -50,7 +50,7 @@ class NumberControl(Control):
         return int(answer) if answer % 1 == 0 else answer
 
     def answer(self, values: Sequence[Any], item: Item) -> float | None:
-        number = self._content(values, self.kind)
+        number = self._content(values)
         if number is None:
             return None
         if type(number) not in (int, float) or not abs(number) < _LARGEST:

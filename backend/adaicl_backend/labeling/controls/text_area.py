@@ -18,6 +18,10 @@ class TextAreaControl(Control):
     def from_tag(cls, tag: Tag, shown: Sequence[Tag]) -> Self:
         return cls(tag.get("name"), tag.get("toName"), tag.kind)
 
+    @property
+    def key(self) -> str:
+        return "text"
+
     def task(self, wording: Wording, descriptions: Mapping[str, str]) -> FreeText:
         return FreeText(wording=wording)
 
@@ -26,7 +30,7 @@ class TextAreaControl(Control):
 
     def answer(self, values: Sequence[Any], item: Item) -> str | None:
         """Several entries are the lines of one answer."""
-        entries = self._content(values, "text") or []
+        entries = self._content(values) or []
         entries = [entries] if isinstance(entries, str) else entries
         if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
             raise MisfitError("answer", entries, "is not text")

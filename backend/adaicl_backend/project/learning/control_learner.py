@@ -65,9 +65,14 @@ class ControlLearner:
 
     def prompt(self, item: Item, examples: Sequence[Example]) -> str | None:
         """Word for word what the language model is given."""
-        if not self.can_prompt():
+        reader, is_loaded = self.reader, Role.LANGUAGE_MODEL in self._usable()
+        is_asked = reader.task.first_reader is Role.LANGUAGE_MODEL and not reader.is_tuned
+        if self.can_prompt():
+            prompt = reader.prompt(item, examples)
+        elif is_loaded and is_asked and (prompts := reader.first_prompts(item)):
+            prompt = prompts[0]
+        else:
             return None
-        prompt = self.reader.prompt(item, examples)
         answers = [self.reader.task.answers[option] for option in prompt.options]
         return self._models.language_model.as_given(prompt.text, answers)
 

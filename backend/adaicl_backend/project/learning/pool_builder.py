@@ -11,7 +11,7 @@ from adaicl_core.types import Floats, Item
 # The model reads random samples of this size, so what it has read so far stands for the pool.
 # From the first sample on, ranking those beats ranking everything by embeddings alone.
 SAMPLE = 128
-_MOST_ENCODED_BYTES = 300_000_000  # the encoder gives a vector for every word
+_MOST_TABLE_BYTES = 300_000_000  # of the vectors of each word, or of each passage
 
 
 class PoolPlan(NamedTuple):
@@ -33,10 +33,10 @@ def plan_pool(snapshot: Snapshot, working_set: list[Item]) -> PoolPlan:
         return PoolPlan(items, uses_model=False, is_final=True)
     found = ((item, snapshot.readings.get(item)) for item in items)
     scores = {item: one.scores for item, one in found if one and one.scores}
-    is_full = False
-    if snapshot.first_reader is Role.ENCODER:
-        sizes = (one.hidden.nbytes for item, one in scores.items() if item not in snapshot.labels)
-        is_full = sum(sizes) >= _MOST_ENCODED_BYTES
+    by_word = snapshot.first_reader is Role.ENCODER
+    unlabelled = (item for item in scores if item not in snapshot.labels)
+    tables = (scores[i].hidden if by_word else snapshot.readings[i].parts for i in unlabelled)
+    is_full = sum(table.nbytes for table in tables) >= _MOST_TABLE_BYTES
     read = sum(item in scores for item in working_set)
     is_final = is_full or read == len(working_set)
     uses_model = is_final or read >= SAMPLE

@@ -48,7 +48,8 @@ def suggest(
     is_awaited = len(tasks) == 1 and tasks[0].id in driver.texts.item_of  # by an annotator
     is_hurried = is_hurried and driver.settings.deadline_seconds < _PATIENT_SECONDS
     fit_by = start + (_AWAITED_FIT_SECONDS if is_awaited else _K_SHOT_SECONDS)
-    found = ((one, one.state.learner_within(fit_by - time.monotonic())) for one in controls)
+    asked = (one for one in controls if one.snapshot.labeling.is_suggested)
+    found = ((one, one.state.learner_within(fit_by - time.monotonic())) for one in asked)
     learners = {control: learner for control, learner in found if learner}
 
     def suggestion(task: Task) -> Suggestion:

@@ -2,9 +2,9 @@
 
 import shlex
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import islice
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from adaicl_backend.labeling import Form, Labeling, MisfitError
 from adaicl_backend.labeling.controls.control import folded
@@ -13,10 +13,14 @@ from adaicl_backend.project.sync.tasks import Texts
 from adaicl_core.types import Item
 
 _JUDGED = 20  # values of a column
+# The status asks every few seconds. An entry goes when its listing does.
+_FOUND = WeakKeyDictionary[Texts, tuple[str, set[int]]]()
 
 
 def import_hint(project_id: int, form: Form, answers: Answers) -> list[str]:
-    column, tasks = _label_column(form, answers.texts)
+    if answers.texts not in _FOUND:
+        _FOUND[answers.texts] = _label_column(form, answers.texts)
+    column, tasks = _FOUND[answers.texts]
     if not (waiting := len(tasks - answers.submitted)):
         return []
     command = f"adaicl import {project_id} --label-column {shlex.quote(column)}"
@@ -26,7 +30,6 @@ def import_hint(project_id: int, form: Form, answers: Answers) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=4)  # the status asks every few seconds
 def _label_column(form: Form, texts: Texts) -> tuple[str, set[int]]:
     """The field that looks most like the answer, with the tasks that have a value in it."""
     rows = {t: row for t, row in texts.data.items() if isinstance(row, dict) and texts.item_of[t]}

@@ -27,7 +27,7 @@ from adaicl_backend.project.project import Project
 from adaicl_backend.project.quality.audits import RUN
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.mistakes import remove_blanks
-from adaicl_backend.web.dashboard import forms, guard, views
+from adaicl_backend.web.dashboard import doubts, forms, guard, views
 from adaicl_backend.web.dashboard.charts import charts
 from adaicl_backend.web.dashboard.jobs import Jobs
 from adaicl_core.progress import Progress
@@ -35,7 +35,7 @@ from adaicl_core.review.audits import LEAST_AUDITS
 
 _CACHED_SECONDS = 24 * 3600
 _BUTTONS = (
-    *("goal", "target", "audits", "blanks"),
+    *("goal", "target", "audits", "blanks", "confirm"),
     *("download", "labeller", "predictions", "priorities"),
 )
 
@@ -48,6 +48,7 @@ def create_dashboard(backend: Backend) -> Blueprint:
     pages.jinja_loader = ChoiceLoader([PackageLoader(__package__), TEMPLATES])
     project = "/projects/<int:project_id>"
     pages.get("/")(dashboard.index)
+    pages.get("/projects", strict_slashes=False)(projects)
     pages.get("/plotly.min.js")(plotly)
     pages.get(project, strict_slashes=False)(dashboard.project)
     pages.get(f"{project}/charts")(dashboard.charts)
@@ -66,6 +67,11 @@ def create_dashboard(backend: Backend) -> Blueprint:
     return pages
 
 
+def projects() -> ResponseReturnValue:
+    """The address that one gets by cutting the id off a project's."""
+    return redirect(url_for(".index"))
+
+
 def plotly() -> ResponseReturnValue:
     script = files("plotly").joinpath("package_data/plotly.min.js")
     return send_file(str(script), max_age=_CACHED_SECONDS)
@@ -81,8 +87,8 @@ class Dashboard:
     def index(self) -> ResponseReturnValue:
         self._services.right_of_way.give_way()
         backend, ids = self._backend, self._backend.project_ids()
-        projects = [(n, self._title(n), status) for n in ids if (status := backend.status(n))]
-        return _page("index.html", projects=projects, errors=backend.errors())
+        listed = [(n, self._title(n), status) for n in ids if (status := backend.status(n))]
+        return _page("index.html", projects=listed, errors=backend.errors())
 
     def project(self, project_id: int) -> ResponseReturnValue:
         if request.headers.get("X-Refresh"):  # nobody is waiting for it
@@ -137,6 +143,11 @@ class Dashboard:
         self._session(project_id).estimate.set_target(forms.share("target", least=1))
         return _back(project_id)
 
+    def confirm(self, project_id: int) -> ResponseReturnValue:
+        """Take a task off the list of labels to review, for as long as its label stays."""
+        doubts.confirm(self._session(project_id), request.form.get("task", -1, type=int))
+        return _back(project_id, "review")
+
     def audits(self, project_id: int) -> ResponseReturnValue:
         self._project(project_id).run_audits()
         return _back(project_id)
@@ -180,7 +191,9 @@ class Dashboard:
     def _labels(self, project_id: int) -> Labels:
         least_confidence, max_error = forms.share("confidence"), forms.max_error()
         is_fast = "fast" in request.form
-        return Labels(self._synced(project_id), least_confidence, max_error, is_fast)
+        session = self._synced(project_id)
+        session.journal.set_note(views.EXPORT_FORM, {"least": least_confidence, "fast": is_fast})
+        return Labels(session, least_confidence, max_error, is_fast)
 
     def _synced(self, project_id: int) -> Session:
         """An export from an old or unfinished copy of the project would be short of rows."""

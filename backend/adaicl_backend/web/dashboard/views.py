@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from adaicl_backend.export.acceptance import acceptance_note
 from adaicl_backend.json_type import Json
@@ -12,10 +12,12 @@ from adaicl_backend.project.quality.counts import short_columns
 from adaicl_backend.project.queue.plan import HEAD
 from adaicl_backend.project.results import shares_by
 from adaicl_backend.project.session import Session
+from adaicl_backend.web.dashboard.doubts import to_review
 from adaicl_core.review.reasons import reasons
 from adaicl_core.types import NO_GUESS, Answer, Guess, Item
 
 QUEUE_SHOWN, _LISTED, _NEAREST = 10, 100, 5
+EXPORT_FORM = "export form"  # a note in the store: the last export's options
 _AUDIT = "An audit: drawn at random, to check the suggestions."
 _READING_SECONDS = 5
 _ROWS_FOR_COLUMNS = 1000
@@ -32,23 +34,16 @@ class Row(NamedTuple):
 
 
 def said(snapshot: Snapshot, answer: Answer | None, item: Item) -> str:
-    if answer is None:
-        return ""
-    cell: Any = snapshot.labeling.control.cell(answer, item)
-    if not isinstance(cell, list):
-        return str(cell)
-    parts = (f"{one['text']} ({one['label']})" if isinstance(one, dict) else one for one in cell)
-    return ", ".join(parts) or "none"
+    return "" if answer is None else snapshot.labeling.control.say(answer, item)
 
 
 def project_view(session: Session, queue: list[int], by: str | None) -> Json:
     """`by` is a column to count the classes by."""
     snapshot, found, figures = session.snapshot, session.estimate.latest, session.estimate.figures
-    task, labels = snapshot.labeling.task, snapshot.labels
+    task = snapshot.labeling.task
     doubts = [
         _row(snapshot, doubt.item, doubt.guess, note=said(snapshot, doubt.label, doubt.item))
-        for doubt in (found.doubts[:_LISTED] if found else ())
-        if labels.get(doubt.item) == doubt.label and doubt.item in snapshot.texts.tasks_of
+        for doubt in to_review(session)
     ]
     return {
         "metric": task.metric,
@@ -63,6 +58,7 @@ def project_view(session: Session, queue: list[int], by: str | None) -> Json:
         "acceptance": acceptance_note(figures) if figures else "",
         "columns": short_columns(islice(snapshot.texts.data.values(), _ROWS_FOR_COLUMNS)),
         "by": by,
+        "export": session.journal.note(EXPORT_FORM) or {},
         "groups": shares_by(snapshot, figures, by) if by else {},
     }
 
@@ -81,8 +77,10 @@ def task_view(session: Session, task: int) -> Json:
         return view | {"note": snapshot.unreadable.get(item, "The models have not read it yet.")}
     others, deadline = learner.without([item]), time.monotonic() + _READING_SECONDS
     guess, _ = control.guess(others, item, deadline, deadline)
-    reading = control.reading(item)
+    reading = control.reader.cached([item]).get(item) or control.reading(item)
     examples = others.nearest_examples(item, reading, max(snapshot.settings.examples, _NEAREST))
+    if guess.answer is not None:
+        view["passage"] = others.fit.deciding_passage(reading, guess.answer)
     return view | {
         "suggestion": _row(snapshot, item, session.estimate.correction.applied(guess)),
         "examples": [

@@ -24,6 +24,7 @@ function plot(id, traces, xaxis, yaxis) {
   if (isNew) target.replaceChildren();
   Plotly.react(target, traces, {
     paper_bgcolor: "transparent", plot_bgcolor: "transparent", uirevision: id, hovermode: "closest",
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a swipe must scroll the page
     font: { color: ink(), family: getComputedStyle(document.body).fontFamily },
     margin: { l: yaxis.visible === false ? 0 : 44, r: 8, t: 8, b: 8 },
     showlegend: true, legend: { orientation: "h", y: xaxis.visible === false ? 0 : -0.2 },
@@ -79,8 +80,10 @@ function drawMap({ points }) {
   })];
   const marked = (mark, name, symbol, size) =>
     dots(points.filter((point) => point.mark === mark), name, { symbol, size, color: ink(), line: { width: 1.5 } });
+  const isByBelief = element("colouring").value === "belief";
+  element("key").textContent = isByBelief ? "Paler points are less sure." : "Orange points are less sure than blue ones.";
   plot("map", [
-    ...(element("colouring").value === "belief" ? byBelief() : byConfidence()),
+    ...(isByBelief ? byBelief() : byConfidence()),
     marked("labelled", "Labelled", "circle-open", 9),
     marked("queued", "Queued", "diamond-open", 14),
   ], { visible: false }, { visible: false });

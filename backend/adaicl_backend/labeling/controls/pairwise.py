@@ -1,0 +1,62 @@
+"""`Pairwise`: which of two objects is better."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from adaicl_backend.json_type import Json
+from adaicl_backend.labeling.controls.control import Control, MisfitError, folded
+from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
+from adaicl_core.tasks import Pairwise, Wording
+from adaicl_core.types import Item
+
+_SIDES = ("left", "right")
+
+
+@dataclass(frozen=True)
+class PairwiseControl(Control):
+    """The answers are "left" and "right": the first object of its `toName`, and the second."""
+
+    objects: tuple[str, ...]
+    fields: tuple[int, int]
+
+    @classmethod
+    def from_tag(cls, tag: Tag, shown: Sequence[Tag]) -> Self:
+        places = {one.get("name"): at for at, one in enumerate(shown)}
+        objects = tuple(tag.get("toName").split(","))
+        if len(set(objects) & places.keys()) != 2 or len(objects) != 2:
+            raise UnsupportedConfigError(f'The {tag} needs two texts, as in toName="first,second"')
+        name = tag.get("name")  # the editor points a result at the control itself
+        return cls(name, name, tag.kind, objects, (places[objects[0]], places[objects[1]]))
+
+    @property
+    def key(self) -> str:
+        return "selected"
+
+    @property
+    def label_names(self) -> Sequence[str]:
+        return _SIDES
+
+    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> Pairwise:
+        return Pairwise(fields=self.fields, wording=wording)
+
+    def values(self, answer: int, item: Item) -> list[Json]:
+        return [{self.key: _SIDES[answer]}]
+
+    def cell(self, answer: int, item: Item) -> str:
+        return _SIDES[answer]
+
+    def answer(self, values: Sequence[Any], item: Item) -> int | None:
+        if (side := self._content(values)) in (None, "none"):
+            return None
+        if side not in _SIDES:
+            raise MisfitError("answer", side, "is neither left nor right")
+        return _SIDES.index(side)
+
+    def values_in(self, cell: Any) -> list[Any]:
+        """A file may also name the better object, or say A or B."""
+        spellings = (("a", "b"), self.objects, _SIDES)
+        sides = {
+            folded(one): side for own in spellings for one, side in zip(own, _SIDES, strict=True)
+        }
+        return [{self.key: sides.get(folded(str(cell)), cell)}]

@@ -1,0 +1,272 @@
+"""The kinds whose tasks hold more than one plain text: each from the queue to a saved labeller."""
+
+import json
+from typing import NamedTuple
+
+import pyarrow.parquet as pq
+import pytest
+
+from adaicl_backend.datasets import load_dataset
+from adaicl_backend.export.prompt import prompt_file
+from adaicl_backend.labeling import MisfitError, parse_config
+from adaicl_backend.studio.records import Task
+from adaicl_core.types import Span
+from tests.backend.harness import Project, config, exported
+from tests.backend.test_audits import reviewed
+from tests.backend.test_controls import status
+from tests.backend.test_dashboard import PAGES, part, served
+from tests.backend.test_files import read, written
+from tests.backend.test_predict import models, run, saved  # noqa: F401
+from tests.fakes import TOPICS, texts, topic_of
+from tests.kinds import FEW, options, tag
+
+
+class Case(NamedTuple):
+    tags: str
+    data: object  # from a number
+    truth: object  # from an item
+
+
+def notes(number):
+    """One note on each topic, in an order that changes."""
+    order = [(number + step * (1 + number // 3 % 2)) % 3 for step in range(3)]
+    return [f"{TOPICS[topic]} note {number}" for topic in order]
+
+
+def places(item, *topics):
+    found = list(map(topic_of, item[-1].split("\n")))
+    return tuple(map(found.index, topics))
+
+
+def spans(text, *words):
+    return tuple(sorted(Span(text.index(w), text.index(w) + len(w), at) for w, at in words))
+
+
+def listed(number):
+    return {
+        "text": "Which?",
+        "list": [
+            {"id": f"n{at}", "value": one.split()[0] + str(at), "body": one, "hint": one}
+            for at, one in enumerate(notes(number))
+        ],
+    }
+
+
+LIST, LABELS = '<List name="list" value="$list"/>', options("ab", "Label")
+BUCKETS = '<Bucket name="good"/><Bucket name="bad"/>'
+CASES = {
+    "pairwise": Case(
+        '<Text name="a" value="$a"/><Text name="b" value="$b"/>'
+        '<Pairwise name="answer" toName="a,b"/>',
+        lambda number: dict(zip(("text", "a", "b"), ["Which?", *notes(number)], strict=False)),
+        lambda item: int(topic_of(item[2]) > topic_of(item[1])),
+    ),
+    "ranker": Case(
+        f'{LIST}<Ranker name="answer" toName="list"/>',
+        listed,
+        lambda item: (places(item, 2, 0, 1),),
+    ),
+    "buckets": Case(
+        f'{LIST}<Ranker name="answer" toName="list">{BUCKETS}</Ranker>',
+        listed,
+        lambda item: (places(item, 2), places(item, 1)),
+    ),
+    "own choice": Case(tag("Choices", "", 'value="$list"'), listed, lambda item: places(item, 2)),
+    "own choices": Case(
+        tag("Choices", "", 'value="$list" choice="multiple"'),
+        listed,
+        lambda item: tuple(sorted(places(item, 1, 2))),
+    ),
+    "dialogue": Case(
+        f'<Paragraphs name="chat" value="$chat"/>'
+        f'<ParagraphLabels name="answer" toName="chat">{LABELS}</ParagraphLabels>',
+        lambda n: {
+            "text": "?",
+            "chat": [{"author": "Al", "text": f"So: {one}"} for one in notes(n)],
+        },
+        lambda item: spans(item[1], ("food", 0), ("money", 1)),
+    ),
+    "html": Case(
+        f'<HyperText name="page" value="$page"/>'
+        f'<HyperTextLabels name="answer" toName="page">{LABELS}</HyperTextLabels>',
+        lambda n: {"text": "?", "page": "".join(f"<p>So\n  <b>{one}</b>" for one in notes(n))},
+        lambda item: spans(item[1], ("food", 0), ("money", 1)),
+    ),
+    "overlaps": Case(
+        tag("Labels", LABELS, 'choice="multiple"'),
+        lambda number: {
+            "text": " and ".join(one.replace("food note", "food bill") for one in notes(number))
+        },
+        lambda item: spans(item[0], ("food bill", 0), ("bill", 1), ("money", 0), ("money", 1)),
+    ),
+}
+
+
+def project_of(folder, case, count):
+    project = Project(folder, [], config=config(case.tags))
+    project.sync([Task(id=number, data=case.data(number)) for number in range(count)])
+    return project.work()
+
+
+def answer(project, case, task):
+    item = project.snapshot.texts.item_of[task]
+    project.answer(task, result=project.form.driver.control.result(case.truth(item), item))
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_it_is_ordered_prefilled_audited_exported_and_saved(tmp_path, case):
+    project = project_of(tmp_path, case, 40)
+    labeling, items = project.form.driver, project.snapshot.texts.item_of
+    for _ in range(12):
+        answer(project.work(), case, project.best[0])
+    asked = project.work().best
+    guesses = [labeling.answer(project.suggest(task).result, items[task]) for task in asked]
+    assert labeling.task.score(guesses, [case.truth(items[task]) for task in asked]) > 0.8
+    for task in project.session.audits.draw(10):
+        answer(project, case, task)
+    assert reviewed(project).estimate.accuracy > 0.8
+    for page in [*PAGES, f"/tasks/{project.best[0]}", "/report.html"]:
+        assert served(project).get(f"/projects/1{page}").status_code == 200
+
+    rows, data = exported(project), [task.data for task in project.tasks]
+    assert (
+        json.dumps(rows[next(iter(project.snapshot.answers.labels))]["label"], ensure_ascii=False)
+        in prompt_file(project.snapshot).decode()
+    )
+    out = run(
+        saved(project, tmp_path / "labeller"), written(tmp_path / "in.jsonl", data), "o.parquet"
+    )
+    assert pq.read_table(out)["label"].to_pylist() == [row["label"] for row in rows]
+
+    (tmp_path / "config.xml").write_text(project.form.config)
+    given = [data[row["id"]] | {"label": row["label"]} for row in rows if row["source"] == "human"]
+    for name in ("back.jsonl", "back.csv"):
+        back = load_dataset(written(tmp_path / name, given), None, tmp_path / "config.xml").pool
+        assert [one.label == case.truth(one.item) for one in back.examples()] == [True] * 22
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_tasks_and_annotations_of_another_shape_stop_no_other(tmp_path, case):
+    project = project_of(tmp_path, case, 3)
+    odd = [
+        dict.fromkeys(case.data(0), value) | {"text": "?"}
+        for value in (None, 7, [], [1], "x", [{}])
+    ]
+    project.sync([*project.tasks, *(Task(id=3 + at, data=one) for at, one in enumerate(odd))])
+    value = {"selected": 1, "ranker": {"other": []}, "choices": ["cars"], "start": "/p[9]"}
+    project.answer(0, result=[{"from_name": "answer", "value": value}])
+    answer(project, case, 1)
+    assert (status(project.work()).misfits, len(project.snapshot.learner.labels)) == (1, 1)
+    assert project.suggest(2).result
+    assert len(exported(project)) == 9
+
+
+@pytest.mark.parametrize("labels", [0, 9])
+def test_swapping_two_answers_swaps_the_suggestion_even_if_one_side_always_won(tmp_path, labels):
+    project = project_of(tmp_path, CASES["pairwise"], 30)
+    for task in range(labels):
+        project.answer(task, result=project.form.driver.control.result(0, ()))
+    project.work()
+    for data in (task.data for task in project.tasks[labels:]):
+        both = [Task(id=99, data=one) for one in (data, data | {"a": data["b"], "b": data["a"]})]
+        one, other = project.session.suggest(both)
+        assert {one.result[0]["value"]["selected"], other.result[0]["value"]["selected"]} == {
+            "left",
+            "right",
+        }
+        assert one.confidence == pytest.approx(other.confidence, abs=1e-4)
+
+
+def test_a_span_in_html_is_found_by_its_path_its_offsets_or_its_text():
+    form = parse_config(config(CASES["html"].tags))
+    item, _ = form.read_item(
+        {"page": "<h1>😀 A</h1><table><tr><td>b<!-- c --> 😀 Oslo<br>d</table>"}
+    )
+    control, truth = form.driver.control, spans(item[1], ("Oslo", 0))
+    (value,) = control.values(truth, item)
+    assert item[1] == "😀 A\nb 😀 Oslo\nd"
+    assert (value["start"], value["startOffset"]) == ("/table[1]/tbody[1]/tr[1]/td[1]/text()[1]", 5)
+    assert value["globalOffsets"] == {"start": 7, "end": 11}
+    for lost in ({}, {"start": "/p[1]"}, {"start": "/p[1]", "globalOffsets": None}):
+        assert control.answer([value | lost], item) == truth
+    with pytest.raises(MisfitError, match="not at that place"):
+        control.answer([value | {"text": "Rome"}], item)
+
+
+def test_one_passage_of_a_long_text_is_learnt_read_and_shown(tmp_path):
+    def text(number):
+        lines = [f"Line {line} of report {number} is all in order." for line in range(90)]
+        lines[20 + number] = f"We had a food fight in week {number}." if number % 4 == 0 else "No."
+        return " ".join(lines)
+
+    project = Project(tmp_path, list(map(text, range(40))), examples=0).work()
+    assert sum("food fight" in prompt for prompt in project.model.seen) == 10
+    for task in range(20):
+        project.answer(task, int(task % 4 == 0))
+    suggested = [project.work().suggest(task).result for task in range(20, 40)]
+    assert suggested == [project.result(int(task % 4 == 0)) for task in range(20, 40)]
+    assert (
+        part(served(project), "passage", "/projects/1/tasks/24")
+        == "We had a food fight in week 24."
+    )
+    out = run(
+        saved(project, tmp_path / "labeller"), written(tmp_path / "in.jsonl", [{"text": text(44)}])
+    )
+    assert read(out)[0]["label"] == TOPICS[1]
+
+
+def test_a_long_text_that_was_stored_without_its_passages_serves_until_it_is_read_again(tmp_path):
+    long = [f"{one}. " + f"Nothing more on {one}. " * 200 for one in texts(6)]
+    first = Project(tmp_path, long).work()
+    for one in texts(6):
+        first.services.store.run(
+            "DELETE FROM vectors WHERE key = ?", first.reader._keys.embedding(f"{one}.")
+        )
+    project = Project(tmp_path, long, model_ready=False).work()
+    assert (project.snapshot.pool.uses_model, bool(project.suggest(0).result)) == (True, True)
+    project.models.ready = first.models.ready
+    assert all(one.parts.size for one in project.work().snapshot.pool.readings.values())
+
+
+def test_headings_that_group_the_choices_are_no_part_of_the_question():
+    groups = f'<Header value="Money"/>{options("ab")}<Header value="Goods"/>{options("cd")}'
+    for tags in (
+        '<Header value="Whose?"/>' + tag("Choices", groups),
+        tag("Choices", f'<Header value="Whose?"/>{groups}'),
+    ):
+        assert parse_config(config(tags)).driver.task.wording.question == "Whose?"
+
+
+def test_an_answer_that_the_form_hides_is_ignored_and_so_is_its_follow_up(tmp_path):
+    def follow_up(name, parent):
+        when = f'visibleWhen="choice-selected" whenTagName="{parent}" whenChoiceValue="food"'
+        return f'<Choices name="{name}" toName="text" {when}>{FEW}</Choices>'
+
+    form = parse_config(config(tag("Choices", FEW), follow_up("b", "answer"), follow_up("c", "b")))
+    for first, expected in ((2, [2, 2, 2]), (0, [0, None, None])):
+        pairs = zip(form.labelings, (first, 2, 2), strict=True)
+        result = [one.control.result(label, ())[0] for one, label in pairs]
+        assert [one.answer(result, ("x",)) for one in form.labelings] == expected
+
+
+@pytest.mark.parametrize(
+    ("attributes", "params", "is_written"),
+    [("", {}, False), ('required="true"', {}, True), ("", {"write": ["remark"]}, True)],
+)
+def test_an_optional_text_box_stays_empty_unless_asked_for(
+    tmp_path, attributes, params, is_written
+):
+    form = config(tag("Choices", FEW), f'<TextArea name="remark" toName="text" {attributes}/>')
+    project = Project(tmp_path, [*texts(5), texts(1)[0]], config=form, **params)
+    project.answer(0, result=project.form.result({"answer": 0, "remark": "Odd."}, ("",)))
+    for task in (4, 5):  # the second is a copy of the task with the remark
+        assert len(project.work().suggest(task).result) == 1 + is_written
+    sources = [row["remark.source"] for row in exported(project)]
+    assert sources == ["human", *["model" if is_written else None] * 5]
+    assert bool(project.form.left_alone) != is_written
+
+
+def test_relations_and_a_control_with_no_text_are_named_as_left_alone():
+    form = parse_config(config(tag("Labels", LABELS), '<Relations/><Rating name="stars"/>'))
+    assert ["toName" in form.left_alone[0], "Relations" in form.left_alone[1]] == [True, True]
+    assert form.driver.answer([{"from_name": "stars"}, {"type": "relation"}], ("x",)) == ()
