@@ -8,7 +8,7 @@ demo: install
 
 # One thread a model: several run at once, and their idle threads would spin.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+	OMP_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/tests/startup" $(BIN)/pytest --numprocesses 2
 
 gpu-report: install
 	@$(BIN)/python -m benchmarks.gpu_report

@@ -1,4 +1,4 @@
-# Label Studio, PostgreSQL and AdaICL. docs/deployment.md has the steps.
+# Label Studio, PostgreSQL and AdaICL. docs/team.md has the steps.
 name: adaicl
 
 services:

@@ -35,11 +35,11 @@ class Handover(NamedTuple):
 def why_no_student(learner: Learner) -> str | None:
     pool = learner.pool
     if type(pool.estimator) is not Classifier:
-        return "only Choices and a Taxonomy have a fast student"
+        return "only Choices and a Taxonomy with fixed labels have a faster way"
     if not pool.uses_model:
         return "it uses no language model as it is"
     if len(pool) < _LEAST_POOL:
-        return f"a fast student needs {_LEAST_POOL} texts to learn from"
+        return f"the faster way needs {_LEAST_POOL} texts to learn from"
     return None
 
 

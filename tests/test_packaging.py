@@ -64,4 +64,4 @@ def test_composes_settings_let_the_backend_listen_with_its_default_model(monkeyp
 def test_the_manual_connects_by_composes_dotted_name():
     (alias,) = SERVICES["adaicl"]["networks"]["default"]["aliases"]
     assert "." in alias
-    assert f"--url http://{alias}:{DEFAULT_PORT}" in (ROOT / "docs" / "deployment.md").read_text()
+    assert f"--url http://{alias}:{DEFAULT_PORT}" in (ROOT / "docs" / "team.md").read_text()

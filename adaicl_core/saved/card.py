@@ -79,7 +79,7 @@ def _speeds(question: Question, bulk: BulkReader) -> str:
         return f"`--fast` changes nothing: {reason}."
     handover = Student(question.learner, bulk).handover
     return (
-        f"`--fast` gives the same answer as the full learner for {handover.agreement:.1%} of the "
+        f"`--fast` gives the ordinary answer for {handover.agreement:.1%} of the "
         f"saved texts, and leaves {handover.left:.0%} of them to the language model. Each text was "
         "judged by a student that had not learnt from it."
     )

@@ -1,4 +1,4 @@
-"""The JSON of a saved labeller. docs/saving.md describes the format."""
+"""The JSON of a saved labeller. docs/files.md describes the format."""
 
 import json
 import math

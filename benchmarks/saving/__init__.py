@@ -1,1 +1,1 @@
-"""The figures of docs/saving.md."""
+"""The figures for saving and predicting in docs/evidence.md."""

@@ -45,7 +45,7 @@ def test_under_another_wsgi_server_each_caller_is_checked(tmp_path, caller, allo
     "name", sorted(Settings.model_fields.keys() - ProjectSettings.model_fields)
 )
 def test_extra_params_cannot_set_what_is_the_operators(name):
-    with pytest.raises(AdaICLError, match=f"Extra param {name}: Extra inputs are not permitted"):
+    with pytest.raises(AdaICLError, match=f"Extra param {name}: only the backend"):
         Settings().for_project(json.dumps({name: "anything"}))
 
 

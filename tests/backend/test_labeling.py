@@ -27,7 +27,7 @@ def test_the_shipped_configs_are_supported():
     shipped = [f for f in files("adaicl_backend.label_config").iterdir() if f.name.endswith(".xml")]
     forms = [parse_config(config.read_text()) for config in shipped]
     tasks = [labeling.task for form in forms for labeling in form.labelings]
-    assert len({type(task) for task in tasks}) == 5
+    assert len({type(task) for task in tasks}) == 8
     assert all(task.wording.question.endswith("?") for task in tasks if task.takes_prompts)
     assert not any(form.left_alone for form in forms)
 

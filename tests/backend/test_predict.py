@@ -113,7 +113,7 @@ def test_fast_leaves_the_language_model_only_the_unclear_rows(folder, models, ca
     assert [row["label"] for row in rows[:-1]] == [TOPICS[shifted(text)] for text in new]
     assert [prompt for prompt in models[1].seen if "again" in prompt] == []
     assert any("who knows" in prompt for prompt in models[1].seen)
-    assert "The fast student answered 90." in capsys.readouterr().out
+    assert "The faster model answered 90." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,11 @@ _CONTEXT.set_forkserver_preload(
         "label_studio_sdk.types",
         "flask",
         "openpyxl",
+        "openai",
+        "pyarrow.parquet",
+        "scipy.stats",
+        "transformers.models.bert.modeling_bert",
+        "transformers.models.t5.modeling_t5",
     ]
 )
 

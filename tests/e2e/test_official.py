@@ -1,4 +1,4 @@
-"""With the real label-studio-ml 2.x, which is not on PyPI: see docs/deployment.md."""
+"""With the real label-studio-ml 2.x, which is not on PyPI: see docs/team.md."""
 
 import os
 import sys

@@ -15,7 +15,7 @@ from tests.e2e.driver import SMALL_ENCODER, SMALL_MODEL, TEXTS, TRUTH, adaicl, r
 from tests.e2e.test_simulate import CONFIG, POOL
 
 QUICK = ("--model", SMALL_ENCODER, "--steps", 2)
-MANUAL = Path(__file__).parents[2] / "docs" / "tuning.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "models.md"
 
 
 @pytest.fixture(scope="module")

@@ -18,5 +18,5 @@ MaxError = Annotated[float | None, typer.Option(callback=error_rate, help=_MAX_E
 MinConfidence = Annotated[
     float, typer.Option(min=0, max=1, help="Leave less sure suggestions empty.")
 ]
-_FAST_HELP = "Run the language model only where a cheap student of the learner is unsure."
+_FAST_HELP = "Run the language model only where a cheaper model is unsure."
 Fast = Annotated[bool, typer.Option("--fast", help=_FAST_HELP)]

@@ -47,7 +47,7 @@ def predict(settings: Settings, request: Request) -> None:
     if tally.bad:
         tell(f"{tally.bad:,} bad row(s) get no label, and are marked. The first: {tally.first_bad}")
     if out:
-        fast = f" The fast student answered {tally.from_student:,}." * request.options.is_fast
+        fast = f" The faster model answered {tally.from_student:,}." * request.options.is_fast
         print(f"Wrote {job.corpus.rows:,} rows to {out}, labelled by the model.{fast}")
 
 

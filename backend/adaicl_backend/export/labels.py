@@ -19,7 +19,7 @@ from adaicl_core.types import Item, Opinion
 
 _GAPS_NAMED = 10
 FAST_HAS_NO_BOUND = (
-    "The audits bound the full learner's error, and not the faster student's. Ask for either an "
+    "The audits checked the ordinary suggestions, and not the faster ones. Ask for either an "
     "error rate or speed."
 )
 
@@ -71,7 +71,7 @@ class Labels:
         notes = [message, *self._warnings]
         if self._is_fast:
             count = f"{self._from_student:,} task(s)"
-            notes.insert(1, f"The fast student answered {count}, of those outside the working set.")
+            notes.insert(1, f"The faster model answered {count}, of those outside the working set.")
         if self._figures and self._figures.acceptance:
             notes.insert(1, acceptance_note(self._figures, self._let_through))
         if tasks := self._texts.unlisted:

@@ -30,7 +30,7 @@ _NO_ALPHA = "Krippendorff's alpha is left out, since it needs classes or a ratin
 
 @dataclass(kw_only=True)
 class Results:
-    """Plain values. docs/routes.md explains each key."""
+    """Plain values. docs/reference.md explains each key."""
 
     goal: Json | None = None
     estimate: Json | None = None

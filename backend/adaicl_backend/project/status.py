@@ -29,7 +29,7 @@ class Problem:
 
 @dataclass
 class Status(Results):
-    """The JSON of the status route. docs/routes.md explains each key."""
+    """The JSON of the status route. docs/reference.md explains each key."""
 
     state: Literal["reading", "ready", "error"]
     error: str | None = None

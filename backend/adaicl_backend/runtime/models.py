@@ -141,7 +141,7 @@ def cannot_read(reader: Reader, role: Role, settings: Settings) -> str:
 def cap_notice(settings: Settings) -> str:
     return (
         f"Up to {settings.max_requests:,} requests will go to the model server at "
-        f"{settings.model_url}: one for each task read, and one for each k-shot reading. "
+        f"{settings.model_url}: one for each task read, and one for each prompt with examples. "
         "ADAICL_MAX_REQUESTS sets the cap."
     )
 

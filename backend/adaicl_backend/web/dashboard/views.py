@@ -115,7 +115,7 @@ def _queue(session: Session, queue: list[int]) -> Iterator[Row]:
             yield Row(task, " ".join(item), note=_AUDIT)
         else:
             guess = found.guesses.get(item, NO_GUESS) if found else NO_GUESS
-            reason = why.get(item, "In reserve, from an earlier ranking.")
+            reason = why.get(item, "Queued earlier, in case the backend stops.")
             note = "Someone has it open." if task in in_hand else reason
             yield _row(snapshot, item, guess, note)._replace(task=task)
 
