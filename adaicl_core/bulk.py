@@ -59,7 +59,7 @@ class BulkReader:
         found = {item: one.scores for item, one in asked.items() if one.scores}
         new = {item: p for item, p in prompts.items() if p.examples or item not in found}
         steps = self._steps(new, lambda item: len(new[item].text))
-        for step in self.progress(steps, "K-shot reading") if steps else ():
+        for step in self.progress(steps, "Reading with examples") if steps else ():
             read = self.reader.read_k_shot([new[item] for item in step])
             found.update(zip(step, read, strict=True))
         return [found[item] for item in asked]

@@ -21,11 +21,15 @@ def pays(learner: Learner, held_out: Mapping[Item, Scores]) -> bool:
 
 
 class KShotReading(NamedTuple):
+    """The scores of one prompt, and the examples that were in it."""
+
     examples: tuple[Example, ...]
     scores: Scores
 
 
 class KShotReadings:
+    """A learner's k-shot readings, by item."""
+
     def __init__(self) -> None:
         self._readings: defaultdict[Item, deque[KShotReading]] = defaultdict(
             lambda: deque(maxlen=_KEPT_PER_ITEM)

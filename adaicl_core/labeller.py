@@ -37,6 +37,8 @@ Text: TypeAlias = str | Sequence[str]  # several strings for a pair
 
 
 class Prediction(NamedTuple):
+    """A text's suggested label, and the chance that it is right."""
+
     label: str
     confidence: float
 

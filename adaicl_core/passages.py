@@ -34,10 +34,11 @@ def excerpt(item: Item, embeddings: Floats, wanted: Floats) -> Item:
     in_turn = np.argsort(-likeness, axis=0, kind="stable").ravel().tolist()
     chosen, room = [], _EXCERPT_CHARACTERS
     for row in dict.fromkeys([0, *in_turn]):
-        if (room := room - len(own[row])) < 0:
+        passage = own[row][: _LONGEST_PASSAGE + 2]  # joined ones can be longer than all the room
+        if (room := room - len(passage)) < 0:
             break
-        chosen.append(row)
-    longest, shown = max(item, key=len), "\n".join(own[row] for row in chosen)
+        chosen.append(passage)
+    longest, shown = max(item, key=len), "\n".join(chosen)
     return tuple(shown if text is longest else text for text in item)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Step = TypeVar("Step")
@@ -15,14 +16,14 @@ def pipelined(
     run: Callable[[Prepared], object],
     store: Callable[[Prepared], Done],
 ) -> Iterator[Done]:
-    """What `store` gives for each step. `run` is called on this thread, where it can be paused."""
+    """What `store` gives for each step. `run` is called on this thread."""
     if not steps:
         return
     prepared = prepare(steps[0])
     storing: Future[Done] | None = None
     with ThreadPoolExecutor(1, "host") as host:
         for following in steps[1:]:
-            preparing = host.submit(prepare, following)
+            preparing = host.submit(copy_context().run, prepare, following)  # so it can be paused
             run(prepared)
             stored, storing = storing, host.submit(store, prepared)
             if stored:

@@ -26,11 +26,15 @@ class Span(NamedTuple):
 
 
 class Example(NamedTuple):
+    """An item with its label."""
+
     item: Item
     label: Answer
 
 
 class Guess(NamedTuple):
+    """A suggested answer, and how sure it is, from 0 to 1."""
+
     answer: Answer | None  # None where there is nothing to go by yet
     confidence: float
 
@@ -61,9 +65,9 @@ def _nothing() -> Floats:
 class Scores:
     """What a language model makes of one prompt, or an encoder of one text."""
 
-    # Of each option; for a written answer, the mean over its tokens.
+    # Of each option; for a written answer, the mean over its tokens; for a list, log-odds.
     log_probs: Floats = field(default_factory=_nothing)
-    # (width,) at the answer position; from an encoder, (words, width).
+    # (width,) at the answer position; from an encoder, (words, width); for a list, a row each.
     hidden: Floats = field(default_factory=_nothing)
     text: str = ""  # a written answer
     # (width,): the mean of the prompt's encoder states, from a language model that has an encoder.

@@ -27,6 +27,8 @@ class Label:
 
 @dataclass(frozen=True)
 class Wording:
+    """A project's own words for its prompts: captions, question and instructions."""
+
     fields: tuple[str, ...] = ("Text",)
     question: str = ""  # each kind of task has one to fall back on
     instructions: str = ""

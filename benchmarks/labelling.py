@@ -38,6 +38,8 @@ def read_rows(path: Path, count: int) -> list[tuple[Json, str]]:
 
 
 class Project:
+    """A project in a real Label Studio, which is answered with a set's true labels."""
+
     def __init__(self, session: httpx.Client, folder: Path, tasks: int) -> None:
         self._session = session
         self._config = (folder / "config.xml").read_text(encoding="utf-8")

@@ -29,6 +29,8 @@ _MESSAGES = list(MESSAGES)
 
 @dataclass(frozen=True)
 class Size:
+    """How large a made-up project is in each respect."""
+
     characters: int = 500
     labels: int = 20
     tags: int = 50  # beside the labels

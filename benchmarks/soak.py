@@ -37,6 +37,8 @@ _PATIENCE_SECONDS = 300
 
 
 class Restartable:
+    """A server that can be stopped and started again."""
+
     def __init__(self, start: Callable[[], AbstractContextManager[processes.Server]]) -> None:
         self._start, self._running = start, ExitStack()
         self.start()
@@ -49,6 +51,8 @@ class Restartable:
 
 
 class Team:
+    """The annotators, and what happened to their calls."""
+
     def __init__(self, labels: int, pause: float) -> None:
         self.labels, self.pause, self.submitted = labels, pause, list[int]()
         self.outcomes, self.waits = Counter[str](), list[float]()

@@ -36,6 +36,8 @@ _CPU_BATCH, _GPU_BATCH = 16, 256
 
 
 class Job(NamedTuple):
+    """The texts and prompts that every way of scoring gets."""
+
     task: Task
     items: list[Item]
     prompts: list[str]
@@ -43,6 +45,8 @@ class Job(NamedTuple):
 
 
 class Result(NamedTuple):
+    """What one way of scoring achieved."""
+
     per_second: float
     answers: list[int]
     peak_gb: float

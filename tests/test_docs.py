@@ -29,7 +29,9 @@ def test_every_setting_is_in_the_manual():
 
 
 def test_the_example_strategy_picks_the_text_with_no_sentiment(capsys):
-    (lines,) = re.findall("```python\n(.*?)```", PAGES[ROOT / "docs" / "architecture.md"], re.DOTALL)
+    (lines,) = re.findall(
+        "```python\n(.*?)```", PAGES[ROOT / "docs" / "architecture.md"], re.DOTALL
+    )
     with patch.dict(STRATEGIES):
         exec(lines, {})
     assert capsys.readouterr().out == "[1]\n"

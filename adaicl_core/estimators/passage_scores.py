@@ -17,7 +17,7 @@ from adaicl_core.passages import passages
 from adaicl_core.types import Floats, Indices, Item, Reading
 
 _NAME_WEIGHT = 0.2  # of a passage's likeness to the class's name, which is all there is at first
-_TELLING_WEIGHT = 0.1
+_TELLING_WEIGHT, _USUAL_SPREAD = 0.1, 0.2
 _HIT_NOISE, _MISS_NOISE = 0.6, 1.0
 _ROUNDS, _FOLDS, _MISSES_A_TEXT = 3, 3, 2
 _MOST_TEXTS, _MOST_CLASSES = 200, 8  # so that a fit keeps nobody waiting
@@ -101,7 +101,11 @@ class PassageScores:
 
     @cached_property
     def _norms(self) -> tuple[Floats, Floats]:
-        return np.nanmean(self._raw_on_pool, axis=0), np.nanstd(self._raw_on_pool, axis=0) + 1e-6
+        """A few long texts say little about the spread, so a usual one is mixed in."""
+        raw = self._raw_on_pool
+        count = np.isfinite(raw).sum(axis=0)
+        spread = np.sqrt((count * np.nanvar(raw, axis=0) + _USUAL_SPREAD**2) / (count + 1))
+        return np.nanmean(raw, axis=0), spread
 
     def _best(self, readings: Sequence[Reading], weights: _Weights, keep: bool = False) -> Floats:
         found = np.full((len(readings), self._given.shape[1]), np.nan)

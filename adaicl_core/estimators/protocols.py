@@ -18,12 +18,16 @@ class Known(NamedTuple):
 
 
 class KShot(NamedTuple):
+    """Scores from prompts with examples: of the items asked about, and of labelled ones."""
+
     asked: Sequence[Scores]
     # Of the known items, made without their own label. They show how far to trust the others.
     held_out: Sequence[Scores | None]
 
 
 class Fit(Protocol):
+    """What an estimator has learnt from one set of labels."""
+
     def pool_beliefs(self) -> Floats:
         """For strategies: (items, labels) probabilities, or one column of certainty."""
 

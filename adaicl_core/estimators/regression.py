@@ -24,6 +24,8 @@ _K_SHOT_PENALTY = 0.2  # the sum of squared changes at which a k-shot reading is
 
 
 class Scale(Protocol):
+    """What the estimator needs to know of a task whose answer is a number."""
+
     @property
     def bounds(self) -> tuple[float, float] | None: ...
 
@@ -34,6 +36,8 @@ class Scale(Protocol):
 
 
 class Regression:
+    """The estimator for numbers, on one pool."""
+
     def __init__(self, pool: Sequence[Reading], scale: Scale) -> None:
         self.scale, self._frame, self.uses_model = scale, Frame(pool), all_scored(pool)
         terms = self._terms(pool)
@@ -68,6 +72,8 @@ class Regression:
 
 
 class RegressionFit(Fit):
+    """What one set of labels says about a number."""
+
     def __init__(self, pool: Regression, known: Known) -> None:
         self._pool, self._known = pool, known
         values: list[float] = list(known.answers)

@@ -17,6 +17,8 @@ def written_guess(scores: Scores | None) -> Guess:
 
 
 class Writing:
+    """The estimator for written answers, on one pool."""
+
     def __init__(self, pool: Sequence[Reading], overlap: Callable[[str, str], float]) -> None:
         self.overlap, self.centred = overlap, Centred(pool)
         self.points = self.centred(pool)
@@ -27,6 +29,8 @@ class Writing:
 
 
 class WritingFit(Fit):
+    """Chooses between the answer written with examples and the one written without."""
+
     def __init__(self, pool: Writing, known: Known) -> None:
         self._pool, self._known = pool, known
 

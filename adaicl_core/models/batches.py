@@ -82,4 +82,5 @@ def padded(
 
 def mean_states(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     """Each row's mean over its tokens, without the padding."""
+    mask = mask.to(states.device)  # a model can be spread over several cards
     return (mask[:, None].float() @ states.float())[:, 0] / mask.sum(dim=1, keepdim=True)

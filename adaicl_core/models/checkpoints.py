@@ -19,7 +19,7 @@ def at_checkpoints(callback: Callable[[], None]) -> Iterator[None]:
 
 
 class _AbandonedError(Exception):
-    pass
+    """Unwinds a forward pass that is no longer wanted."""
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from adaicl_core.models.protocols import Precision
 
 @dataclass(frozen=True)
 class Device:
+    """A processor or a GPU, and the precision that models have on it."""
+
     kind: str
     dtype: torch.dtype
     int8: bool = False  # the language model's linear layers; all else stays in `dtype`

@@ -19,6 +19,8 @@ _LEAST_OPEN_SHARE = 0.75  # dropping rows copies the cache, so it waits for a fe
 
 @dataclass
 class Draft:
+    """An answer that is being written."""
+
     tokens: list[int] = field(default_factory=list)
     log_probs: list[float] = field(default_factory=list)  # the ending's too
     is_open: bool = True

@@ -15,6 +15,8 @@ from adaicl_core.types import Scores
 
 
 class MaskedNetwork:
+    """Runs a masked language model on rows of tokens, in batches."""
+
     def __init__(self, model: Any, device: Device, blank_at: int) -> None:
         """`blank_at` counts back from the end of a row."""
         self.model, self._blank_at = sped_up(model, device), blank_at

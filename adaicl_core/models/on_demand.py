@@ -12,6 +12,8 @@ Kind = TypeVar("Kind", bound=Model)
 
 
 class _OnDemand:
+    """Stands in for a model, and loads it when it is first used."""
+
     def __init__(self, model: Model, load: Callable[[], None]) -> None:
         self.name, self.identity = model.name, model.identity
         self.manifest = getattr(model, "manifest", None)

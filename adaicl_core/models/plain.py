@@ -1,6 +1,6 @@
 """Score answers in the plainest way: one prompt and one answer a pass, with no cache.
 
-The fast way is checked against it whenever a model is loaded, and timed against it in benchmarks.
+The fast way is checked against it when a model that writes is loaded, and timed in benchmarks.
 """
 
 from collections.abc import Sequence

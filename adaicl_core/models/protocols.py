@@ -15,12 +15,16 @@ LONGEST_ANSWER = 192  # tokens that a model writes
 
 
 class Role(enum.StrEnum):
+    """Which of the three models is meant."""
+
     EMBEDDER = "embedder"
     LANGUAGE_MODEL = "language model"
     ENCODER = "encoder"
 
 
 class Model(Protocol):
+    """What all three models have."""
+
     name: str
     identity: str  # changes whenever the model's outputs could
 
@@ -31,11 +35,15 @@ class Model(Protocol):
 
 
 class Embedder(Model, Protocol):
+    """Turns a text into one vector."""
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text."""
 
 
 class LanguageModel(Model, Protocol):
+    """Scores the answers to a prompt, or writes one."""
+
     budget: int  # the longest prompt, in tokens
     writing_budget: int  # the same, with room left to write an answer
     can_write: bool
@@ -54,6 +62,8 @@ class LanguageModel(Model, Protocol):
 
 
 class Encoder(Model, Protocol):
+    """Turns each word of a text into a vector."""
+
     def encode(
         self, texts: Sequence[str], words: Sequence[Sequence[tuple[int, int]]]
     ) -> list[Floats]:

@@ -16,7 +16,7 @@ PROBES = (f"{_START}Superb.\n", f"{_START}The plot drags, and I left before the 
 PROBE_ANSWERS = ("very good", "very bad")
 _ROUNDING, _ROUNDING_SHARE = 0.5, 0.1  # how far 8 or 16 bits may move a log-probability
 _THINKING = re.compile(r"[<\[◁]\|?(think|thought|reason|channel)[^>\]▷]*[>\]▷]", re.IGNORECASE)
-_THINKING_END = re.compile(r"[<\[◁]/|<channel\|>")
+_THINKING_END = re.compile(r"[<\[◁]/(think|thought|reason)|<channel\|>", re.IGNORECASE)
 _TOKENS_TRIED = 4
 
 

@@ -32,11 +32,11 @@ class SentenceEmbedder:
     """A text too long for the model is cut into equal chunks, and gets their mean."""
 
     def __init__(self, name: str, device: Device) -> None:
-        self.name, self._device, self.is_on_gpu = name, device.without_int8(), device.kind != "cpu"
+        self.name, self._device = name, device.without_int8()
         families = (one for one in _PREFIXES if re.search(one, name, re.IGNORECASE))
         self._prefix = _PREFIXES.get(next(families, ""), "")
         self.identity = model_identity(name, self._device) + self._prefix
-        tokens = GPU_TOKENS if self.is_on_gpu else CPU_TOKENS
+        tokens = CPU_TOKENS if device.kind == "cpu" else GPU_TOKENS
         self._batches = Batches(tokens * _CHARACTERS_A_TOKEN)
         self._tokenizer_in_use = threading.Lock()
 

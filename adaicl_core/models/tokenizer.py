@@ -10,7 +10,7 @@ from typing import Any
 from adaicl_core.models.answer_tree import Tokens
 
 _LONE_SPACE = re.compile(r" (?<=\S )(?=\S)")
-_MOST_CHARACTERS, _MOST_WORDS = 1_000_000, 100_000  # that are remembered
+_MOST_CHARACTERS = 1_000_000  # that are remembered of prompts, and as many of words
 _PROBE = (
     "Q: In 1999, it's the <b> </b>  end of the world...\n- as we\n  know it (naïve) 你好 ok?\nA:"
 )
@@ -32,6 +32,7 @@ class PromptTokenizer:
         # A word after a space is held without it, and the start of a prompt on its own.
         self._starts: dict[str, Tokens] = {}
         self._words: dict[str, Tokens] = {}
+        self._word_characters = 0
         self._prompts: dict[str, Tokens] = {}  # each is measured before it is read
         self._is_by_word = self._by_word([_PROBE]) == self._tokenized([_PROBE])
 
@@ -40,8 +41,8 @@ class PromptTokenizer:
         with self._lock:
             if self._characters > _MOST_CHARACTERS:
                 self._prompts, self._characters = {}, 0
-            if len(self._starts) + len(self._words) > _MOST_WORDS:
-                self._starts, self._words = {}, {}
+            if self._word_characters > _MOST_CHARACTERS:
+                self._starts, self._words, self._word_characters = {}, {}, 0
             if new := [prompt for prompt in prompts if prompt not in self._prompts]:
                 found = self._by_word(new) if self._is_by_word else self._tokenized(new)
                 self._prompts.update(zip(new, found, strict=True))
@@ -62,6 +63,7 @@ class PromptTokenizer:
     def _learn(self, known: dict[str, Tokens], texts: set[str], before: str) -> None:
         if new := [text for text in texts if text not in known]:
             known.update(zip(new, self._tokenized([before + text for text in new]), strict=True))
+            self._word_characters += sum(map(len, new))
 
     def _tokenized(self, texts: list[str]) -> list[Tokens]:
         # Splitting special tokens keeps a user's "<|im_end|>" from ending the turn.

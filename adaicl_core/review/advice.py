@@ -22,6 +22,8 @@ _DONE = (
 
 
 class Advice(NamedTuple):
+    """Whether to go on, and why."""
+
     action: Action
     reason: str
 

@@ -26,6 +26,8 @@ _AUDITS_A_STRATUM, _MOST_STRATA = 8, 3
 
 
 class Estimate(NamedTuple):
+    """How good the suggestions for the rest are, with a 95% interval."""
+
     accuracy: float  # or the task's own metric
     low: float
     high: float
@@ -33,6 +35,8 @@ class Estimate(NamedTuple):
 
 
 class Audit(NamedTuple):
+    """A person's answer to a task that was drawn at random, beside our hidden guess."""
+
     guess: Guess  # made without its answer
     answer: Answer
     weight: float = 1.0  # the inverse of its chance of being drawn, beside an even draw

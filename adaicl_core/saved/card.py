@@ -81,5 +81,5 @@ def _speeds(question: Question, bulk: BulkReader) -> str:
     return (
         f"`--fast` gives the ordinary answer for {handover.agreement:.1%} of the "
         f"saved texts, and leaves {handover.left:.0%} of them to the language model. Each text was "
-        "judged by a student that had not learnt from it."
+        "judged by a faster model that had not learnt from it."
     )

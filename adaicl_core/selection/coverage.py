@@ -78,6 +78,8 @@ def hard_share(labels: int, first: float = HARD_SHARE) -> float:
 
 
 class HardItems(NamedTuple):
+    """The items that the model is least sure of, the others, and what each covers."""
+
     hard: Indices
     easy: Indices
     sets: Callable[[Indices], csr_array]  # the hard items that each of these centres covers

@@ -83,12 +83,12 @@ def egonets(graph: csr_array, centres: Indices, hard: Indices, hops: int) -> csr
 
 
 def neighbour_bounds(
-    items: int, budget: int, hard_share: float, hops: int, rounds: int, covered_share: float = 0.5
+    items: int, budget: int, hard_share: float, hops: int, rounds: int
 ) -> tuple[float, float]:
-    """Equation 7: the m at which a round covers `covered_share` of the hard items, and all."""
+    """Equation 7: the m at which a round covers half of the hard items, and all."""
     hard = int(hard_share * items)
 
     def covering(count: int) -> float:
         return float((rounds * count / (hard_share**hops * budget)) ** (1 / hops))
 
-    return covering(int(covered_share * hard)), covering(hard)
+    return covering(hard // 2), covering(hard)

@@ -77,5 +77,7 @@ class Situation:
 
 
 class Strategy(Protocol):
+    """Chooses which items to label next."""
+
     def __call__(self, situation: Situation, count: int) -> Indices:
         """`count` distinct candidates, or all there are, the most useful first."""

@@ -17,6 +17,8 @@ BINS = 10
 
 
 class Bin(NamedTuple):
+    """The guesses in one range of confidence."""
+
     confidence: float
     accuracy: float
     share: float  # of all suggestions
@@ -75,6 +77,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Outcome:
+    """All the runs of one strategy."""
+
     strategy: str
     metric: str
     runs: list[Run]  # one a seed

@@ -50,6 +50,8 @@ class Rows:
 
 @dataclass(frozen=True)
 class Plan:
+    """The settings of a simulation."""
+
     budget: int  # all labels, a k-means start too
     strategy: str = DEFAULT_STRATEGY
     options: SelectionOptions = field(default_factory=SelectionOptions)
@@ -75,7 +77,7 @@ class Plan:
         if self.tune and (reason := why_not(task)):
             raise PlanError(reason.removesuffix("."))
         if self.tune and (self.predictor == "icl" or self.strategy == PSEUDO_LABEL):
-            raise PlanError("Tuning adds to the blend, so it cannot go with icl or pseudo-label")
+            raise PlanError("Tuning cannot go with the icl predictor or the pseudo-label strategy")
         if self.strategy not in SIMULATED_STRATEGIES:
             names = ", ".join(SIMULATED_STRATEGIES)
             raise PlanError(f"There is no strategy '{self.strategy}'. Choose one of: {names}")
@@ -100,10 +102,10 @@ class Plan:
         if not isinstance(task, Choice):
             raise PlanError("Finding, counting and accepting need a task with classes")
         if self.predictor == "icl":
-            raise PlanError("Finding, counting and accepting go by the blend, and not by icl")
+            raise PlanError("Finding, counting and accepting cannot use the icl predictor")
         if self.find is None:
             return
         if self.audit_share or self.max_error or pool.groups:
             raise PlanError("A search draws no audits, so it cannot count or accept as well")
         if not any(self.find in task.classes_of(answer) for answer in pool.labels.values()):
-            raise PlanError("A seed's pool has no row with the label to find")
+            raise PlanError("A run has drawn no row with the label to find. Give more rows of it")

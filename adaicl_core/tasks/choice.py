@@ -26,6 +26,8 @@ _LEAST_PROBABILITY = 1e-3
 
 @dataclass(frozen=True)
 class Choice(Task, Classes):
+    """A task whose answers are made of fixed labels."""
+
     labels: tuple[Label, ...]
     aim: Aim = field(default=DEFAULT_AIM, kw_only=True)  # the score that suggestions serve
 

@@ -18,6 +18,8 @@ _NUMBER = re.compile(r"(?:(?<!\w)-)?(?:\d+(?:,\d{3})*(?:\.\d+)?|(?<!\w)\.\d+)")
 
 @dataclass(frozen=True)
 class FreeText(Task):
+    """A task whose answer the language model writes."""
+
     by_final_number: bool = False  # the metric
 
     default_question = "Write the answer."

@@ -19,6 +19,8 @@ _LEAST_RATIO = 0.5
 
 @dataclass(frozen=True)
 class MultiChoice(Choice):
+    """A task in which several labels can be right at once."""
+
     most: int | None = None  # labels in one answer
 
     default_question = "Which options apply?"

@@ -18,6 +18,7 @@ class Pairwise(SingleChoice):
 
     default_question = "Which answer is better?"
     takes_prompts = reads_passages = False
+    shares_answers = False  # a pair in the other order looks like a near-copy
 
     @property
     def asked(self) -> Wording:

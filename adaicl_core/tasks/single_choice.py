@@ -12,6 +12,8 @@ from adaicl_core.types import Floats, Guess, Indices
 
 @dataclass(frozen=True)
 class SingleChoice(Choice):
+    """A task with exactly one right label."""
+
     default_question = "Which option fits best?"
     metric = "accuracy"
     allows_several = False

@@ -17,6 +17,8 @@ from adaicl_core.wording import Label, Wording
 
 @dataclass(frozen=True)
 class Prompt:
+    """The text that the language model is given, and what went into it."""
+
     text: str
     examples: tuple[Example, ...]  # those that fitted, nearest first
     options: tuple[int, ...]  # those that it asks about

@@ -18,6 +18,8 @@ _LONGEST_CONTEXT = 512
 
 
 class Backbone:
+    """A pretrained masked language model, with its tokenizer."""
+
     def __init__(self, name: str) -> None:
         import transformers  # takes seconds to import
 

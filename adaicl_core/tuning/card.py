@@ -10,7 +10,7 @@ import json
 from pathlib import Path
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-folder = Path("{{folder}}")
+folder = Path(".")
 prompt = json.loads((folder / "{FILE}").read_text(encoding="utf-8"))
 tokenizer = AutoTokenizer.from_pretrained(folder)
 model = AutoModelForMaskedLM.from_pretrained(folder)
@@ -23,17 +23,17 @@ print(dict(zip(prompt["labels"], scores.softmax(0).tolist())))
 _WITH_HEAD = """\
 from transformers import pipeline
 
-print(pipeline("text-classification", "{folder}", top_k=None)({texts}))
+print(pipeline("text-classification", ".", top_k=None)({texts}))
 """
 
 
-def loading_lines(has_prompt: bool, fields: int, folder: str = ".") -> str:
+def loading_lines(has_prompt: bool, fields: int) -> str:
     """They need transformers alone, and print each label's probability."""
     if has_prompt:
         texts = ", ".join(f'{name}="A fine film."' for name in field_names(fields))
-        return _WITH_PROMPT.format(folder=folder, texts=texts)
+        return _WITH_PROMPT.format(texts=texts)
     pair = '{"text": "A fine film.", "text_pair": "A fine film."}'
-    return _WITH_HEAD.format(folder=folder, texts=pair if fields > 1 else '"A fine film."')
+    return _WITH_HEAD.format(texts=pair if fields > 1 else '"A fine film."')
 
 
 def card(manifest: Manifest) -> str:

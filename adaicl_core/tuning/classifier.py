@@ -25,6 +25,8 @@ _LEAST_TEXT = 8  # tokens that a template must leave room for
 
 @dataclass(frozen=True)
 class Row:
+    """One input's tokens, and where its blank is."""
+
     tokens: Tokens
     blank: int = 0
 
@@ -33,6 +35,8 @@ class Row:
 
 
 class Classifier(ABC):
+    """A model that gives each class a probability, and can be trained."""
+
     draws = 1
     learning_rate = 1e-5
 
@@ -71,6 +75,8 @@ class Classifier(ABC):
 
 
 class HeadClassifier(Classifier):
+    """Classifies through a new output layer, with no prompt."""
+
     learning_rate = 2e-5  # it has further to go
 
     def __init__(self, backbone: Backbone, goal: Goal) -> None:

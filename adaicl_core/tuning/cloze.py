@@ -13,6 +13,8 @@ MASK = "mask"
 
 @dataclass(frozen=True)
 class Cloze:
+    """A prompt for a masked language model."""
+
     template: str  # for str.format, with {mask}, {text}, {text2} and so on
     words: tuple[str, ...]
 

@@ -20,6 +20,8 @@ from adaicl_core.types import Item
 
 @dataclass(frozen=True)
 class TuningContext:
+    """The models, the goal and the settings of one tuning run."""
+
     backbone: Backbone
     goal: Goal
     cloze: Cloze

@@ -16,6 +16,8 @@ _BEAM_PASSES = 0.1  # one token of one beam of T5-base, for one row
 
 
 class Cost(NamedTuple):
+    """How many fine-tunings a method makes, and how long they may take."""
+
     fine_tunings: int
     least_seconds: float
     most_seconds: float

@@ -12,6 +12,8 @@ SIMILAR_SHARE = 0.5
 
 
 class Demonstrations:
+    """The labelled examples that can be shown, by class."""
+
     def __init__(self, classes: Sequence[Sequence[Item]], embed: Embed | None, draws: int) -> None:
         """With no `embed`, any example of a class may be drawn, as in GPT-3."""
         self.classes, self.draws, self._embed = classes, draws, embed

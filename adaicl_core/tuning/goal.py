@@ -18,6 +18,8 @@ class TuningError(ValueError):
 
 
 class Scale(NamedTuple):
+    """The two ends of a number's range, and the middle of its labels."""
+
     low: float
     median: float
     high: float
@@ -35,8 +37,8 @@ class Goal:
     def of(cls, task: Task, answers: Collection[Answer]) -> "Goal":
         if not isinstance(task, Number | SingleChoice) or not task.takes_prompts:
             raise TuningError(
-                "Tuning is for one choice of several, a rating or a number. Several labels at "
-                "once, spans and written answers are served by the blend: see adaicl export"
+                "Tuning is for one choice among fixed labels, a rating or a number. To label "
+                "other kinds of task, use adaicl export or adaicl save"
             )
         if not answers:
             raise TuningError("Nothing is labelled yet")

@@ -18,6 +18,8 @@ FILE = "prompt.json"
 
 
 class Manifest(BaseModel):
+    """How a tuned model was made, and how it is prompted."""
+
     format: Literal[1] = 1
     method: MethodName
     base_model: str

@@ -16,7 +16,7 @@ Key = TypeVar("Key", bound=Hashable)
 def why_not(task: Task) -> str | None:
     """None if the slow learner can learn this kind of task."""
     if type(task) is not SingleChoice:
-        return "Tuning is only for Choices with one right label."
+        return "Tuning is only for fixed Choices with one right label."
     if task.is_shortlisted:
         return "Tuning is not for tasks with this many labels."
     return None

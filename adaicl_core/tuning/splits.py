@@ -13,6 +13,8 @@ _MOST_NAMED = 5
 
 
 class Split(NamedTuple):
+    """Labelled items to train on, and others that are held out."""
+
     train: list[Example]
     dev: list[Example]
 

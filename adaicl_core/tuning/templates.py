@@ -26,12 +26,16 @@ _WORD_START = "\N{LOWER ONE EIGHTH BLOCK}"
 
 
 class _Beam(NamedTuple):
+    """One unfinished template in a beam search."""
+
     score: float
     tokens: Tokens
     cache: Any = None  # of all but the last token
 
 
 class TemplateWriter:
+    """Proposes templates with a T5 model."""
+
     def __init__(self, name: str, device: str) -> None:
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **NO_CODE)
         self._sentinels = self._tokenizer.convert_tokens_to_ids(_SENTINELS)

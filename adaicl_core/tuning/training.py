@@ -34,6 +34,8 @@ class Merit(NamedTuple):
 
 @dataclass(frozen=True)
 class _Solved(Row):
+    """An input with the probability that each class should get."""
+
     shares: Sequence[float] = ()
 
 

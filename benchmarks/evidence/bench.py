@@ -1,7 +1,7 @@
 """What all parts share: the sets, the models, and results that are kept between runs."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,20 @@ from adaicl_backend.commands.simulate import Simulator
 from adaicl_backend.datasets import Dataset, load_dataset
 from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Settings
+from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
 from adaicl_core.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import Plan, Rows, simulate
+from adaicl_core.types import Item
 
 POOL_SIZE, TEST_SIZE = 500, 300
 
 
 @dataclass(frozen=True)
 class Bench:
+    """Loads sets, runs simulations and keeps their results."""
+
     folder: Path
     out: Path
     settings: Settings
@@ -50,6 +54,10 @@ class Bench:
 
         key = f"{name}-{plan.strategy}-{plan.budget}-labels-{plan.examples}-shot-{seeds}-seeds"
         return self.once(key, measure)
+
+
+def pool_of(bulk: BulkReader, items: Iterable[Item]) -> Pool:
+    return Pool(bulk.reader.task, bulk.read_pool(items), bulk.reader.embed_labels())
 
 
 def taught(pool: Pool, rows: Rows) -> Learner:

@@ -19,7 +19,7 @@ from adaicl_core.simulation import Plan, Rows, simulate
 from adaicl_core.simulation.audited import accepted, class_figures
 from adaicl_core.types import Item
 from benchmarks.evidence import real
-from benchmarks.evidence.bench import Bench, print_table, taught
+from benchmarks.evidence.bench import Bench, pool_of, print_table, taught
 
 SETS, SEEDS = real.SETS, 20
 _AUDIT_SHARE, _LOOKS, _SHOWN = 0.5, (20, 50, 100, 150), (50, 150)  # looks are in audits
@@ -65,7 +65,7 @@ def _measure(bench: Bench, name: str, seed: int) -> Json:
         f"audits-{name}-{seed}", lambda: simulate(plan, [rows], None, bulk).report()
     )
     (picked,), (audited,), (weights,) = (report[k] for k in ("picked", "audited", "audit_weights"))
-    pool = Pool(dataset.task, bulk.read_pool(rows.items.values()), bulk.reader.embed_labels())
+    pool = pool_of(bulk, rows.items.values())
     audits = {rows.items[row]: weight for row, weight in zip(audited, weights, strict=True)}
     before: dict[float, Action] = dict.fromkeys(_TARGETS, "go on")
     ends = {count: picked.index(audited[count - 1]) + 1 for count in _LOOKS}

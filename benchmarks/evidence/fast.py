@@ -13,7 +13,6 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.runtime.models import configured, device_for
 from adaicl_core.bulk import BulkReader
 from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
 from adaicl_core.predictor import Predictor
 from adaicl_core.reader import Reader
 from adaicl_core.reading_keys import MemoryCache
@@ -24,7 +23,7 @@ from adaicl_core.tasks import Task
 from adaicl_core.tasks.metrics import macro_f1
 from adaicl_core.types import Answer
 from benchmarks.evidence import real
-from benchmarks.evidence.bench import Bench, print_table
+from benchmarks.evidence.bench import Bench, pool_of, print_table
 from benchmarks.saving.common import ADAICL, measured, rows_in, write_rows
 
 _LARGE, _LARGE_ROWS = "agnews_large", 10_000
@@ -95,7 +94,7 @@ def _taught(bench: Bench, dataset: Dataset, seed: int) -> Learner:
     """Each seed starts from another label."""
     rows = dataset.pool.only(list(dataset.pool.items)[:_POOL])
     bulk, labels = bench.simulator.reader(dataset.task), dict(rows.examples())
-    pool = Pool(dataset.task, bulk.read_pool(labels), bulk.reader.embed_labels())
+    pool = pool_of(bulk, labels)
     learner, picked = Learner(pool, STRATEGIES[DEFAULT_STRATEGY]), [pool.items[seed]]
     while len(learner.labels) < _LABELS:
         learner.teach(picked[0], pool.readings[picked[0]], labels[picked[0]])

@@ -12,12 +12,11 @@ import numpy as np
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, parse_config
 from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import Plan, Rows, simulate
 from adaicl_core.tasks import Pairwise
 from adaicl_core.types import Answer, Item, Span
-from benchmarks.evidence.bench import Bench, point_at, print_table
+from benchmarks.evidence.bench import Bench, point_at, pool_of, print_table
 from benchmarks.saving.common import rows_in
 
 SEEDS = 3
@@ -156,7 +155,7 @@ def _measure(bench: Bench, name: str, seeds: int) -> Json:
     report = simulate(Plan(max(_LABELS)), list(map(pool.drawn, range(seeds))), test, bulk).report()
     if not isinstance(task, Pairwise):
         return report
-    read = Pool(task, bulk.read_pool(pool.items.values()), bulk.reader.embed_labels())
+    read = pool_of(bulk, pool.items.values())
     learner = Learner(read, STRATEGIES[DEFAULT_STRATEGY])
     for item, label in pool.examples()[: max(_LABELS)]:
         learner.teach(item, read.readings[item], label)

@@ -161,6 +161,8 @@ def _setfit(bench: Bench, name: str, budget: int, seed: int = 0) -> Json:
 
 
 class _OnEmbeddings(small_text.SklearnClassifier):  # type: ignore[misc]
+    """A small-text classifier whose inputs are already embeddings."""
+
     def embed(self, rows: Any, return_proba: bool = False, **_: Any) -> Any:
         return (rows.x, self.predict_proba(rows)) if return_proba else rows.x
 

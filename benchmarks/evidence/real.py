@@ -7,12 +7,11 @@ from statistics import fmean
 from adaicl_backend.json_type import Json
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import Plan, simulate
 from adaicl_core.tasks.choice import Choice
 from adaicl_core.tasks.metrics import macro_f1
-from benchmarks.evidence.bench import Bench, point_at, print_table
+from benchmarks.evidence.bench import Bench, point_at, pool_of, print_table
 
 SETS = (
     *("citation_intent", "counselling", "fomc_tone"),
@@ -82,7 +81,7 @@ def _with_all_labels(bench: Bench, name: str, seeds: int) -> Json:
         (items, truth), asked = zip(*dataset.test.examples(), strict=True), dataset.test.items
         readings = bulk.read(asked.values())
         for pool in map(dataset.pool.drawn, range(seeds)):
-            read = Pool(task, bulk.read_pool(pool.items.values()), bulk.reader.embed_labels())
+            read = pool_of(bulk, pool.items.values())
             learner = Learner(read, STRATEGIES[DEFAULT_STRATEGY])
             for item, label in pool.examples():
                 learner.teach(item, read.readings[item], label)

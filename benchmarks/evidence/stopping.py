@@ -13,7 +13,7 @@ from adaicl_core.selection import SelectionOptions
 from adaicl_core.simulation import Plan, Rows, simulate
 from adaicl_core.types import Item
 from benchmarks.evidence import learner as learner_part
-from benchmarks.evidence.bench import Bench, print_table, taught
+from benchmarks.evidence.bench import Bench, pool_of, print_table, taught
 
 SETS, SEEDS = learner_part.SETS, 20
 _LOOKS = {1500: (80, 130, 180, 230, 280), 500: (80, 130)}  # by the pool's size
@@ -60,7 +60,7 @@ def _measure(bench: Bench, name: str, size: int, seed: int) -> Json:
     plan = Plan(_LOOKS[size][-1], options=options, audit_share=_AUDIT_SHARE, whole_curve=False)
     report = simulate(plan, [rows], None, bulk).report()
     (picked,), (audited,), (weights,) = (report[k] for k in ("picked", "audited", "audit_weights"))
-    pool = Pool(dataset.task, bulk.read_pool(rows.items.values()), bulk.reader.embed_labels())
+    pool = pool_of(bulk, rows.items.values())
     audits = {rows.items[row]: weight for row, weight in zip(audited, weights, strict=True)}
     rng = np.random.default_rng(seed)
     at_random = rng.permutation(list({item: row for row, item in rows.items.items()}.values()))

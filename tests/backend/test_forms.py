@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 import pytest
 
-from adaicl_backend.datasets import load_dataset
+from adaicl_backend.commands.import_labels import make_plan
+from adaicl_backend.datasets import Layout, load_dataset
 from adaicl_backend.export.prompt import prompt_file
 from adaicl_backend.labeling import MisfitError, parse_config
 from adaicl_backend.studio.records import Task
@@ -16,6 +17,7 @@ from tests.backend.test_audits import reviewed
 from tests.backend.test_controls import status
 from tests.backend.test_dashboard import PAGES, part, served
 from tests.backend.test_files import read, written
+from tests.backend.test_import import project_of as fetched
 from tests.backend.test_predict import models, run, saved  # noqa: F401
 from tests.fakes import TOPICS, texts, topic_of
 from tests.kinds import FEW, options, tag
@@ -175,6 +177,67 @@ def test_swapping_two_answers_swaps_the_suggestion_even_if_one_side_always_won(t
             "right",
         }
         assert one.confidence == pytest.approx(other.confidence, abs=1e-4)
+
+
+def ranked(*ids):
+    return {"text": "?", "list": [{"id": one, "body": f"note {at}"} for at, one in enumerate(ids)]}
+
+
+def test_equal_lists_are_labelled_and_imported_each_in_its_own_ids(tmp_path):
+    project, rows = project_of(tmp_path, CASES["ranker"], 3), [ranked(*"ab"), ranked(*"xy")]
+    out = run(saved(project, tmp_path / "labeller"), written(tmp_path / "in.jsonl", rows))
+    assert [sorted(row["label"]) for row in read(out)] == [["a", "b"], ["x", "y"]]
+
+    labelled = [rows[0] | {"label": ["b", "a"]}, rows[1] | {"label": ["y", "x"]}]
+    file = written(tmp_path / "labels.jsonl", labelled)
+    plan = make_plan(fetched(rows, project.form), file, None, None)
+    orders = [result[0]["value"]["ranker"]["answer"] for result in plan.annotations.values()]
+    assert orders == [["b", "a"], ["y", "x"]]
+
+
+def test_a_ranking_is_kept_whole_and_needs_distinct_ids():
+    form, ids = parse_config(config(CASES["ranker"].tags)), list(map(str, range(60)))
+    control, (item, _) = form.driver.control, form.read_item(ranked(*ids))
+    assert control.cell(control.answer(control.values_in(ids[::-1]), item), item) == ids[::-1]
+    for data in (ranked(1, 1), ranked(1, None)):
+        assert "needs a different id for each item" in form.read_item(data)[1]
+
+
+def test_fixed_choices_beside_a_tasks_own_keep_their_paths_and_need_no_list():
+    nested = '<Choice value="a"><Choice value="b"/></Choice>'
+    form = parse_config(config(tag("Taxonomy", nested, 'value="$list"')))
+    item, _ = form.read_item({"text": "?"})
+    assert form.driver.control.values((1,), item) == [{"taxonomy": [["a", "b"]]}]
+
+
+def test_a_folder_saved_before_own_choices_were_read_needs_no_column_for_them():
+    form = config(tag("Choices", FEW), '<Choices name="own" toName="text" value="$list"/>')
+    layout = Layout(config=form, control="answer", columns={"text": "text"})
+    assert layout.item(listed(0)) == ("Which?",)
+
+
+@pytest.mark.parametrize("odd", ["\x0b", "&#11;", "\x01", "\ud83d"])
+def test_odd_characters_in_html_are_read(odd):
+    form = parse_config(config(CASES["ranker"].tags))
+    page = f"<p>one <script>x</script>{odd} two<!-- c --></p>{odd} three"
+    (_, text), _ = form.read_item({"text": "?", "list": [{"id": 1, "html": page}]})
+    assert [word for word in text.split() if word.isalpha()] == ["one", "two", "three"]
+
+
+def test_a_cut_page_is_named_and_a_task_with_no_text_has_no_spans():
+    form = parse_config(config(CASES["html"].tags))
+    (_, text), note = form.read_item({"text": "?", "page": "word " * 30_000})
+    assert ("very long" in note, text.page.text[:4]) == (True, "word")
+    assert form.driver.control.cell((), ()) == []
+
+
+def test_a_pair_does_not_take_the_label_of_its_mirror_image(tmp_path):
+    one, other = (" ".join(texts(40)) + end for end in (" Yes.", " No."))
+    project = project_of(tmp_path, CASES["pairwise"], 0)
+    pairs = [{"text": "?", "a": a, "b": b} for a, b in ((one, other), (other, one))]
+    project.sync([Task(id=number, data=data) for number, data in enumerate(pairs)])
+    project.work().answer(0, result=project.form.driver.control.result(0, ()))
+    assert project.work().suggest(1).result[0]["value"]["selected"] == "right"
 
 
 def test_a_span_in_html_is_found_by_its_path_its_offsets_or_its_text():

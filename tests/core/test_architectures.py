@@ -92,7 +92,7 @@ def test_a_model_that_always_thinks_is_refused(tmp_path):
     network = Network(load_weights(saved(tmp_path, "llama"), CPU)[0], CPU)
     for answering in ("very good", "<think>\n\n</think>\n\nvery good"):
         check_answers_at_once(network, ROWS[0], lambda _, text=answering: text)
-    for thinking in ("<think>\nOkay, so", "<|channel|>analysis", "[THINK]The"):
+    for thinking in ("<think>\nOkay, so", "<|channel|>analysis", "[/INST][THINK]The"):
         with pytest.raises(UnusableModelError, match="always thinks"):
             check_answers_at_once(network, ROWS[0], lambda _, text=thinking: text)
 

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+from adaicl_core.models.checkpoints import at_checkpoints, checkpoint
 from adaicl_core.pipeline import pipelined
 
 
@@ -23,3 +24,10 @@ def test_what_ran_before_a_failure_is_stored():
     with pytest.raises(ZeroDivisionError):
         list(pipelined([2, 1, 0], int, lambda step: 1 / step, stored.append))
     assert stored == [2, 1]
+
+
+def test_preparing_a_step_pauses_where_the_caller_would():
+    paused = []
+    with at_checkpoints(lambda: paused.append(True)):
+        list(pipelined(range(3), lambda step: checkpoint(), repr, repr))
+    assert len(paused) == 3

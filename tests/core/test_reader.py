@@ -74,3 +74,9 @@ def test_a_k_shot_reading_stands_only_while_its_examples_do():
     assert readings.newest(item, {other: 2}) is None
     assert readings.newest(item, {}) is None
     assert readings.held_out({other: 1, item: 0}) == {item: "if money"}
+
+
+def test_a_text_whose_passages_are_all_longer_than_the_room_still_reaches_the_prompt():
+    model = FakeModel()
+    Reader(TASK, FakeEmbedder(), model, MemoryCache()).read([(f"Food.{' ' * 2000}sport. " * 401,)])
+    assert "Food." in model.seen[0]

@@ -53,6 +53,8 @@ def _templates(context: TuningContext, split: Split) -> list[str]:
 
 
 class _Contest:
+    """Tunes each candidate prompt, and keeps the best so far."""
+
     best: PromptClassifier
 
     def __init__(self, context: TuningContext, split: Split) -> None:

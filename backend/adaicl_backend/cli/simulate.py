@@ -60,7 +60,7 @@ def simulate(
         typer.Option(help=f"Repeat it to compare. One of: {', '.join(SIMULATED_STRATEGIES)}."),
     ] = None,
     predictor: Annotated[
-        Literal["blend", "icl"], typer.Option(help="icl is the paper's: k-shot prompting alone.")
+        Literal["blend", "icl"], typer.Option(help="icl uses a prompt with examples, and no more.")
     ] = "blend",
     examples: Annotated[
         int | None,

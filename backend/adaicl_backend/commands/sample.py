@@ -11,7 +11,7 @@ from adaicl_backend.files.corpus import Corpus
 from adaicl_backend.files.records import Wanted
 from adaicl_backend.files.writing import format_of, write
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.strings import folded
 from adaicl_core.progress import Progress
 
 _IMPORTABLE = ("csv", "json")  # into Label Studio

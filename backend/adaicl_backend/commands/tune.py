@@ -14,11 +14,12 @@ from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.datasets import Dataset
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling.controls.control import folded, label_words
+from adaicl_backend.labeling.controls.control import label_words
 from adaicl_backend.predicting.tuned_labeller import READING_FILE
 from adaicl_backend.runtime.allocator import tune_allocator
 from adaicl_backend.runtime.models import embedding_with, loading
 from adaicl_backend.settings import Settings
+from adaicl_backend.strings import folded
 from adaicl_core.progress import Progress
 from adaicl_core.tuning import Cloze, Goal, MethodName, Search, Split, splits
 from adaicl_core.types import Example
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Recipe:
+    """The flags that say how to tune."""
+
     method: MethodName
     model: str
     template: str | None

@@ -13,8 +13,9 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.files.records import UNNAMED
 from adaicl_backend.files.text import read_text
 from adaicl_backend.labeling import Form, Guidance, UnsupportedConfigError, parse_config
-from adaicl_backend.labeling.controls.control import folded, without_full_stop
+from adaicl_backend.labeling.controls.control import without_full_stop
 from adaicl_backend.project.quality.counts import groups
+from adaicl_backend.strings import folded
 from adaicl_core.simulation import Rows
 from adaicl_core.tasks import Task
 
@@ -26,6 +27,8 @@ _NUMBER = re.compile(r"[\d\s.,:+-]*")
 
 @dataclass(frozen=True)
 class Dataset:
+    """A task with its labelled rows, and perhaps others to test on."""
+
     task: Task
     pool: Rows
     test: Rows | None

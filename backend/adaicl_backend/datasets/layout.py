@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,7 +13,7 @@ from adaicl_backend.datasets.rows import Row, plain
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Guidance, parse_config
-from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.strings import folded
 from adaicl_core.types import Item
 
 
@@ -43,7 +44,10 @@ class Layout(BaseModel):
 
     @cached_property
     def form(self) -> Form:
-        return parse_config(self.config, Guidance(self.control))
+        """A folder that was saved before a task's own choices were read has no such field."""
+        form = parse_config(self.config, Guidance(self.control))
+        known = (one for one in form.fields if _root(one.paths[0]) in self.columns)
+        return replace(form, fields=tuple(known))
 
     def reading_from(self, columns: Sequence[str]) -> "Layout":
         """The same, for a file that calls the columns otherwise."""

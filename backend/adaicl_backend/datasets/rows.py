@@ -10,7 +10,7 @@ from adaicl_backend.files.json_files import jsonable
 from adaicl_backend.files.records import Record, Wanted, is_blank, no_answers
 from adaicl_backend.files.source import Source
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.strings import folded
 from adaicl_backend.studio.records import Annotation
 
 

@@ -12,6 +12,7 @@ from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.annotations import Answers
+from adaicl_backend.strings import first_few
 from adaicl_core.progress import Progress
 from adaicl_core.review.confidence import NO_CORRECTION
 from adaicl_core.student import Student, why_no_student
@@ -75,7 +76,7 @@ class Labels:
         if self._figures and self._figures.acceptance:
             notes.insert(1, acceptance_note(self._figures, self._let_through))
         if tasks := self._texts.unlisted:
-            named = ", ".join(map(str, tasks[:_GAPS_NAMED])) + ", ..." * (len(tasks) > _GAPS_NAMED)
+            named = first_few(tasks, _GAPS_NAMED)
             notes.append(f"Label Studio fails to list {len(tasks):,} task(s), left empty: {named}.")
         return " ".join(notes)
 
@@ -152,8 +153,9 @@ def check_ready(control: ControlLearner, snapshot: Snapshot) -> None:
 def check_can_accept(session: Session) -> None:
     if not session.form.driver.class_names:
         raise AdaICLError(
-            "An error rate needs answers that are right or wrong: Choices or a Taxonomy. For this "
-            "kind of task, leave out the less sure suggestions with --min-confidence."
+            "An error rate needs answers that are right or wrong: Choices or a Taxonomy with fixed "
+            "labels, or Pairwise. For this kind of task, leave out the less sure suggestions with "
+            "--min-confidence."
         )
 
 

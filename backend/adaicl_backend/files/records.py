@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.strings import folded
 
 LINES_ABOVE_HEADER = 20
 UNNAMED = "unnamed_"  # and its number, for a column that has values and no name

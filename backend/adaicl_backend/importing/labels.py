@@ -9,7 +9,7 @@ from adaicl_backend.files.delimited import unguarded
 from adaicl_backend.files.records import Record
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Labeling
-from adaicl_backend.labeling.controls.control import folded
+from adaicl_backend.strings import folded
 
 _OURS = ("label", "source", "confidence", "audit", "weight", "annotators", "disputed", "error")
 _SOURCES = {"human", "accepted", "model", "", None}

@@ -14,10 +14,10 @@ from adaicl_backend.files.delimited import unguarded
 from adaicl_backend.files.records import is_blank
 from adaicl_backend.importing.labels import Offered
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.fetch import Fetched
 from adaicl_backend.project.sync.tasks import Texts
+from adaicl_backend.strings import folded
 from adaicl_core.types import Answer, Item
 
 # Why a row changes nothing.
@@ -162,6 +162,8 @@ class Planner:
         return result
 
     def _answers(self, row: Offered, item: Item) -> dict[str, Answer]:
+        if (own := self._layout.item(row.data)) and own == item:
+            item = own  # the same texts, with the ids that the row's label refers to
         found = (
             (name, answer_in(row.rows[name], labeling, item))
             for labeling in self._form.labelings

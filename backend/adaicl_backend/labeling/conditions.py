@@ -12,6 +12,8 @@ from adaicl_backend.limits import CONTROLS
 
 @dataclass(frozen=True)
 class Condition:
+    """One `visibleWhen` rule, about another control's choices."""
+
     control: str  # empty for any
     choices: frozenset[str]  # empty for any
     when_selected: bool

@@ -14,7 +14,7 @@ from adaicl_backend.labeling.form import Form, Labeling
 from adaicl_backend.labeling.guidance import Guidance
 from adaicl_backend.labeling.html_text import visible_text
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError, check_limit, parse_tags
-from adaicl_core.tasks import Remark, Spans, Wording
+from adaicl_core.tasks import Ranking, Remark, Spans, Wording
 from adaicl_core.tasks.choice import Choice
 from adaicl_core.template import TemplateError
 
@@ -22,7 +22,7 @@ _BY_KIND = {name.lower(): control for name, control in CONTROLS.items()}
 _SCOPE = f"AdaICL needs text, and one of these tags: {', '.join(CONTROLS)}"
 _NOT_TEXT = {"image", "audio", "audioplus", "video", "timeseries", "pdf", "repeater"}
 _CHOOSING = ("choices", "taxonomy")
-# Beside another control these do not order the queue, which projects that have both rely on.
+# Fixed choices, numbers and Labels go first, so that an upgrade changes no project's order.
 _SECOND_PLACE = ("hypertextlabels", "paragraphlabels", "pairwise", "ranker")
 _RELATIONS = "Relations between spans are not suggested. Those that annotators draw are kept"
 _UNGUIDED = Guidance()
@@ -51,7 +51,8 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
         task = control.task(Wording(field_names, questions[named[name]], instructions), described)
         task = replace(task, aim=guidance.metric) if isinstance(task, Choice) else task
         labelings[name] = Labeling(task, control, conditions, frozenset(named), guidance.renamed)
-    marked = {one.control.to_name for one in labelings.values() if isinstance(one.task, Spans)}
+    marking = (one for one in labelings.values() if isinstance(one.task, Spans | Ranking))
+    marked = {one.control.to_name for one in marking}
     for name in guidance.leave_alone:
         labelings.pop(name, None)
         reasons[name] = f"The control '{name}' is named in leave_alone"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from adaicl_backend.labeling.html_text import Page, visible_text
 
-_NO_TEXT = "(no text)"
+NO_ID, _NO_TEXT = "", "(no text)"
 
 
 class HtmlText(str):
@@ -68,8 +68,9 @@ class ListText(str):
 
 def list_entries(rows: Sequence[Any]) -> Iterator[Entry]:
     for row in (one for one in rows if isinstance(one, dict)):
+        own_id = NO_ID if row.get("id") is None else str(row["id"])
         parts = row.get("title"), row.get("body"), visible_text(str(row.get("html") or ""))
-        yield Entry((str(row.get("id")),), ": ".join(map(str, filter(None, parts))))
+        yield Entry((own_id,), ": ".join(map(str, filter(None, parts))))
 
 
 def choice_entries(rows: Sequence[Any]) -> Iterator[Entry]:

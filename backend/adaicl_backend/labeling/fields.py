@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from adaicl_backend.labeling.field_texts import (
+    NO_ID,
     DialogueText,
     Entry,
     HtmlText,
@@ -16,6 +17,7 @@ from adaicl_backend.labeling.field_texts import (
 )
 from adaicl_backend.labeling.html_text import visible_text
 from adaicl_backend.labeling.tags import Tag
+from adaicl_backend.strings import well_formed
 from adaicl_core.tasks.listed import MOST_LISTED
 from adaicl_core.types import MAX_CHARACTERS
 
@@ -32,7 +34,7 @@ class TextField:
 
     template: str  # such as "$text", "$post.body" or "From $author: $text"
     kind: str = "text"
-    is_marked: bool = False  # spans count from its first character, so it is not trimmed
+    is_marked: bool = False  # answers refer to its characters or its ids, so they must stand
     speaker_key: str = "author"
     speech_key: str = "text"
     is_inline: bool = False  # HTML that the editor shows without a frame of its own
@@ -41,26 +43,23 @@ class TextField:
     @classmethod
     def from_tag(cls, tag: Tag, is_marked: bool) -> "TextField":
         keys = tag.get("nameKey") or cls.speaker_key, tag.get("textKey") or cls.speech_key
-        choices = (one for one in tag.within() if one.kind == "choice")
-        fixed = tuple(Entry((one.get("alias") or one.value,), one.value) for one in choices)
+        fixed = tuple(Entry(_path(one), one.value) for one in tag.within() if one.kind == "choice")
         return cls(tag.value, tag.kind, is_marked, *keys, tag.is_on("inline"), fixed)
 
     def read(self, data: Any) -> tuple[str, str | None]:
         """The field's text, and what is wrong with it, if anything."""
         values = {path: _look_up(data, path) for path in self.paths}
         if all(value is None for value in values.values()):
-            return "", f"{self.template} is missing"
+            return self._listed([])[0] if self.fixed else "", f"{self.template} is missing"
         if self.kind in _LISTS:
             return self._listed(_rows(values[self.paths[0]]))
         values = {path: self._laid_out(value) for path, value in values.items()}
         whole = self._text(values)
         if not whole.strip():
             return "", f"{self.template} is empty"
-        if len(whole) > MAX_CHARACTERS:
-            size = f"{len(whole):,} characters"
-            return whole[
-                :MAX_CHARACTERS
-            ], f"{self.template} is very long ({size}): only its start is read"
+        if len(whole) >= MAX_CHARACTERS:
+            start = whole if len(whole) == MAX_CHARACTERS else whole[:MAX_CHARACTERS]
+            return start, f"{self.template} is very long: {MAX_CHARACTERS:,} characters are read"
         for path, value in values.items():
             if not isinstance(value, str | None):
                 kind = "a number" if type(value) in (int, float) else "not a string"
@@ -87,11 +86,10 @@ class TextField:
         entries = [one._replace(text=well_formed(one.text)) for one in (*self.fixed, *own)]
         if not (text := ListText.of(entries, MAX_CHARACTERS)):
             return "", f"{self.template} holds no text, so its options are not suggested"
-        if len(entries) > MOST_LISTED:
-            return (
-                text,
-                f"{self.template} has {len(entries):,} options: only {MOST_LISTED} are read",
-            )
+        if self.is_marked and len(set(text.paths) - {(NO_ID,)}) < len(entries):
+            return "", f"{self.template} needs a different id for each item, or it cannot be ranked"
+        if (count := len(entries)) > MOST_LISTED:
+            return text, f"{self.template} has {count:,} options: only {MOST_LISTED} are read"
         return text, None
 
     def _laid_out(self, value: Any) -> Any:
@@ -110,9 +108,9 @@ class TextField:
         return well_formed(speaker), well_formed(said)
 
 
-def well_formed(text: str) -> str:
-    """Half an emoji stops a tokenizer, so it becomes one question mark."""
-    return text.encode(errors="replace").decode()
+def _path(choice: Tag) -> tuple[str, ...]:
+    steps = (*(one for one in choice.above() if one.kind == "choice"), choice)
+    return tuple(one.get("alias") or one.value for one in steps)
 
 
 def _look_up(data: Any, path: str) -> Any:

@@ -9,9 +9,9 @@ from typing import Any
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.conditions import Condition
 from adaicl_backend.labeling.controls import Control, MisfitError
-from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.labeling.fields import TextField
 from adaicl_backend.labeling.tags import UnsupportedConfigError
+from adaicl_backend.strings import matching
 from adaicl_core.tasks import Remark, Task
 from adaicl_core.tasks.choice import Choice
 from adaicl_core.types import Answer, Item
@@ -24,6 +24,8 @@ _NAMED = {"from_name", "value", "choices", "taxonomy"} | {
 
 @dataclass(frozen=True)
 class Labeling:
+    """One control, the task that it poses, and when the editor shows it."""
+
     task: Task
     control: Control
     conditions: tuple[Condition, ...] = ()
@@ -44,14 +46,14 @@ class Labeling:
         """In any letter case, if that is unambiguous."""
         if not (names := list(self.class_names)):
             raise UnsupportedConfigError(
-                f"Only Choices and a Taxonomy have labels to find. '{self.control.name}' has none"
+                f"Finding needs Choices or a Taxonomy with fixed labels. '{self.control.name}' "
+                "has none"
             )
-        alike = [name] if name in names else [one for one in names if folded(one) == folded(name)]
-        if len(alike) != 1:
+        if (label := matching(name, names)) is None:
             raise UnsupportedConfigError(
                 f"There is no label '{name}'. The labels are: {', '.join(names)}"
             )
-        return names.index(alike[0])
+        return names.index(label)
 
     def is_shown(self, regions: Sequence[Json]) -> bool:
         return all(condition.holds(regions) for condition in self.conditions)
@@ -84,6 +86,8 @@ class Labeling:
 
 @dataclass(frozen=True)
 class Form:
+    """A parsed labeling config."""
+
     fields: tuple[TextField, ...]
     labelings: tuple[Labeling, ...]  # the first drives the queue
     left_alone: tuple[str, ...] = ()  # why, for each other control

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from adaicl_backend.labeling.controls import Control
-from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
+from adaicl_backend.strings import first_few, matching
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 
 _NAMES_LISTED = 12
@@ -38,15 +38,13 @@ class Guidance:
         """The descriptions under the config's spelling. Letter case counts only where it must."""
         labels, found = dict.fromkeys(name for one in controls for name in one.label_names), {}
         for name, text in self.descriptions:
-            alike = [name] if name in labels else [o for o in labels if folded(o) == folded(name)]
-            if len(alike) != 1:
+            if (label := matching(name, labels)) is None:
                 problem = f"The descriptions name '{name}', which is not a choice."
                 raise UnsupportedConfigError(f"{problem} {_use(labels)}")
-            found[alike[0]] = text
+            found[label] = text
         return found
 
 
 def _use(names: Collection[str]) -> str:
-    listed = ", ".join(f"'{name}'" for name in list(names)[:_NAMES_LISTED])
-    more = ", ..." * (len(names) > _NAMES_LISTED)
-    return f"Use one of: {listed}{more}" if names else "This form has none"
+    listed = first_few([f"'{name}'" for name in names], _NAMES_LISTED)
+    return f"Use one of: {listed}" if names else "This form has none"

@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import lxml.etree
 import lxml.html
 from selectolax.lexbor import LexborHTMLParser
+
+from adaicl_backend.strings import well_formed
 
 _MAX_MARKUP_CHARACTERS = 1_000_000
 _BLOCKS = "p div br li tr td th h1 h2 h3 h4 h5 h6 dt dd pre blockquote section title"
@@ -19,12 +22,15 @@ _WORD = re.compile(r"\S+")
 
 def visible_text(markup: str) -> str:
     """On one line."""
-    page = lxml.html.document_fromstring("<body>" + markup[:_MAX_MARKUP_CHARACTERS])
-    for hidden in page.xpath("//script | //style"):
-        hidden.drop_tree()
-    for block in page.iter(*_BLOCKS.split()):
-        block.text, block.tail = f" {block.text or ''}", f" {block.tail or ''}"
-    return " ".join(page.text_content().split())
+    page = lxml.html.document_fromstring("<body>" + well_formed(markup[:_MAX_MARKUP_CHARACTERS]))
+    lxml.etree.strip_elements(page, "script", "style", lxml.etree.Comment, with_tail=False)
+    parts = []  # lxml reads control characters, but refuses to write them into the tree
+    for event, node in lxml.etree.iterwalk(page, ("start", "end")):
+        parts += [
+            " " * (node.tag in _BREAKING),
+            (node.text if event == "start" else node.tail) or "",
+        ]
+    return " ".join("".join(parts).split())
 
 
 @dataclass
@@ -37,6 +43,8 @@ class TextNode:
 
 
 class _Word(NamedTuple):
+    """Where one word lies in the page's text and in the editor's."""
+
     start: int  # in the page's text
     counted: int  # the same place, as the editor counts
     length: int

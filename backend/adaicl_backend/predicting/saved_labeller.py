@@ -84,13 +84,14 @@ class SavedLabeller:
             found.append(suggested)
             faults.update(failed.items())
         self._cache.clear()
-        outcomes = {}
-        for item, answered in given.items():
+        outcomes = []
+        for item in items:  # equal texts share an answer, but each has it in its own ids
+            answered = given[item]
             own = [one.get(item or (), Suggested()) for one in found]
             row = verdicts(self._form, item, answered, own, self._options.least_confidence)
             added = cells(self._form, item, row, answered)
-            outcomes[item] = Outcome(added, bool(item), faults.get(item), own[0].is_from_student)
-        return [outcomes[item] for item in items]
+            outcomes.append(Outcome(added, bool(item), faults.get(item), own[0].is_from_student))
+        return outcomes
 
     def _is_fast(self, learner: Learner) -> bool:
         return self._options.is_fast and not why_no_student(learner)

@@ -19,7 +19,7 @@ _RARE = 0.25  # of the share that a class would have if all were equally common
 _PAIRS_LISTED = 10
 _NO_CLASSES = (
     "Shares, figures for each class, finding and accepting are left out, since they need a "
-    "choice among classes: Choices, a Taxonomy or Pairwise."
+    "choice among classes: Choices or a Taxonomy with fixed labels, or Pairwise."
 )
 _SEVERAL = (
     "There is no confusion matrix, and audits do not correct the confidence, since an answer can "

@@ -157,3 +157,7 @@ def _count_answers(status: Status, snapshots: list[Snapshot]) -> dict[int, str]:
     unanswered = () if answers.labeling.conditions else answers.submitted - given
     empty = f"its annotation does not answer '{answers.labeling.control.name}', so it is no label"
     return dict.fromkeys(unanswered, empty) | dict(misfits.values())
+
+
+def not_connected(project_id: int) -> str:
+    return f"Project {project_id} is not connected. Add this backend under Settings > Model."

@@ -23,20 +23,28 @@ class RefusedError(ModelAwayError):
 
 
 class Token(BaseModel):
+    """A token that the server wrote, with the likeliest others."""
+
     token: str
     logprob: float = Field(allow_inf_nan=False)
     top_logprobs: list["Token"] | None = None
 
 
 class _Tokens(BaseModel):
+    """The `logprobs` of a reply."""
+
     content: list[Token] | None = None
 
 
 class _Message(BaseModel):
+    """The `message` of a reply."""
+
     content: str | None = None
 
 
 class Reply(BaseModel):
+    """One answer from the server."""
+
     message: _Message
     logprobs: _Tokens | None = None
 
@@ -46,6 +54,8 @@ class Reply(BaseModel):
 
 
 class _Replies(BaseModel):
+    """The body of a chat completion."""
+
     choices: list[Reply] = Field(min_length=1)
 
 
@@ -73,6 +83,8 @@ DIALECTS = (
 
 
 class Allowance:
+    """Counts requests against the cap."""
+
     def __init__(self, cap: int) -> None:
         self.cap, self.spent = cap, 0
         self._lock = threading.Lock()
@@ -92,6 +104,8 @@ class Allowance:
 
 
 class ChatClient:
+    """A client of an OpenAI-compatible chat endpoint."""
+
     def __init__(self, settings: Settings) -> None:
         self.url, self._model = str(settings.model_url), settings.model
         self.dialect, self.allowance = DIALECTS[0], Allowance(settings.max_requests)

@@ -12,6 +12,8 @@ EXPORTED_REGION = "adaicl-"
 
 
 class Annotation(BaseModel):
+    """An answer to a task, or a skip."""
+
     id: int
     task: int
     result: Any = None
@@ -52,6 +54,8 @@ class Annotation(BaseModel):
 
 
 class Prediction(BaseModel):
+    """A suggestion or a queue position that Label Studio stores."""
+
     id: int
     task: int
     model_version: str | None = None
@@ -62,6 +66,8 @@ class Prediction(BaseModel):
 
 
 class Task(BaseModel):
+    """A task's data, with its annotations and predictions."""
+
     id: int
     is_labeled: bool = False  # it has all the annotations that the project wants
     data: Any = None
@@ -71,6 +77,8 @@ class Task(BaseModel):
 
 
 class Totals(NamedTuple):
+    """How many tasks, annotations and predictions a project has."""
+
     tasks: int
     annotations: int  # skips aside
     predictions: int
@@ -82,6 +90,8 @@ class Totals(NamedTuple):
 
 
 class ProjectInfo(BaseModel):
+    """A project's settings in Label Studio."""
+
     id: int
     title: str | None = None
     created_at: datetime
@@ -114,6 +124,8 @@ class Connection(BaseModel):
 
 
 class Webhook(BaseModel):
+    """An address that Label Studio sends a project's events to."""
+
     id: int
     url: str
     is_active: bool = True

@@ -29,6 +29,8 @@ _OF_PROJECTS = {
 
 
 class _State(Collector):
+    """Reads the projects' figures whenever Prometheus asks."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 

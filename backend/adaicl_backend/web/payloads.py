@@ -16,35 +16,49 @@ ProjectId = Annotated[
 
 
 class Setup(BaseModel):
+    """The body of `/setup`."""
+
     project: ProjectId
     config: str | None = Field(alias="schema")
     extra_params: Any = None
 
 
 class AskedTask(BaseModel):
+    """A task that Label Studio wants a suggestion for."""
+
     id: int = 0
     data: Any = None
 
 
 class Predict(BaseModel):
+    """The body of `/predict`."""
+
     project: ProjectId
     tasks: list[AskedTask] = Field(max_length=TASKS_A_REQUEST, fail_fast=True)
     label_config: str | None = None
 
 
 class _Reference(BaseModel):
+    """Any object, of which only the id is read."""
+
     id: ProjectId
 
 
 class _Deleted(BaseModel):
+    """An event about deleted annotations."""
+
     annotations: list[_Reference] = Field(fail_fast=True)
 
 
 class _Saved(BaseModel):
+    """An event about a new or changed annotation."""
+
     annotation: Annotation
 
 
 class Event(BaseModel):
+    """What the body of every webhook has."""
+
     action: str = ""
     project: _Reference | None = None
 

@@ -15,7 +15,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.limits import REQUEST_BYTES
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.results import shares_by
-from adaicl_backend.project.status import Status
+from adaicl_backend.project.status import Status, not_connected
 from adaicl_backend.web import access, calls
 from adaicl_backend.web.dashboard.routes import create_dashboard
 from adaicl_backend.web.metrics import add_metrics
@@ -55,8 +55,7 @@ def create_app(backend: Backend) -> Flask:
                 return asdict(found)
             groups = shares_by(session.snapshot, session.estimate.figures, column)
             return asdict(found) | {"shares_by": groups}
-        reason = f"Project {project_id} is not connected. Add this backend under Settings > Model."
-        return asdict(Status("error", reason)), HTTPStatus.NOT_FOUND
+        return asdict(Status("error", not_connected(project_id))), HTTPStatus.NOT_FOUND
 
     app.register_error_handler(AdaICLError, _refusal)
     app.register_error_handler(ValidationError, _bad_request)

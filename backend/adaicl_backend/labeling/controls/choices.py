@@ -12,11 +12,11 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import (
     Control,
     MisfitError,
-    folded,
     label_words,
     without_full_stop,
 )
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
+from adaicl_backend.strings import first_few, folded
 from adaicl_core.tasks import Label, MultiChoice, SingleChoice, Task, Wording
 from adaicl_core.types import Answer, Item
 
@@ -27,6 +27,8 @@ _LABELS_NAMED = 20  # in a message
 
 @dataclass(frozen=True)
 class ChoicesControl(Control):
+    """A control whose labels are listed in the config."""
+
     paths: tuple[Path, ...]
     stored: tuple[Path, ...]  # results carry a choice's alias where it has one
     most: int | None = 1  # labels in one answer
@@ -77,9 +79,8 @@ class ChoicesControl(Control):
             raise MisfitError("answer", chosen, f"is not {wanted}")
         labels = {self._labels.get(json.dumps(one), -1): one for one in chosen}
         if -1 in labels:
-            names = ", ".join(self.label_names[:_LABELS_NAMED])
-            more = ", ..." if len(self.paths) > _LABELS_NAMED else ""
-            raise MisfitError("label", labels[-1], f"is not in the config (it has: {names}{more})")
+            names = first_few(self.label_names, _LABELS_NAMED)
+            raise MisfitError("label", labels[-1], f"is not in the config (it has: {names})")
         return next(iter(labels), None) if self.most == 1 else tuple(sorted(labels))
 
     def values_in(self, cell: Any) -> list[Any]:

@@ -1,7 +1,6 @@
 """What every control has."""
 
 import json
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +10,6 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.tags import Tag
 from adaicl_core.tasks import Task, Wording
 from adaicl_core.types import Answer, Item
-
-_UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))  # pasted text brings them
 
 
 class MisfitError(ValueError):
@@ -84,11 +81,6 @@ class Control(ABC):
         if len(values) > 1 or not all(isinstance(one, dict) and key in one for one in values):
             raise MisfitError("answer", values, f"is not one {self.kind} result")
         return values[0][key] if values else None
-
-
-def folded(name: str) -> str:
-    """The same for names that differ only in letter case, spaces or their Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).translate(_UNSEEN).split()).casefold()
 
 
 def without_full_stop(name: str) -> str:

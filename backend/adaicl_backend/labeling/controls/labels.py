@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls import offsets
-from adaicl_backend.labeling.controls.control import Control, MisfitError, folded
+from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.field_texts import DialogueText
-from adaicl_backend.labeling.fields import well_formed
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
+from adaicl_backend.strings import matching, well_formed
 from adaicl_core.tasks import Label, Spans, Wording
 from adaicl_core.types import MAX_CHARACTERS, Item, Span
 
@@ -73,7 +73,7 @@ class LabelsControl(Control):
         return [self._value_in(one) for one in (cell if isinstance(cell, list) else [cell])]
 
     def cell(self, answer: Sequence[Span], item: Item) -> list[Json]:
-        text = item[self.field]
+        text = item[self.field] if answer else ""  # a task with no text has no fields
         if not isinstance(text, DialogueText):
             found = ((start, end, text[start:end], self.names[at]) for start, end, at in answer)
             return [dict(zip(("start", "end", "text", "label"), one, strict=True)) for one in found]
@@ -91,8 +91,7 @@ class LabelsControl(Control):
     def _value_in(self, given: Any) -> Any:
         match given:
             case {"label": str(name)}:
-                alike = [own for own in self.names if folded(own) == folded(name)]
-                return given | {self.key: alike if len(alike) == 1 else [name]}
+                return given | {self.key: [matching(name, self.names) or name]}
             case [start, end, str(name)]:
                 return self._value_in({"start": start, "end": end, "label": name})
         return given

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.choices import most_chosen
-from adaicl_backend.labeling.controls.control import Control, MisfitError, folded
+from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
+from adaicl_backend.strings import folded
 from adaicl_core.tasks import OwnChoices, Ranking, Wording
-from adaicl_core.tasks.listed import MOST_LISTED
 from adaicl_core.tasks.ranking import Ranked
 from adaicl_core.types import Item
 
@@ -20,6 +20,8 @@ _UNSORTED = "_"  # the editor's column for the items that are in no bucket
 
 @dataclass(frozen=True)
 class _ListedControl(Control):
+    """A control whose answers are positions in a list that the task holds."""
+
     field: int
 
     def _paths(self, item: Item) -> list[tuple[str, ...]]:
@@ -128,8 +130,7 @@ class RankerControl(_ListedControl):
             return None
         if not isinstance(columns, dict) or not columns.keys() <= {*names, _UNSORTED}:
             raise MisfitError("answer", columns, f"is not a list for each of: {', '.join(names)}")
-        found = (self._positions(columns.get(name, []), item) for name in names)
-        answer = tuple(tuple(at for at in own if at < MOST_LISTED) for own in found)
+        answer = tuple(tuple(self._positions(columns.get(name, []), item)) for name in names)
         return answer if self.buckets or answer[0] else None
 
     def values_in(self, cell: Any) -> list[Any]:

@@ -18,6 +18,8 @@ _LARGEST = 1e100
 
 @dataclass(frozen=True)
 class NumberControl(Control):
+    """A control whose answer is a number, within its bounds if it has any."""
+
     low: float
     high: float
     step: float | None

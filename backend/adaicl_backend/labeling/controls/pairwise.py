@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling.controls.control import Control, MisfitError, folded
+from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
+from adaicl_backend.strings import folded
 from adaicl_core.tasks import Pairwise, Wording
 from adaicl_core.types import Item
 

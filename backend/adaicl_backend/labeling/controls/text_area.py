@@ -6,14 +6,16 @@ from typing import Any, Self
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import Control, MisfitError
-from adaicl_backend.labeling.fields import well_formed
 from adaicl_backend.labeling.tags import Tag
+from adaicl_backend.strings import well_formed
 from adaicl_core.tasks import FreeText, Wording
 from adaicl_core.types import MAX_CHARACTERS, Item
 
 
 @dataclass(frozen=True)
 class TextAreaControl(Control):
+    """A control whose answer is typed."""
+
     @classmethod
     def from_tag(cls, tag: Tag, shown: Sequence[Tag]) -> Self:
         return cls(tag.get("name"), tag.get("toName"), tag.kind)

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.strings import matching
 from adaicl_core.review.evidence import Evidence
 from adaicl_core.review.shares import MOST_GROUPS, Share, shares
 
@@ -34,15 +34,14 @@ def short_columns(rows: Iterable[Any]) -> list[str]:
 def groups(rows: dict[int, Any], column: str) -> dict[str, list[int]]:
     """The rows that have each value of the column, which may be named in any letter case."""
     known = list({name: None for row in rows.values() if isinstance(row, dict) for name in row})
-    alike = [column] if column in known else [one for one in known if folded(one) == folded(column)]
-    if len(alike) != 1:
+    if (spelled := matching(column, known)) is None:
         raise AdaICLError(f"There is no column '{column}'. The columns are: {', '.join(known)}.")
     found = defaultdict[str, list[int]](list)
     for number, row in rows.items():
-        found[_shown(row.get(alike[0]) if isinstance(row, dict) else None)].append(number)
+        found[_shown(row.get(spelled) if isinstance(row, dict) else None)].append(number)
     if len(found) > MOST_GROUPS:
         raise AdaICLError(
-            f"The column '{alike[0]}' has {len(found):,} different values. Classes can be counted "
+            f"The column '{spelled}' has {len(found):,} different values. Classes can be counted "
             f"by one with at most {MOST_GROUPS}."
         )
     # Whole numbers come first, in their own order.

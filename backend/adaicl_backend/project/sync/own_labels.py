@@ -7,9 +7,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from adaicl_backend.labeling import Form, Labeling, MisfitError
-from adaicl_backend.labeling.controls.control import folded
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.tasks import Texts
+from adaicl_backend.strings import folded
 from adaicl_core.types import Item
 
 _JUDGED = 20  # values of a column

@@ -18,6 +18,8 @@ Step = TypeVar("Step")
 
 @dataclass
 class Job:
+    """An upload or an export that is running or has ended."""
+
     message: str = "Starting"
     share: float | None = 0.0  # None once it has ended
     failed: bool = False
@@ -29,6 +31,8 @@ class Job:
 
 
 class Jobs:
+    """Each project's latest job."""
+
     def __init__(self, right_of_way: RightOfWay) -> None:
         self.latest: dict[int, Job] = {}
         self._right_of_way, self._lock = right_of_way, threading.Lock()

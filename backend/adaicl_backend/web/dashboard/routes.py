@@ -26,6 +26,7 @@ from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.project import Project
 from adaicl_backend.project.quality.audits import RUN
 from adaicl_backend.project.session import Session
+from adaicl_backend.project.status import not_connected
 from adaicl_backend.project.sync.mistakes import remove_blanks
 from adaicl_backend.web.dashboard import doubts, forms, guard, views
 from adaicl_backend.web.dashboard.charts import charts
@@ -95,7 +96,7 @@ class Dashboard:
             self._services.right_of_way.give_way()
         project, status = self._backend.followed(project_id), self._backend.status(project_id)
         if not status:
-            abort(HTTPStatus.NOT_FOUND, _not_connected(project_id))
+            abort(HTTPStatus.NOT_FOUND, not_connected(project_id))
         session, by = project.session if project else None, request.args.get("by")
         return _page(
             "project.html",
@@ -217,7 +218,7 @@ class Dashboard:
 
     def _project(self, project_id: int) -> Project:
         if not (project := self._backend.followed(project_id)):
-            abort(HTTPStatus.NOT_FOUND, _not_connected(project_id))
+            abort(HTTPStatus.NOT_FOUND, not_connected(project_id))
         return project
 
     def _session(self, project_id: int) -> Session:
@@ -240,10 +241,6 @@ def _attachment(parts: Iterator[bytes], name: str, mimetype: str) -> Response:
 def _back(project_id: int, section: str | None = None) -> ResponseReturnValue:
     address = url_for(".project", project_id=project_id, _anchor=section)
     return redirect(address, HTTPStatus.SEE_OTHER)
-
-
-def _not_connected(project_id: int) -> str:
-    return f"Project {project_id} is not connected. Add this backend under Settings > Model."
 
 
 def _error_page(error: HTTPException | AdaICLError) -> ResponseReturnValue:
