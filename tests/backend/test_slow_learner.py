@@ -205,5 +205,5 @@ def test_the_simulator_has_the_same_rounds_and_picks(tmp_path, tuned):
     assert found["tuning"][0]["trained_on"] + found["tuning"][0]["held_out"] == 110
 
     rating = parse_config(KINDS["rating"].config).driver.task
-    with pytest.raises(PlanError, match="only for Choices with one right label"):
+    with pytest.raises(PlanError, match="only for fixed Choices with one right label"):
         Plan(110, tune="a model").check(rating, rows, has_test=False)

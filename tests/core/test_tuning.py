@@ -68,7 +68,7 @@ def test_numbers_are_drawn_from_each_side_of_the_median_and_shared_between_two_w
 
 
 def test_other_kinds_of_task_are_refused():
-    with pytest.raises(TuningError, match="one choice of several"):
+    with pytest.raises(TuningError, match="one choice among fixed labels"):
         Goal.of(MultiChoice(MOOD.options), [(0,)])
 
 
