@@ -206,7 +206,8 @@ class Reader:
         embedded = {item: keys_of(self._embedded(item)) for item in items}
         with_passages = with_scores and self.task.first_reader
         long = {item: keys_of(self._passages(item) if with_passages else ()) for item in items}
-        scored = {item: self._keys.first_read(item) for item in items if with_scores}
+        read_as, first_read = self.task.read_as, self._keys.first_read
+        scored = {item: first_read(read_as(item)) for item in items if with_scores}
         held = self._cache.vectors([*texts, *(key for pair in scored.values() for key in pair)])
         return _Step(embedded, scored, long, texts, held)
 
@@ -221,7 +222,8 @@ class Reader:
                 else:  # this model has nothing to add, which is noted so that none asks again
                     step.new[encoded] = Scores().encoded
         if step.unread and self.task.first_reader is Role.LANGUAGE_MODEL and not self.is_tuned:
-            asked = [self.task.asked_about(self._shown(item)) for item in step.unread]
+            read = map(self.task.read_as, step.unread)
+            asked = [self.task.asked_about(self._shown(item)) for item in read]
             step.prompt_counts = list(map(len, asked))
             step.prompts = self._first_prompts([one for own in asked for one in own])
             # Choosing a long text's passages has embedded them.
@@ -285,6 +287,8 @@ class Reader:
         scores = None if packed is None else self.task.unpack(packed)
         if scores and encoded is not None:
             scores = Scores(scores.log_probs, scores.hidden, scores.text, encoded)
+        if scores and self.task.read_as(item) != item:
+            scores = self.task.mirrored(scores)
         return Reading(
             whole,
             scores,

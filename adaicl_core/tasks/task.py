@@ -89,6 +89,14 @@ class Task(ABC):
         """The wording of the prompts, whose fields are those of `asked_about`."""
         return self.wording
 
+    def read_as(self, item: Item) -> Item:
+        """The item whose first read serves for this one."""
+        return item
+
+    def mirrored(self, scores: Scores) -> Scores:
+        """An item's scores from those of `read_as`, where that is another item."""
+        raise NotImplementedError
+
     def asked_about(self, item: Item) -> list[Item]:
         """What the first read puts into a prompt each."""
         return [item]

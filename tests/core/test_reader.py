@@ -6,9 +6,10 @@ import pytest
 from adaicl_core.k_shot import KShotReadings
 from adaicl_core.reader import Reader
 from adaicl_core.reading_keys import MemoryCache
-from adaicl_core.tasks import Label
+from adaicl_core.tasks import Label, Pairwise
 from adaicl_core.types import Example
 from adaicl_core.unreadable import UnreadableTextError
+from adaicl_core.wording import Wording
 from tests.fakes import TASK, FakeEmbedder, FakeModel
 
 ITEMS = [("sport today",), ("money today",)]
@@ -80,3 +81,12 @@ def test_a_text_whose_passages_are_all_longer_than_the_room_still_reaches_the_pr
     model = FakeModel()
     Reader(TASK, FakeEmbedder(), model, MemoryCache()).read([(f"Food.{' ' * 2000}sport. " * 401,)])
     assert "Food." in model.seen[0]
+
+
+def test_both_orders_of_a_pair_share_one_reading():
+    model, pair = FakeModel(), ("sport today", "money today")
+    reader = Reader(Pairwise(wording=Wording(("a", "b"))), FakeEmbedder(), model, MemoryCache())
+    one, other = (reader.read([item])[0].scores for item in (pair, pair[::-1]))
+    assert len(model.seen) == 2
+    assert one.log_probs.tolist() == other.log_probs[::-1].tolist()
+    assert one.hidden.tolist() == (-other.hidden).tolist()
