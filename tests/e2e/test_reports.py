@@ -86,23 +86,24 @@ def test_whole_texts_classified_with_labels(new_project, backend, owner):
     for task in project.task_ids[:5]:  # a label that is clicked with nothing marked is not saved
         owner.submit({"id": task}, "a", result=[])
     (warning,) = project.wait_for(labelled=5)["warnings"]
-    assert "replace the Labels tag 'kind' with Choices" in warning
+    assert "replace the tag 'kind' with Choices" in warning
 
 
-def test_choices_that_differ_by_task_are_refused_on_connecting(new_project, backend, owner):
+def test_choices_that_differ_by_task_are_prefilled(new_project, backend, owner):
     choices = '<Choices name="kind" toName="text" value="$options"/>'
     project = new_project(0, config=f'<View><Text name="text" value="$text"/>{choices}</View>')
-    entry = {"project": project.id, "title": "AdaICL", "url": backend.url}
-    assert "has per-task choices" in owner.session.post("/api/ml/", json=entry).text
+    project.add([{"text": TEXTS[0], "options": [{"value": "delivery"}, {"value": "payment"}]}])
+    project.connect(backend).wait_for()
+    assert suggested(owner.next_task(project)) in ("delivery", "payment")
 
 
 def test_an_html_project_with_a_control_that_is_not_ours(new_project, backend, owner):
-    spans = '<HyperTextLabels name="parts" toName="message"><Label value="a"/></HyperTextLabels>'
-    config = CONFIG.replace("<Text ", "<HyperText ").replace("</Choices>", f"</Choices>{spans}")
+    date = '<DateTime name="sent" toName="message"/>'
+    config = CONFIG.replace("<Text ", "<HyperText ").replace("</Choices>", f"</Choices>{date}")
     project = new_project(0, config=config)
     project.add([{"text": f"<p>{text}</p>"} for text in TEXTS[:5]])
     status = project.connect(backend).wait_for()
-    assert (status["controls"], "'parts'" in str(status["left_alone"])) == (["topic"], True)
+    assert (status["controls"], "'sent'" in str(status["left_alone"])) == (["topic"], True)
     assert suggested(owner.next_task(project))
 
 
