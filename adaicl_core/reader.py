@@ -23,6 +23,7 @@ from adaicl_core.unreadable import UnreadableTextError
 
 _LEGIBILITY_SAMPLE, _LEGIBILITY_CHARACTERS, _MOST_GARBLED = 64, 200, 0.5
 _GPU_STEPS = 32  # a GPU gets so many of a processor's steps at once
+_CHECKED = 32  # vectors
 
 _Vectors: TypeAlias = dict[bytes, Floats]
 
@@ -313,7 +314,10 @@ class Reader:
     def _save(self, vectors: Mapping[bytes, Floats]) -> None:
         if not vectors:
             return
-        if not np.isfinite(np.concatenate([*vectors.values()])).all():
+        # A few at a time, since a copy of a GPU's whole step takes long to allocate.
+        rows = list(vectors.values())
+        parts = (np.concatenate(rows[at : at + _CHECKED]) for at in range(0, len(rows), _CHECKED))
+        if not all(np.isfinite(part).all() for part in parts):
             raise UnreadableTextError("the model's output is not a finite number")
         self._cache.save_vectors(vectors)
 

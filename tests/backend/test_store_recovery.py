@@ -24,13 +24,18 @@ def overwrite(path, start, count):
         file.write(b"x" * count)
 
 
+def overwrite_behind_first_page(path):
+    page = int.from_bytes(path.read_bytes()[16:18])  # SQLite's header holds the size
+    overwrite(path, page, 9 * page)
+
+
 HARMS = {
     "deleted": lambda path: path.unlink(),
     "emptied": lambda path: os.truncate(path, 0),
     "halved": lambda path: os.truncate(path, path.stat().st_size // 2),
     "a few bytes short": lambda path: os.truncate(path, path.stat().st_size - 3),
     "overwritten": lambda path: overwrite(path, 0, path.stat().st_size),
-    "overwritten behind its first page": lambda path: overwrite(path, PAGE, 9 * PAGE),
+    "overwritten behind its first page": overwrite_behind_first_page,
 }
 each_harm = pytest.mark.parametrize("harm", HARMS.values(), ids=HARMS)
 each_file = pytest.mark.parametrize(("name", "other"), [(CACHE, RECORDS), (RECORDS, CACHE)])

@@ -20,10 +20,12 @@ class Database:
     `backup` gives the records that take the place of the file's own when those are lost.
     """
 
-    def __init__(self, path: Path, faults: Faults, backup: Callable[[], Tables] = dict) -> None:
+    def __init__(
+        self, path: Path, page_bytes: int, faults: Faults, backup: Callable[[], Tables] = dict
+    ) -> None:
         self._path, self._faults, self._backup = path, faults, backup
-        self._lock = threading.Lock()
-        self._db = open_file(path, backup)
+        self._lock, self._page_bytes = threading.Lock(), page_bytes
+        self._db = open_file(path, page_bytes, backup)
         self._inode: int | None = path.stat().st_ino  # None while in memory
 
     def run(self, query: str, *values: object) -> list[Any]:
@@ -53,7 +55,7 @@ class Database:
                 self._move_to_memory("it was deleted or replaced", damaged=False)
             records = {table: read_rows(self._db, table) for table in RECORD_TABLES}
             try:
-                file = open_file(self._path, lambda: records)
+                file = open_file(self._path, self._page_bytes, lambda: records)
             except AdaICLError:
                 return
             try:

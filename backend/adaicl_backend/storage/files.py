@@ -27,19 +27,19 @@ def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)
 
 
-def open_file(path: Path, first_rows: Callable[[], Tables]) -> sqlite3.Connection:
+def open_file(path: Path, page_bytes: int, first_rows: Callable[[], Tables]) -> sqlite3.Connection:
     """A file that is missing, empty or damaged is made anew, with `first_rows` in it."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # SQLite fails, rather than waits, when two processes give a new file its log at once.
         with FileLock(path.with_suffix(".lock")):
             try:
-                return _connect(path, first_rows)
+                return _connect(path, page_bytes, first_rows)
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
                     raise
                 set_aside(path, str(error))
-                return _connect(path, first_rows)
+                return _connect(path, page_bytes, first_rows)
     except (OSError, sqlite3.Error) as error:
         raise AdaICLError(
             f"The store {path} cannot be opened ({error}). "
@@ -55,7 +55,7 @@ def set_aside(path: Path, cause: str) -> None:
     log.warning("The store was damaged (%s). It is set aside as %s, and rebuilt.", cause, aside)
 
 
-def _connect(path: Path, first_rows: Callable[[], Tables]) -> sqlite3.Connection:
+def _connect(path: Path, page_bytes: int, first_rows: Callable[[], Tables]) -> sqlite3.Connection:
     db = sqlite3.connect(path, check_same_thread=False)
     try:
         ((version,),) = db.execute("PRAGMA user_version").fetchall()
@@ -64,6 +64,7 @@ def _connect(path: Path, first_rows: Callable[[], Tables]) -> sqlite3.Connection
                 f"The store {path} has format {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade AdaICL, or set ADAICL_DATA_DIR to another folder."
             )
+        db.execute(f"PRAGMA page_size = {page_bytes}")  # an existing file keeps its own
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
         if version < FORMAT_VERSION:
             # One transaction, so that a crash cannot leave a file that looks complete and is empty.

@@ -23,7 +23,7 @@ class Records:
         with suppress(OSError):
             if path.stat().st_size % _PAGE_BYTES:  # SQLite would read the missing end as zeros
                 set_aside(path, "it is cut short")
-        self._file, self._copy = Database(path, faults, backup=cache.records), cache
+        self._file, self._copy = Database(path, _PAGE_BYTES, faults, backup=cache.records), cache
         self._lock = threading.Lock()  # so that both files get the writes in one order
 
     def read(self, query: str, *values: object) -> list[Any]:

@@ -21,6 +21,7 @@ from adaicl_core.types import Floats
 
 _FLOAT = np.dtype("<f4")
 _KEYS_A_QUERY = 500
+_PAGE_BYTES = 32_768  # SQLite's usual page holds one vector, which doubles the time to store it
 _WATCH_SECONDS = 3
 _TURNS_A_CHECK = 20  # a check reads every record, and writes wait for it
 
@@ -42,7 +43,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         folder, self.faults = folder.expanduser(), Faults("Storage")
-        self._cache = Database(folder / "adaicl.sqlite3", self.faults)
+        self._cache = Database(folder / "adaicl.sqlite3", _PAGE_BYTES, self.faults)
         self.records = Records(folder / "records.sqlite3", self._cache, self.faults)
         self.mend()
 
@@ -77,7 +78,7 @@ class Store:
         return not (projects or self.run("SELECT 1 FROM vectors LIMIT 1"))
 
     def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None:
-        rows = [(key, vector.astype(_FLOAT).tobytes()) for key, vector in vectors.items()]
+        rows = [(key, np.ascontiguousarray(vector, _FLOAT).data) for key, vector in vectors.items()]
         self._cache.run_many("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
 
     def project(self, project_id: int) -> ProjectRecord | None:
