@@ -17,6 +17,7 @@ from benchmarks.saving.common import ADAICL, made_up, rows_in, save_demo_labelle
 from benchmarks.saving.local_cluster import local_cluster
 from tests.backend.test_files import read, workbook
 from tests.e2e.driver import SMALL_MODEL, TEXTS, TRUTH, adaicl
+from tests.e2e.relay import Relay
 
 
 def test_imported_labels_teach_a_labeller_that_gives_the_exports_rows(
@@ -48,6 +49,22 @@ def test_imported_labels_teach_a_labeller_that_gives_the_exports_rows(
         predict(Settings(), Request(tmp_path / folder, [file], tmp_path / "out.jsonl", Options()))
         for row, again in zip(exported, rows_in(tmp_path / "out.jsonl"), strict=True):
             assert row | again == pytest.approx(row | {"error": None}, abs=0.001)
+
+
+def test_labels_that_label_studio_drops_from_an_import_are_added(new_project, access, tmp_path):
+    def as_after_a_lock(request):
+        if "/import" in request.path:  # a key of the same length, which Label Studio ignores
+            request = request._replace(body=request.body.replace(b"annotations", b"left_behind"))
+        return relay.pass_on(request)
+
+    project = new_project(0)
+    file = write_rows(tmp_path / "in.jsonl", [{"text": t, "label": TRUTH[t]} for t in TEXTS[:3]])
+    with Relay(access["LABEL_STUDIO_URL"]) as relay, relay.handling(as_after_a_lock):
+        environment = access | {"LABEL_STUDIO_URL": relay.url, "ADAICL_DATA_DIR": str(tmp_path)}
+        assert "added 3." in adaicl(environment, "import", project.id, file, "--yes").stdout
+    texts = {task["id"]: task["data"]["text"] for task in project.tasks()}
+    assert project.labels() == {task: TRUTH[text] for task, text in texts.items()}
+    assert len(texts) == 3
 
 
 @pytest.fixture(scope="module")

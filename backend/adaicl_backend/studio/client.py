@@ -257,7 +257,15 @@ class Studio:
     def import_tasks(self, project_id: int, tasks: Sequence[Json]) -> None:
         with self._calling("add the tasks") as sdk:
             options = {"timeout_in_seconds": _IMPORT_SECONDS}
-            sdk.projects.import_tasks(project_id, request=tasks, request_options=options)
+            reply = sdk.projects.import_tasks(
+                project_id, request=tasks, return_task_ids=True, request_options=options
+            )
+        # On SQLite, Label Studio repeats an import that met a lock, without its annotations.
+        if reply.task_count and reply.annotation_count == 0:
+            for task_id, task in zip(reply.task_ids, tasks, strict=True):
+                if "annotations" in task and not self.annotation_ids(task_id):
+                    for annotation in task["annotations"]:
+                        self.create_annotation(task_id, annotation["result"])
 
     def delete_annotation(self, annotation_id: int) -> None:
         with self._calling(f"remove annotation {annotation_id}") as sdk:
