@@ -6,7 +6,16 @@ from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
 from adaicl_backend.commands import processes
-from tests.e2e.driver import EMAIL, PASSWORD, Backend, LabelStudio, Project, User, program
+from tests.e2e.driver import (
+    EMAIL,
+    ONE_EXAMPLE,
+    PASSWORD,
+    Backend,
+    LabelStudio,
+    Project,
+    User,
+    program,
+)
 
 
 @pytest.fixture(scope="session")
@@ -60,7 +69,7 @@ def backend(tmp_path_factory, access):
 @pytest.fixture
 def own_backend(tmp_path, access):
     """A backend, not yet started, for a test that stops it or sets it up wrongly."""
-    backend = Backend(tmp_path, access)
+    backend = Backend(tmp_path, access | ONE_EXAMPLE)
     yield backend
     backend.stop()
 
@@ -79,7 +88,7 @@ def new_project(owner):
 
 
 @pytest.fixture(scope="session")
-def page(label_studio):
+def signed_in_page(label_studio):
     chromium = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         # Label Studio's pages also ask other hosts for fonts and tips.
@@ -94,3 +103,9 @@ def page(label_studio):
         page.get_by_role("button", name="Log in").click()
         page.wait_for_url(lambda url: "login" not in url)
         yield page
+
+
+@pytest.fixture
+def page(signed_in_page):
+    yield signed_in_page
+    signed_in_page.goto("about:blank")  # an open Data Manager would go on polling

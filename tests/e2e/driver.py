@@ -22,8 +22,12 @@ EMAIL, PASSWORD = "owner@example.com", "test-password"
 SMALL_MODEL, SMALL_ENCODER = "google/flan-t5-small", "distilbert/distilbert-base-uncased"
 CONFIG = files("adaicl_backend.label_config").joinpath("customer_messages.xml").read_text()
 REFUSED = CONFIG.replace('"$text"', '"$text" valueType="url"')
+# For tests that are not about suggestions. Prompts are then read again a fifth as often.
+ONE_EXAMPLE = {"ADAICL_EXAMPLES": "1"}
 TRUTH = MESSAGES
 TEXTS = list(TRUTH)
+# For polling. Each `httpx.get` would load the certificates again, which takes 50 ms.
+_HTTP = httpx.Client(timeout=60, limits=httpx.Limits(max_keepalive_connections=0))
 
 
 def eventually(check, seconds=180):
@@ -136,9 +140,12 @@ class Project:
         self.task_ids = self.add([{"text": text} for text in TEXTS[:tasks]]) if tasks else []
 
     def add(self, tasks):
-        return self.owner.call("POST", f"{self.route}import?return_task_ids=true", tasks)[
-            "task_ids"
-        ]
+        added = self.owner.call("POST", f"{self.route}import?return_task_ids=true", tasks)
+        if not added["annotation_count"]:  # an import that meets a lock loses them: docs/connect.md
+            for task_id, task in zip(added["task_ids"], tasks, strict=True):
+                for annotation in task.get("annotations", ()):
+                    self.owner.call("POST", f"/api/tasks/{task_id}/annotations/", annotation)
+        return added["task_ids"]
 
     def connect(self, backend, **fields):
         self.backend = backend
@@ -148,7 +155,7 @@ class Project:
 
     def status(self):
         route = f"{self.backend.url}/api/projects/{self.id}/status"
-        return httpx.get(route, auth=self.auth, timeout=60).json()
+        return _HTTP.get(route, auth=self.auth).json()
 
     def wait_for(self, state="ready", **expected):
         status, expected = {}, {"state": state} | expected
@@ -166,8 +173,8 @@ class Project:
     def labels_held(self):
         """The human labels in the backend's download, or None while it has none to give."""
         url, form = self.backend.url, {"format": "jsonl"}
-        options = {"headers": {"Origin": url}, "auth": self.auth, "timeout": 60}
-        reply = httpx.post(f"{url}/projects/{self.id}/download", data=form, **options)
+        options = {"headers": {"Origin": url}, "auth": self.auth}
+        reply = _HTTP.post(f"{url}/projects/{self.id}/download", data=form, **options)
         if not reply.is_success:
             return None
         rows = map(json.loads, reply.content.splitlines())

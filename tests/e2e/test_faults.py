@@ -15,7 +15,17 @@ import psutil
 import pytest
 
 from adaicl_backend.commands import processes
-from tests.e2e.driver import CONFIG, TEXTS, TRUTH, Backend, adaicl, eventually, result, suggested
+from tests.e2e.driver import (
+    CONFIG,
+    ONE_EXAMPLE,
+    TEXTS,
+    TRUTH,
+    Backend,
+    adaicl,
+    eventually,
+    result,
+    suggested,
+)
 from tests.e2e.relay import Relay
 
 LABELS = sorted(set(TRUTH.values()))
@@ -40,7 +50,7 @@ def relay(label_studio):
 def watched(tmp_path_factory, relay, team):
     """It has a token of its own, which a test may revoke."""
     token = processes.new_token(team[4].session)
-    environment = {"LABEL_STUDIO_URL": relay.url, "LABEL_STUDIO_API_KEY": token}
+    environment = {"LABEL_STUDIO_URL": relay.url, "LABEL_STUDIO_API_KEY": token} | ONE_EXAMPLE
     environment |= {"ADAICL_SYNC_SECONDS": "1", "ADAICL_TIDY_SECONDS": str(TIDY_SECONDS)}
     backend = Backend(tmp_path_factory.mktemp("watched"), environment | {"LOG_LEVEL": "DEBUG"})
     yield backend.start()

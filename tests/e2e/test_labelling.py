@@ -78,7 +78,7 @@ def test_a_skipped_task_is_no_label_and_goes_to_nobody_else_first(
 
 
 def test_five_annotators_at_once_all_get_work(new_project, backend, team):
-    project = new_project(80).connect(backend, extra_params={"reserve": 20})
+    project = new_project(80).connect(backend, extra_params={"reserve": 20, "examples": 1})
     project.wait_for()
     # Label Studio on SQLite can fail a request for the next task under concurrent writes. So the
     # five fetch their tasks in turn, hold them at the same time, and submit at once.

@@ -107,15 +107,17 @@ def _show_progress(
 ) -> None:
     """Follow the first read. Labelling can start as soon as there is a queue."""
     columns = "{task.description}", BarColumn(), MofNCompleteColumn()
-    with Progress(*columns, console=_console) as progress:
+    with (
+        Progress(*columns, console=_console) as progress,
+        httpx.Client(base_url=backend.url, auth=auth, timeout=60) as client,
+    ):
         bars = {
             "embedded": progress.add_task("Embedding", total=None),
             "read": progress.add_task("Language model", total=None),
         }
         while True:
             backend.check_alive()
-            route = f"{backend.url}/api/projects/{project_id}/status"
-            status = httpx.get(route, auth=auth, timeout=60).json()
+            status = client.get(f"/api/projects/{project_id}/status").json()
             if status["error"]:
                 raise AdaICLError(f"{status['error']}\nThe backend's log is {backend.log}")
             for count, bar in bars.items():
