@@ -25,6 +25,7 @@ from benchmarks.saving.common import MESSAGES, made_up, write_rows
 
 _LINES_SHOWN = 25  # from the end of a check's output
 _7B_BYTES = 36 * 10**9
+_QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TRANSFORMERS_VERBOSITY": "error"}
 _LIVE_TESTS = "arrives_prefilled or uses_the_labelled_examples"
 
 
@@ -40,21 +41,26 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _write_set(folder, options.texts)
-        tuning = "--tune --budget 100 --pool-size 150 --seeds 1 --audit-share 0"
-        checks = {
-            "Agreement with the processor": ["pytest", "-q", "-m", "gpu", "tests/core"],
-            "A model of 7B's shape": ["benchmarks.gpu", *([] if fits_7b else ["--tiny"])],
-            "The first read": ["benchmarks.speed", name, "--texts", str(options.texts)],
-            "One round of tuning": [
-                *("adaicl_backend.cli", "simulate", str(folder / "pool.jsonl")),
-                *("--config", str(folder / "config.xml"), *tuning.split()),
-            ],
-            "Labelling in Label Studio": [
-                *("pytest", "-q", "tests/e2e/test_labelling.py", "-k", _LIVE_TESTS)
-            ],
-        }
-        passed = [_run(title, command, folder) for title, command in checks.items()]
+        commands = checks(folder, options.texts, fits_7b)
+        passed = [_run(title, command, folder) for title, command in commands.items()]
     sys.exit(not all(passed))
+
+
+def checks(folder: Path, texts: int, fits_7b: bool) -> dict[str, list[str]]:
+    """What follows `python -m`, by the check's title."""
+    tuning = "--tune on --budget 100 --pool-size 150 --seeds 1 --audit-share 0"
+    return {
+        "Agreement with the processor": ["pytest", "-q", "-m", "gpu", "tests/core"],
+        "A model of 7B's shape": ["benchmarks.gpu", *([] if fits_7b else ["--tiny"])],
+        "The first read": ["benchmarks.speed", str(folder), "--texts", str(texts)],
+        "One round of tuning": [
+            *("adaicl_backend.cli", "simulate", str(folder / "pool.jsonl")),
+            *("--config", str(folder / "config.xml"), *tuning.split()),
+        ],
+        "Labelling in Label Studio": [
+            *("pytest", "-q", "tests/e2e/test_labelling.py", "-k", _LIVE_TESTS)
+        ],
+    }
 
 
 def _machine() -> str:
@@ -78,11 +84,12 @@ def _write_set(folder: Path, count: int) -> None:
 
 
 def _run(title: str, command: list[str], folder: Path) -> bool:
+    # The user's own store stays as it is, and the speed is that of the default models.
+    environment = {"ADAICL_PRESET": "english"} | _QUIET | os.environ
     start = time.monotonic()
     run = subprocess.run(
         [sys.executable, "-m", *command],
-        # The user's own store stays as it is, and the speed is that of the default models.
-        env={"ADAICL_PRESET": "english"} | os.environ | {"ADAICL_DATA_DIR": str(folder / "store")},
+        env=environment | {"ADAICL_DATA_DIR": str(folder / "store")},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

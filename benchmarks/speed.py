@@ -215,6 +215,7 @@ def main() -> None:
         times = result.per_second / base.per_second
         rows.append([name, f"{result.per_second:.2f}", times, 100 * same, result.peak_gb])
     print_table(["", "Texts a second", "Times naive", "Same answer, %", "Peak GB"], rows)
+    print("The naive loop scores whole labels. We stop at the token that tells them apart.")
     work, rate = _alone(_work_and_rate, prompts)
     share = work * results["Ours, scoring alone"].per_second / rate
     print(f"Scoring reaches {share:.0%} of {rate:.0f} GFLOP/s, on {device_for(load_settings())}.")
