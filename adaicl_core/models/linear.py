@@ -36,7 +36,11 @@ class Int8Linear(nn.Module):
 
 
 class PackedLinear(nn.Module):
-    """Keeps bfloat16 weights in oneDNN's layout, which torch would make anew for every batch."""
+    """Keeps unrounded weights in oneDNN's layout.
+
+    In bfloat16, torch would make that layout anew for every batch. In float32 it would use MKL,
+    which is half as fast on AMD processors with AVX-512.
+    """
 
     weight = None
 
@@ -55,10 +59,20 @@ class PackedLinear(nn.Module):
 
 
 def speed_up_linear_layers(model: nn.Module, device: Device) -> None:
+    if device.int8:
+        _replace_linear_layers(model, Int8Linear)
+    else:
+        pack_linear_layers(model, device)
+
+
+def pack_linear_layers(model: nn.Module, device: Device) -> None:
+    """For a model that keeps its precision where the language model is rounded to int8."""
+    if device.int8 or device.uses_amx:
+        _replace_linear_layers(model, PackedLinear)
+
+
+def _replace_linear_layers(model: nn.Module, faster: type[Int8Linear | PackedLinear]) -> None:
     """Those inside its blocks. Embeddings and the output layer stay as they are."""
-    if not (device.int8 or device.uses_amx):
-        return
-    faster = Int8Linear if device.int8 else PackedLinear
     for blocks in [module for module in model.modules() if isinstance(module, nn.ModuleList)]:
         for name in [name for name, layer in blocks.named_modules() if type(layer) is nn.Linear]:
             blocks.set_submodule(name, faster(blocks.get_submodule(name)))  # type: ignore[arg-type]

@@ -13,7 +13,7 @@ from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.models.device import Device, model_identity
 from adaicl_core.models.hub import NO_CODE, NO_PICKLES
 from adaicl_core.models.legibility import garbled_share
-from adaicl_core.models.linear import speed_up_linear_layers
+from adaicl_core.models.linear import pack_linear_layers
 from adaicl_core.types import Floats
 
 _MOST_CHUNKS = 8  # spread evenly over a text that has more
@@ -32,10 +32,10 @@ class SentenceEmbedder:
     """A text too long for the model is cut into equal chunks, and gets their mean."""
 
     def __init__(self, name: str, device: Device) -> None:
-        self.name, self._device = name, device.without_int8()
+        self.name, self._device = name, device
         families = (one for one in _PREFIXES if re.search(one, name, re.IGNORECASE))
         self._prefix = _PREFIXES.get(next(families, ""), "")
-        self.identity = model_identity(name, self._device) + self._prefix
+        self.identity = model_identity(name, device.without_int8()) + self._prefix
         tokens = CPU_TOKENS if device.kind == "cpu" else GPU_TOKENS
         self._batches = Batches(tokens * _CHARACTERS_A_TOKEN)
         self._tokenizer_in_use = threading.Lock()
@@ -57,7 +57,7 @@ class SentenceEmbedder:
         self._longest = min(self._model.max_seq_length or math.inf, _LONGEST_CHUNK)
         if self._device.dtype == torch.float16 and not np.isfinite(self.embed(["A test."])).all():
             self._model.float()  # as Gemma needs
-        speed_up_linear_layers(self._model, self._device)
+        pack_linear_layers(self._model, self._device)
 
     def garbled_share(self, text: str) -> float:
         with self._tokenizer_in_use:

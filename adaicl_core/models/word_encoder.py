@@ -10,6 +10,7 @@ from adaicl_core.models.checkpoints import add_checkpoints
 from adaicl_core.models.device import Device, model_identity
 from adaicl_core.models.hub import NO_CODE, NO_PICKLES
 from adaicl_core.models.legibility import garbled_share
+from adaicl_core.models.linear import pack_linear_layers
 from adaicl_core.types import Floats
 
 _WINDOW, _OVERLAP, _BATCH_TOKENS = 256, 32, 1024
@@ -34,6 +35,7 @@ class WordEncoder:
             self.name, dtype=self._device.dtype, **NO_PICKLES
         )
         self._model = whole.base_model.to(self._device.kind).eval()
+        pack_linear_layers(self._model, self._device)
         add_checkpoints(self._model)
 
     def garbled_share(self, text: str) -> float:

@@ -40,20 +40,30 @@ def test_a_static_embedder_works_and_e5_gets_its_prefix(tmp_path):
     np.testing.assert_allclose(e5.embed(["late"]), plain.mean_token(["query: late"]), atol=1e-6)
 
 
+def _vectors_and_identities(device):
+    texts = ["Where is my parcel?", "It came broken. " * 90]
+    embedder = SentenceEmbedder(DEFAULT_EMBEDDER, device)
+    encoder = WordEncoder(SMALL_ENCODER, device)
+    embedder.load()
+    encoder.load()
+    words = unit_rows(encoder.encode(texts, list(map(word_bounds, texts)))[0])
+    return (embedder.embed(texts), words), (embedder.identity, encoder.identity)
+
+
 @pytest.mark.gpu
 def test_a_gpu_embeds_and_encodes_as_the_cpu_does():
-    texts, found = ["Where is my parcel?", "It came broken. " * 90], []
-    for device in (CPU, best_device()):
-        embedder, encoder = (
-            SentenceEmbedder(DEFAULT_EMBEDDER, device),
-            WordEncoder(SMALL_ENCODER, device),
-        )
-        embedder.load()
-        encoder.load()
-        words = unit_rows(encoder.encode(texts, list(map(word_bounds, texts)))[0])
-        found.append((embedder.embed(texts), words))
-    for on_cpu, on_gpu in zip(*found, strict=True):
+    (plain, _), (fast, _) = map(_vectors_and_identities, (CPU, best_device()))
+    for on_cpu, on_gpu in zip(plain, fast, strict=True):
         assert np.vecdot(on_cpu, on_gpu).min() > 0.99
+
+
+@pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="int8 needs AVX2")
+def test_vectors_stored_in_float32_still_serve_beside_an_int8_language_model():
+    plain, stored_as = _vectors_and_identities(CPU)
+    packed, wanted_as = _vectors_and_identities(Device("cpu", torch.float32, int8=True))
+    assert stored_as == wanted_as
+    for before, after in zip(plain, packed, strict=True):
+        np.testing.assert_allclose(after, before, atol=1e-5)
 
 
 def test_every_word_gets_a_vector_whatever_the_length_and_the_batch():
