@@ -2,17 +2,15 @@
 
 import numpy as np
 import pytest
-import torch
 
 from adaicl_core.estimators.views import unit_rows
 from adaicl_core.models import DEFAULT_EMBEDDER
-from adaicl_core.models.device import Device, best_device
+from adaicl_core.models.device import best_device
 from adaicl_core.models.sentence_embedder import SentenceEmbedder
 from adaicl_core.models.word_encoder import WordEncoder
 from adaicl_core.words import word_bounds
+from tests.core.devices import CPU, INT8, needs_avx2
 from tests.e2e.driver import SMALL_ENCODER
-
-CPU = Device("cpu", torch.float32)
 
 
 def test_the_end_of_a_long_text_counts_in_its_embedding():
@@ -57,10 +55,10 @@ def test_a_gpu_embeds_and_encodes_as_the_cpu_does():
         assert np.vecdot(on_cpu, on_gpu).min() > 0.99
 
 
-@pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="int8 needs AVX2")
+@needs_avx2
 def test_vectors_stored_in_float32_still_serve_beside_an_int8_language_model():
     plain, stored_as = _vectors_and_identities(CPU)
-    packed, wanted_as = _vectors_and_identities(Device("cpu", torch.float32, int8=True))
+    packed, wanted_as = _vectors_and_identities(INT8)
     assert stored_as == wanted_as
     for before, after in zip(plain, packed, strict=True):
         np.testing.assert_allclose(after, before, atol=1e-5)

@@ -10,11 +10,10 @@ import transformers
 from adaicl_core.models import greedy
 from adaicl_core.models.answer_tree import shared_stems, telling_prefixes
 from adaicl_core.models.checkpoints import at_checkpoints
-from adaicl_core.models.device import Device
 from adaicl_core.models.transformers_model import TransformersModel
+from tests.core.devices import CPU
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CPU = Device("cpu", torch.float32)
 ANSWERS = ["very good", "very bad", "very bad indeed", "not so good", "not so bad", "fine"]
 PROMPTS = [
     "Review: Superb.\nHow is it?\n",

@@ -15,12 +15,11 @@ from adaicl_core.models.device import Device
 from adaicl_core.models.linear import Int8Linear
 from adaicl_core.models.network import Network
 from adaicl_core.models.plain import score_plainly
+from tests.core.devices import CPU, INT8, needs_avx2
 
-CPU, INT8 = Device("cpu", torch.float32), Device("cpu", torch.float32, int8=True)
 START = tuple(range(20, 40))
 ROWS = [START + tuple(range(50, 50 + length)) for length in (3, 9, 1, 14)]
 ANSWERS = [(5, 6, 1), (5, 7, 1), (8, 1)]
-needs_avx2 = pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="no AVX2")
 
 
 @pytest.fixture(params=["llama", "t5"])
