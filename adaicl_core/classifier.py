@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.labeller import Labeller, Text
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL, Embedder, LanguageModel
-from adaicl_core.tasks import SingleChoice
+from adaicl_core.questions import SingleChoice
 from adaicl_core.types import Floats
 
 

@@ -7,30 +7,30 @@ from typing import Any, NamedTuple, Self, TypeAlias, cast, get_args
 
 import numpy as np
 
-from adaicl_core.bulk import BulkReader
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.learning.predictor import Predictor
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL, Embedder, LanguageModel
 from adaicl_core.models.protocols import Precision
-from adaicl_core.pool import Pool
-from adaicl_core.predictor import Predictor
 from adaicl_core.progress import Progress, silent
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
+from adaicl_core.questions import Label, SingleChoice, Wording
 from adaicl_core.review.confidence import agreeing_with
 from adaicl_core.saved import (
     Files,
     ModelNames,
-    Question,
     Saved,
     SavedError,
+    SavedQuestion,
     read_folder,
     write_folder,
 )
 from adaicl_core.saved.card import card
 from adaicl_core.saved.models import load_models, needed, precision_here
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
-from adaicl_core.tasks import Label, SingleChoice, Wording
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import MAX_CHARACTERS, Floats, Item, Opinion
 
 Text: TypeAlias = str | Sequence[str]  # several strings for a pair
@@ -79,16 +79,16 @@ class Labeller:
         hints = labels if isinstance(labels, Mapping) else {}
         fields = ("Text", *(f"Text {n}" for n in range(2, len(items[0]) + 1)))
         described = tuple(Label(name, hints.get(name, "")) for name in names)
-        task = SingleChoice(described, wording=Wording(fields, question), aim=metric)
+        asked = SingleChoice(described, wording=Wording(fields, question), aim=metric)
         embedder, model, precision = _models(embedder, model, "auto")
         embedder.load()
         model.load()
-        self._bulk = BulkReader(Reader(task, embedder, model, MemoryCache()), progress)
-        pool = Pool(task, self._bulk.read_pool(items), self._bulk.reader.embed_labels())
+        self._bulk = BulkReader(Reader(asked, embedder, model, MemoryCache()), progress)
+        pool = Pool(asked, self._bulk.read_pool(items), self._bulk.reader.embed_labels())
         learner = Learner(pool, STRATEGIES[strategy], selection)
         models = ModelNames(embedder=embedder.name, model=model.name, precision=precision)
         notes = {"strategy": strategy, "options": selection.model_dump()}
-        self._start(Saved(models, [Question("label", names, learner, examples)], notes), items)
+        self._start(Saved(models, [SavedQuestion("label", names, learner, examples)], notes), items)
 
     @classmethod
     def load(
@@ -186,8 +186,8 @@ class Labeller:
         progress: Progress,
     ) -> None:
         saved = Saved.of(files)
-        question, names, notes = saved.questions[0], saved.models, saved.notes
-        if not isinstance(task := question.learner.pool.task, SingleChoice):
+        kept, names, notes = saved.questions[0], saved.models, saved.notes
+        if not isinstance(question := kept.learner.pool.question, SingleChoice):
             raise SavedError("a Labeller gives one label of several. Use it with adaicl predict")
         if names.is_served and not model:
             raise SavedError("its language model ran on a server. Use it with adaicl predict")
@@ -195,18 +195,18 @@ class Labeller:
             embedder, model, _ = _models(
                 embedder or names.embedder, model or names.model, precision_here(names.precision)
             )
-        self._bulk = BulkReader(Reader(task, embedder, model, MemoryCache()), progress)
-        load_models(self._bulk.reader, question.learner, set())
+        self._bulk = BulkReader(Reader(question, embedder, model, MemoryCache()), progress)
+        load_models(self._bulk.reader, kept.learner, set())
         strategy = notes.get("strategy", DEFAULT_STRATEGY)
         if strategy not in STRATEGIES:
             raise SavedError(f"it has a strategy, '{strategy}', that is not known here")
         options = SelectionOptions(**notes.get("options", {}))
-        learner = question.learner.with_strategy(STRATEGIES[strategy], options)
+        learner = kept.learner.with_strategy(STRATEGIES[strategy], options)
         held = _held(learner)
         items = [held[row] for row in notes.get("positions", range(len(held)))]
         # A project's own notes are left out: the answers in them would overrule new labels.
         own = {"strategy": strategy, "options": options.model_dump()}
-        self._start(Saved(names, [question._replace(learner=learner)], own), items)
+        self._start(Saved(names, [kept._replace(learner=learner)], own), items)
 
 
 def _held(learner: Learner) -> list[Item]:
@@ -219,9 +219,9 @@ def _models(
 ) -> tuple[Embedder, LanguageModel, Precision]:
     """Not loaded yet."""
     # Importing torch takes seconds, and every command imports this package.
+    from adaicl_core.finetune.tuned_model import language_model
     from adaicl_core.models.device import best_device
     from adaicl_core.models.sentence_embedder import SentenceEmbedder
-    from adaicl_core.tuning.tuned_model import language_model
 
     device = best_device(precision)
     if isinstance(embedder, str):

@@ -14,7 +14,7 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 Item: TypeAlias = tuple[str, ...]
 MAX_CHARACTERS = 100_000  # of a field
 
-Answer: TypeAlias = Any  # hashable, and never None; each kind of task says what it is
+Answer: TypeAlias = Any  # hashable, and never None; each kind of question says what it is
 
 
 class Span(NamedTuple):
@@ -50,7 +50,7 @@ class Opinion(NamedTuple):
     is_from_student: bool = False
 
 
-class Search(NamedTuple):
+class Exploration(NamedTuple):
     """A request to spend some picks on classes that are short of examples."""
 
     promise: Floats  # of each item of the pool; the highest are the best to try

@@ -9,10 +9,10 @@ import threadpoolctl
 
 from adaicl_backend.runtime.allocator import tune_allocator
 from adaicl_core.estimators.views import unit_rows
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.questions import Label, SingleChoice
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.tasks import Label, SingleChoice
 from adaicl_core.types import Floats, Item, Reading, Scores
 from benchmarks.evidence.bench import print_table
 

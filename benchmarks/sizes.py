@@ -18,8 +18,8 @@ from pathlib import Path
 import httpx
 
 from adaicl_backend.commands import processes
-from adaicl_backend.datasets import load_dataset
 from adaicl_backend.json_type import Json
+from adaicl_backend.tables.labelled import load_dataset
 from benchmarks.labelling import EMAIL, Project, peak_memory_gb
 from benchmarks.saving.common import MESSAGES
 

@@ -19,15 +19,15 @@ import numpy as np
 import torch
 import transformers
 
-from adaicl_backend.datasets import load_dataset
 from adaicl_backend.runtime.models import configured, device_for
 from adaicl_backend.settings import load_settings
 from adaicl_backend.storage.store import Store
-from adaicl_core.bulk import BulkReader
+from adaicl_backend.tables.labelled import load_dataset
 from adaicl_core.models.greedy import decoder_start
 from adaicl_core.models.plain import score_plainly
-from adaicl_core.reader import Reader
-from adaicl_core.tasks import Task
+from adaicl_core.questions import Question
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Item
 from benchmarks.evidence.bench import print_table
 
@@ -38,7 +38,7 @@ _CPU_BATCH, _GPU_BATCH = 16, 256
 class Job(NamedTuple):
     """The texts and prompts that every way of scoring gets."""
 
-    task: Task
+    question: Question
     items: list[Item]
     prompts: list[str]
     harness_precision: str
@@ -60,7 +60,7 @@ def naive(_: Job) -> Score:
     tokenizer, model = transformers.AutoTokenizer.from_pretrained(name), _plain_model(name)
     return lambda job: [
         score_plainly(
-            model, tokenizer.encode(prompt), list(map(tokenizer.encode, job.task.answers))
+            model, tokenizer.encode(prompt), list(map(tokenizer.encode, job.question.answers))
         )
         for prompt in job.prompts
     ]
@@ -74,7 +74,7 @@ def batched(job: Job) -> Score:
     has_encoder = model.config.is_encoder_decoder
     tokenizer.padding_side = "right" if has_encoder else "left"
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    firsts = [tokenizer.encode(one, add_special_tokens=False)[0] for one in job.task.answers]
+    firsts = [tokenizer.encode(one, add_special_tokens=False)[0] for one in job.question.answers]
     size = _CPU_BATCH if model.device.type == "cpu" else _GPU_BATCH
 
     @torch.inference_mode()
@@ -102,7 +102,7 @@ def harness(job: Job) -> Score:
     plain.get_output_embeddings().weight = output_weights  # it ties them, which ruins flan-t5
 
     def score(job: Job) -> Any:
-        pairs = [(prompt, answer) for prompt in job.prompts for answer in job.task.answers]
+        pairs = [(prompt, answer) for prompt in job.prompts for answer in job.question.answers]
         asked = [Instance("loglikelihood", {}, pair, 0) for pair in pairs]
         found = [log_prob for log_prob, _ in model.loglikelihood(asked, disable_tqdm=True)]
         return np.reshape(found, (len(job.prompts), -1))
@@ -119,7 +119,7 @@ def harness(job: Job) -> Score:
 def scoring(_: Job) -> Score:
     model = configured(load_settings())[1]
     model.load()
-    return lambda job: [one.log_probs for one in model.score(job.prompts, job.task.answers)]
+    return lambda job: [one.log_probs for one in model.score(job.prompts, job.question.answers)]
 
 
 def first_read(_: Job) -> Score:
@@ -129,7 +129,7 @@ def first_read(_: Job) -> Score:
 
     def score(job: Job) -> list[Any]:
         with tempfile.TemporaryDirectory() as folder:
-            reader = Reader(job.task, embedder, model, Store(Path(folder)))
+            reader = Reader(job.question, embedder, model, Store(Path(folder)))
             readings = BulkReader(reader).read_pool(job.items)
         return [scores.log_probs for item in job.items if (scores := readings[item].scores)]
 
@@ -196,7 +196,7 @@ def main() -> None:
 
     pool, config = options.folder / "pool.jsonl", options.folder / "config.xml"
     dataset = load_dataset(pool, None, config, pool_size=options.texts, test_size=None)
-    task, items = dataset.task, list(dataset.pool.items.values())
+    task, items = dataset.question, list(dataset.pool.items.values())
     every = range(len(task.options))
     prompts = [task.prompt(item, [], every, len, 10_000).text for item in items]
     job = Job(task, items, prompts, options.harness_precision)

@@ -6,9 +6,9 @@ import zlib
 import numpy as np
 
 from adaicl_core.models.checkpoints import checkpoint
-from adaicl_core.tasks import Label, SingleChoice, Wording
+from adaicl_core.questions import Label, SingleChoice, Wording
+from adaicl_core.text.unreadable import UnreadableTextError
 from adaicl_core.types import Scores
-from adaicl_core.unreadable import UnreadableTextError
 
 TOPICS = ("sport", "money", "food")
 TASK = SingleChoice(tuple(map(Label, TOPICS)), wording=Wording(question="What is it about?"))

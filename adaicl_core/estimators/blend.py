@@ -31,7 +31,7 @@ Operator: TypeAlias = Callable[[Floats], Floats]
 
 
 class Expected(NamedTuple):
-    """What a kind of task expects before any label."""
+    """What a kind of question expects before any label."""
 
     prior_weights: Floats
     variance: float  # of a target around the priors

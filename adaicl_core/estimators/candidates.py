@@ -16,8 +16,8 @@ from adaicl_core.types import NO_GUESS, Answer, Floats, Guess, Item, Reading, Sc
 _EXPECTED = Expected(prior_weights=np.array([0.2, 0.08]), variance=0.1)
 
 
-class Options(Protocol):
-    """What the estimator needs of its kind of task. Output 0 is how good an option is."""
+class OwnOptions(Protocol):
+    """What the estimator needs of its kind of question. Output 0 is how good an option is."""
 
     @property
     def outputs(self) -> int: ...
@@ -34,7 +34,7 @@ class Options(Protocol):
 class Candidates:
     """A reading's parts are the item's own text, and then each option."""
 
-    def __init__(self, pool: Sequence[Reading], kind: Options) -> None:
+    def __init__(self, pool: Sequence[Reading], kind: OwnOptions) -> None:
         self.kind, self._uses_model, self.points = kind, all_scored(pool), Centred(pool)(pool)
         self.sizes = self.sizes_of(pool)
         self.pool: Features | None = None

@@ -26,7 +26,7 @@ from adaicl_core.estimators.scarcity import Scarcity
 from adaicl_core.estimators.self_training import Sample, SelfTraining
 from adaicl_core.estimators.usefulness import usefulness
 from adaicl_core.estimators.views import closeness, landmarks, unit_rows
-from adaicl_core.types import Answer, Floats, Guess, Indices, Item, Reading, Scores, Search
+from adaicl_core.types import Answer, Exploration, Floats, Guess, Indices, Item, Reading, Scores
 
 _VARIANCE = 0.5  # of an answer around the priors, summed over its classes
 # What is expected of the blend's forms, in the order of `_links`, and then of the second opinion.
@@ -166,7 +166,7 @@ class ClassifierFit(Fit, Guide):
     def pool_usefulness(self) -> Floats:
         return self._usefulness
 
-    def search(self) -> Search | None:
+    def search(self) -> Exploration | None:
         near = self._pool.pool.views[0], self._pool.centred, self._known.readings
         return self._scarcity.search(self._on_pool, lambda: 1 - closeness(*near))
 

@@ -19,7 +19,7 @@ _FLOOR = 0.02  # spread over the classes, so that no effort goes into tiny proba
 _DRAWS = 64
 
 
-class Estimate(NamedTuple):
+class Imitation(NamedTuple):
     """What the copy makes of some items."""
 
     probabilities: Floats  # (items, classes)
@@ -48,10 +48,10 @@ class Distilled:
         self._errors = np.vstack([drawn, -drawn])
         self.left_out = self._estimate(odds - errors)  # of each item, without its own target
 
-    def __call__(self, readings: Sequence[Reading]) -> Estimate:
+    def __call__(self, readings: Sequence[Reading]) -> Imitation:
         return self._estimate(self._odds(self._features(readings)))
 
-    def _estimate(self, odds: Floats) -> Estimate:
+    def _estimate(self, odds: Floats) -> Imitation:
         """The teacher's odds are taken to be ours plus one of our usual errors."""
         possible = odds[:, None] + self._errors
         possible = expit(possible) if self._several else softmax(possible, axis=2)
@@ -59,7 +59,7 @@ class Distilled:
         ours, theirs = self._decision.chosen(mean), self._decision.chosen(flat)
         changes = theirs.reshape(possible.shape).astype(float) - ours[:, None]
         gains = self._decision.gains(possible)
-        return Estimate(mean, ours, (gains * changes).sum(axis=2).mean(axis=1))
+        return Imitation(mean, ours, (gains * changes).sum(axis=2).mean(axis=1))
 
     def _features(self, readings: Sequence[Reading]) -> Features:
         views, count = (

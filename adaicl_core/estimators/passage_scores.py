@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, vstack
 
 from adaicl_core.estimators.views import landmarks
 from adaicl_core.estimators.vocabulary import Vocabulary
-from adaicl_core.passages import passages
+from adaicl_core.text.passages import passages
 from adaicl_core.types import Floats, Indices, Item, Reading
 
 _NAME_WEIGHT = 0.2  # of a passage's likeness to the class's name, which is all there is at first

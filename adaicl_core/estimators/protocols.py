@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from adaicl_core.estimators.decisions import Aim
-from adaicl_core.types import Answer, Floats, Guess, Indices, Item, Reading, Scores, Search
+from adaicl_core.types import Answer, Exploration, Floats, Guess, Indices, Item, Reading, Scores
 
 
 class Known(NamedTuple):
@@ -59,7 +59,7 @@ class Guide(Protocol):
     def pool_usefulness(self) -> Floats:
         """How much a label for each item would teach."""
 
-    def search(self) -> Search | None:
+    def search(self) -> Exploration | None:
         """None unless some class is short of examples, and looking for it still pays."""
 
     def rare_directions(self) -> Sequence[Floats]:
@@ -83,7 +83,7 @@ def weakest(beliefs: Floats, shares: Floats) -> Floats:
 
 
 class Classes(Protocol):
-    """What an estimator of classes needs of its kind of task."""
+    """What an estimator of classes needs of its kind of question."""
 
     aim: Aim
 

@@ -24,7 +24,7 @@ _K_SHOT_PENALTY = 0.2  # the sum of squared changes at which a k-shot reading is
 
 
 class Scale(Protocol):
-    """What the estimator needs to know of a task whose answer is a number."""
+    """What the estimator needs to know of a question whose answer is a number."""
 
     @property
     def bounds(self) -> tuple[float, float] | None: ...

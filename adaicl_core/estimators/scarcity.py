@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from adaicl_core.types import Floats, Indices, Search
+from adaicl_core.types import Exploration, Floats, Indices
 
 _ENOUGH = 3  # examples of a class
 _PATIENCE = 40  # labels with no example of a class that was short: it may not be in the pool at all
@@ -19,7 +19,7 @@ class Scarcity:
         self._counts, self._earlier = given.sum(axis=0), given[:-_PATIENCE].sum(axis=0)
         self._is_usual = ~np.isin(np.arange(given.shape[1]), unusual)
 
-    def search(self, probabilities: Floats, novelty: Callable[[], Floats]) -> Search | None:
+    def search(self, probabilities: Floats, novelty: Callable[[], Floats]) -> Exploration | None:
         """An item's promise is its chance to be of such a class, the unseen ones foremost.
 
         It counts for less if the item is near a labelled one, or is placed already.
@@ -34,7 +34,7 @@ class Scarcity:
             probabilities @ (is_short / (1 + counts) ** 2),
             1 - probabilities.max(axis=1),
         )
-        return Search(chance * novelty() ** 2 * doubt.clip(0) ** 0.25, 2 if is_early else 4)
+        return Exploration(chance * novelty() ** 2 * doubt.clip(0) ** 0.25, 2 if is_early else 4)
 
     def rare(self, shares: Floats) -> Indices:
         """The classes that are rare in the pool or lack examples, those with the fewest first."""

@@ -16,21 +16,21 @@ _WEIGHTS = np.linspace(0, 1, 21)
 _USUAL_WEIGHT, _WEIGHT_SPREAD = 0.4, 0.2
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     """What the held-out labels say of a tuned model."""
 
     held_out: int
     weight: float = 0.0  # its share in the pooled opinion; 0 if it does not help
 
 
-def judge(blend: Floats, tuned: Floats, answers: Indices) -> Verdict:
+def judge(blend: Floats, tuned: Floats, answers: Indices) -> Judgement:
     """`blend` are the held-out items' probabilities, and `tuned` their log-probabilities."""
     if len(answers) < LEAST_HELD_OUT:
-        return Verdict(len(answers))
+        return Judgement(len(answers))
     rows = np.arange(len(answers))
     fits = np.array([_pooled(blend, tuned, weight)[rows, answers].sum() for weight in _WEIGHTS])
     best = np.argmax(fits - ((_WEIGHTS - _USUAL_WEIGHT) / _WEIGHT_SPREAD) ** 2 / 2)
-    return Verdict(len(answers), round(float(_WEIGHTS[best]), 2) if fits[best] > fits[0] else 0.0)
+    return Judgement(len(answers), round(float(_WEIGHTS[best]), 2) if fits[best] > fits[0] else 0.0)
 
 
 def pooled(blend: Floats, tuned: Floats, weight: float) -> Floats:

@@ -21,7 +21,7 @@ _INSIDE = 0.4  # a word is marked from this probability on; few labels make a ta
 _MOST_OVERLAPS = 20  # sets of several labels that get a tag
 _SPLIT_COST = 3.0  # in log-probability, of two spans that touch
 
-Tag: TypeAlias = frozenset[int]
+WordTag: TypeAlias = frozenset[int]
 Words: TypeAlias = Callable[[Item], list[tuple[int, int]]]
 
 
@@ -82,7 +82,7 @@ class TaggingFit(Fit):
         return guesses
 
 
-def _covering(words: list[tuple[int, int]], spans: Sequence[Span]) -> list[Tag]:
+def _covering(words: list[tuple[int, int]], spans: Sequence[Span]) -> list[WordTag]:
     starts, ends = np.array(words, dtype=np.intp).reshape(-1, 2).T
     tags = [frozenset[int]()] * len(words)
     for span in spans:
@@ -91,7 +91,7 @@ def _covering(words: list[tuple[int, int]], spans: Sequence[Span]) -> list[Tag]:
     return tags
 
 
-def _numbered(covered: list[Tag], labels: int) -> tuple[list[Tag], Indices]:
+def _numbered(covered: list[WordTag], labels: int) -> tuple[list[WordTag], Indices]:
     """The tags, of which 0 is for words outside every span, and each word's number among them."""
     overlaps = Counter(tag for tag in covered if len(tag) > 1).most_common(_MOST_OVERLAPS)
     tags = [frozenset[int](), *(frozenset({one}) for one in range(labels)), *dict(overlaps)]
@@ -129,7 +129,9 @@ def _probabilities(vectors: Floats, weights: Floats) -> Floats:
     return np.asarray(softmax(vectors @ weights[:-1] + weights[-1], axis=1))
 
 
-def _spans(words: list[tuple[int, int]], probabilities: Floats, tags: list[Tag]) -> Iterator[Span]:
+def _spans(
+    words: list[tuple[int, int]], probabilities: Floats, tags: list[WordTag]
+) -> Iterator[Span]:
     inside = 1 - probabilities[:, 0] > _INSIDE
     if not inside.any():
         return
@@ -147,7 +149,7 @@ def _spans(words: list[tuple[int, int]], probabilities: Floats, tags: list[Tag])
 
 
 @lru_cache(maxsize=4)
-def _split_costs(tags: tuple[Tag, ...]) -> Floats:
+def _split_costs(tags: tuple[WordTag, ...]) -> Floats:
     """From one word's tag to the next's. It costs less where some span goes on."""
     costs = np.full((len(tags), len(tags)), _SPLIT_COST, dtype=np.float32)
     for row, tag in enumerate(tags):

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
+from adaicl_core.text.words import folded_words
 from adaicl_core.types import Floats, Indices, Item
-from adaicl_core.words import folded_words
 
 _BUCKETS = 2**20  # terms are hashed, so that a text's terms need no vocabulary and can be cached
 _MOST_TERMS, _MOST_CHARACTERS = 20_000, 10_000

@@ -14,7 +14,7 @@ from adaicl_core.models.batches import CPU_DECODING_TOKENS, batches_for, mean_st
 from adaicl_core.models.device import Device
 from adaicl_core.models.greedy import Draft, decoder_start, positions, write_greedily
 from adaicl_core.models.speedups import sped_up
-from adaicl_core.models.t5_encoder import Encoder
+from adaicl_core.models.t5_encoder import T5Encoder
 from adaicl_core.types import Scores
 
 _SHORTEST_SHARED = 8  # tokens
@@ -54,7 +54,9 @@ class Network:
         self._has_encoder = bool(model.config.is_encoder_decoder)
         self._writing = batches_for(config, device, CPU_DECODING_TOKENS)
         self._scoring = batches_for(config, device)
-        if self._has_encoder and isinstance(model.get_encoder(), Encoder):  # it splits them itself
+        if self._has_encoder and isinstance(
+            model.get_encoder(), T5Encoder
+        ):  # it splits them itself
             self._scoring = batches_for(config, device, CPU_DECODING_TOKENS)
         self._width = config.hidden_size
         # Padding would come between the shared start and the rest, which only full attention skips.

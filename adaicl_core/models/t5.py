@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from adaicl_core.models.device import Device
-from adaicl_core.models.t5_encoder import Encoder
+from adaicl_core.models.t5_encoder import T5Encoder
 
 
 class FoldedCrossAttention(nn.Module):
@@ -48,7 +48,7 @@ def tune_for_cpu(model: Any, device: Device) -> None:
         elif type(module).__name__ == "NewGELUActivation":
             model.set_submodule(name, nn.GELU(approximate="none" if is_rounded else "tanh"))
     if model.config.is_gated_act and device.dtype != torch.float16:  # which needs T5's clamping
-        model.encoder = Encoder(model.encoder)
+        model.encoder = T5Encoder(model.encoder)
 
 
 def _head_by_head(bias: torch.Tensor) -> torch.Tensor:

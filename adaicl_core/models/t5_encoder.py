@@ -9,7 +9,7 @@ from torch.nn import functional
 from adaicl_core.models.batches import CPU_TOKENS
 
 
-class Encoder(nn.Module):
+class T5Encoder(nn.Module):
     """Gives the same states as T5's own, for rows that are padded on the right.
 
     It takes a large batch a few rows at a time, so that they stay in the processor's cache. The

@@ -31,7 +31,7 @@ class Advice(NamedTuple):
 def advise(
     found: Review, target: float, before: Action = "go on", names: Sequence[str] = ()
 ) -> Advice:
-    """For labelling the rest. `names` are the labels', if they differ from the task's own.
+    """For labelling the rest. `names` are the labels', if they differ from the question's own.
 
     `before` is the last advice for this target. It stands until the audits speak against it, so
     that one more answer does not flip it.
@@ -44,7 +44,7 @@ def advise(
             return Advice("go on", f"Audits begin after {LABELS_BEFORE_AUDITS} labels.")
         return Advice("go on", f"It takes at least {LEAST_AUDITS} audits to judge {goal}.")
     classes = found.per_class
-    names = names or (found.evidence.task.answers if found.evidence else ())
+    names = names or (found.evidence.question.answers if found.evidence else ())
     weak = weak_classes(classes, names) if classes else ""
     is_met = estimate.accuracy >= target and estimate.low >= target - _LEEWAY
     is_held = before == "stop" and estimate.accuracy >= target - _LEEWAY

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
 from adaicl_core.types import Floats, Item
 
 LABELS_BEFORE_AUDITS = 30

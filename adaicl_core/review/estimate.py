@@ -28,7 +28,7 @@ _AUDITS_A_STRATUM, _MOST_STRATA = 8, 3
 class Estimate(NamedTuple):
     """How good the suggestions for the rest are, with a 95% interval."""
 
-    accuracy: float  # or the task's own metric
+    accuracy: float  # or the question's own metric
     low: float
     high: float
     audited: int

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
+from adaicl_core.questions.choice import Choice
 from adaicl_core.review.proportions import Predicted
-from adaicl_core.tasks.choice import Choice
 from adaicl_core.types import Answer, Floats, Guess, Item
 
 
@@ -33,7 +33,7 @@ def rest_weights(
 class Evidence:
     """For a task with classes. No guess or probability is made with its item's own label."""
 
-    task: Choice
+    question: Choice
     learner: Learner
     guesses: Mapping[Item, Guess]
     probabilities: Mapping[Item, Floats]
@@ -49,15 +49,15 @@ class Evidence:
 
     def marks(self, answers: Collection[Answer | None]) -> NDArray[np.bool_]:
         """(answers, labels): whether each answer holds each label."""
-        marks = np.zeros((len(answers), len(self.task.options)), dtype=bool)
+        marks = np.zeros((len(answers), len(self.question.options)), dtype=bool)
         for row, answer in zip(marks, answers, strict=True):
-            row[[] if answer is None else list(self.task.classes_of(answer))] = True
-        return marks[:, : len(self.task.labels)]
+            row[[] if answer is None else list(self.question.classes_of(answer))] = True
+        return marks[:, : len(self.question.labels)]
 
     def _predicted(self, weights: Mapping[Item, float], given: list[Answer | None]) -> Predicted:
         rows = np.array([self.probabilities[item] for item in weights])
         return Predicted(
-            rows.reshape(len(weights), len(self.task.options))[:, : len(self.task.labels)],
+            rows.reshape(len(weights), len(self.question.options))[:, : len(self.question.labels)],
             self.marks([self.guesses[item].answer for item in weights]),
             self.marks(given),
             np.array(list(weights.values()), dtype=float),

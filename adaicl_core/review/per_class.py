@@ -39,12 +39,12 @@ class ClassFigures(NamedTuple):
 
 
 class PerClass(NamedTuple):
-    """The figures of every label, in the task's order."""
+    """The figures of every label, in the question's order."""
 
     classes: list[ClassFigures]
     macro_f1: float | None  # of the classes that have an F1
     commonest: int
-    baseline: float  # the task's metric, if every suggestion were the commonest label
+    baseline: float  # the question's metric, if every suggestion were the commonest label
     # Estimated tasks, with a row for each suggestion and a column for each true label. None if an
     # answer can hold several labels.
     confusion: list[list[int]] | None

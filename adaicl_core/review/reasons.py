@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
 from adaicl_core.selection import DEFAULT_STRATEGY
 from adaicl_core.selection.coverage import MOST_PROMISING, hard_items
 from adaicl_core.types import Item

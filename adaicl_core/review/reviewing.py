@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
 from adaicl_core.models.checkpoints import checkpoint
+from adaicl_core.questions.choice import Choice
 from adaicl_core.review.acceptance import Acceptance, accept
 from adaicl_core.review.confidence import NO_CORRECTION, Correction, fit_correction
 from adaicl_core.review.estimate import Audit, Estimate, Rest, estimate_accuracy, estimate_score
 from adaicl_core.review.evidence import Evidence, rest_weights
 from adaicl_core.review.per_class import PerClass, per_class
-from adaicl_core.tasks.choice import Choice
 from adaicl_core.types import Answer, Floats, Guess, Item, Reading
 
 RECENT_LABELS = 20
@@ -47,11 +47,11 @@ class Review:
     correction: Correction = NO_CORRECTION  # already applied to the three confidences above
     audits: Mapping[Item, Audit] = field(default_factory=dict)  # those that count
     rest: Rest | None = None  # None with nothing left to label
-    evidence: Evidence | None = None  # None for a kind of task that has no classes
+    evidence: Evidence | None = None  # None for a kind of question that has no classes
     per_class: PerClass | None = None  # the same, and with no estimate
 
     def acceptance(self, max_error: float) -> Acceptance | None:
-        """None for a kind of task that has no classes, or with nothing left to label."""
+        """None for a kind of question that has no classes, or with nothing left to label."""
         if not (self.evidence and self.rest):
             return None
         return accept(list(self.audits.values()), self.rest, self.correction, max_error)
@@ -68,7 +68,7 @@ def review(
     `audited` maps each audit to its sampling weight, unless all were drawn evenly. `written` holds
     their guesses where only the language model can make them.
     """
-    pool, task, labels = learner.pool, learner.pool.task, learner.labels
+    pool, question, labels = learner.pool, learner.pool.question, learner.labels
     guesses, probabilities, doubts = _held_out(learner)
     guesses |= written or {}
     drawn = audited if isinstance(audited, Mapping) else dict.fromkeys(audited, 1.0)
@@ -76,11 +76,11 @@ def review(
     unseen = {item for item, reading in learner.readings.items() if not reading.is_memorised}
     drawn = {item: weight for item, weight in drawn.items() if item in unseen}
     audits = {item: Audit(guesses[item], labels[item], weight) for item, weight in drawn.items()}
-    is_right_or_wrong = task.metric == "accuracy"
+    is_right_or_wrong = question.metric == "accuracy"
     correction = fit_correction(list(audits.values())) if is_right_or_wrong else NO_CORRECTION
     evidence = None
-    if isinstance(task, Choice):
-        evidence = Evidence(task, learner, guesses, probabilities, drawn)
+    if isinstance(question, Choice):
+        evidence = Evidence(question, learner, guesses, probabilities, drawn)
 
     rest = estimate = mean = changed = classes = None
     if weights := rest_weights(learner, dict.fromkeys(pool.items, 1) if tasks is None else tasks):
@@ -90,7 +90,7 @@ def review(
         mean = float(np.average(correction.of(confidence), weights=rest.weights))
         changed = _changed(learner, guesses)
         if evidence and estimate:
-            several = evidence.task.allows_several
+            several = evidence.question.allows_several
             classes = per_class(evidence.rest(weights), evidence.audited(), several)
     shown = {item: correction.applied(guess) for item, guess in guesses.items()}
     doubts = [doubt._replace(guess=correction.applied(doubt.guess)) for doubt in doubts]
@@ -99,15 +99,15 @@ def review(
 
 
 def _estimate(learner: Learner, audits: Sequence[Audit], rest: Rest) -> Estimate | None:
-    task = learner.pool.task
-    if audits and task.metric == "accuracy":
+    question = learner.pool.question
+    if audits and question.metric == "accuracy":
         return estimate_accuracy(audits, rest)
-    return estimate_score(audits, rest, task.score) if len(audits) >= _LEAST_SCORED else None
+    return estimate_score(audits, rest, question.score) if len(audits) >= _LEAST_SCORED else None
 
 
 def _held_out(learner: Learner) -> tuple[dict[Item, Guess], dict[Item, Floats], list[Doubt]]:
     """Each item's guess and probabilities without its own label, and the labels they contradict."""
-    readings, labels, task = learner.readings, learner.labels, learner.pool.task
+    readings, labels, question = learner.readings, learner.labels, learner.pool.question
     guesses, probabilities, strength = (
         dict[Item, Guess](),
         dict[Item, Floats](),
@@ -128,7 +128,7 @@ def _held_out(learner: Learner) -> tuple[dict[Item, Guess], dict[Item, Floats], 
         believed = others.fit.support(list(fold.values()), [labels[item] for item in fold])
         for row, item in enumerate(fold):
             answer, confidence = guesses[item]
-            if answer is not None and (gap := 1 - task.agreement(answer, labels[item])):
+            if answer is not None and (gap := 1 - question.agreement(answer, labels[item])):
                 strength[item] = gap * confidence if believed is None else 1 - float(believed[row])
     ordered = sorted(strength, key=lambda item: -strength[item])
     doubts = [Doubt(item, labels[item], guesses[item]) for item in ordered]
@@ -138,10 +138,10 @@ def _held_out(learner: Learner) -> tuple[dict[Item, Guess], dict[Item, Floats], 
 def _changed(learner: Learner, guesses: Mapping[Item, Guess]) -> float | None:
     pool, labels = learner.pool, learner.labels
     rest = {item: reading for item, reading in pool.readings.items() if item not in labels}
-    if len(labels) < RECENT_LABELS or not rest or not pool.task.learns_from_readings:
+    if len(labels) < RECENT_LABELS or not rest or not pool.question.learns_from_readings:
         return None
     checkpoint()
     before = learner.without(list(labels)[-RECENT_LABELS:]).guess(rest)
     pairs = ((old.answer, guesses[item].answer) for item, old in zip(rest, before, strict=True))
-    kept = [pool.task.agreement(old, new) for old, new in pairs if new is not None]
+    kept = [pool.question.agreement(old, new) for old, new in pairs if new is not None]
     return float(1 - np.mean(kept)) if kept else None

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from adaicl_core.bulk import BulkReader
+from adaicl_core.learning.student import Student, why_no_student
 from adaicl_core.models import Role
-from adaicl_core.saved.folder import Question, Saved
-from adaicl_core.student import Student, why_no_student
+from adaicl_core.saved.folder import Saved, SavedQuestion
+from adaicl_core.sources.bulk import BulkReader
 
 _USE = """```sh
 adaicl predict THIS_FOLDER texts.csv --out labelled.csv
@@ -24,11 +24,11 @@ def card(saved: Saved, readers: Sequence[BulkReader], figures: Sequence[str] = (
         texts_held(saved),
         _needs(saved),
     ]
-    for question, bulk in zip(saved.questions, readers, strict=True):
-        parts += [f"## The question {quoted(question.name)}", *_about(question)]
-        if question is saved.questions[0]:
+    for kept, bulk in zip(saved.questions, readers, strict=True):
+        parts += [f"## The question {quoted(kept.name)}", *_about(kept)]
+        if kept is saved.questions[0]:
             parts += figures or ["How often it is right was not measured."]
-        parts.append(_speeds(question, bulk))
+        parts.append(_speeds(kept, bulk))
     return "\n\n".join(parts) + "\n"
 
 
@@ -51,33 +51,33 @@ def quoted(text: str) -> str:
 def _needs(saved: Saved) -> str:
     names, pools = saved.models, [one.learner.pool for one in saved.questions]
     by_role = {Role.LANGUAGE_MODEL: names.model, Role.ENCODER: names.encoder}
-    used = {pool.task.first_reader for pool in pools if pool.uses_model}
+    used = {pool.question.first_reader for pool in pools if pool.uses_model}
     needed = [f"the embedder {quoted(names.embedder)}"]
     needed += [f"the {role} {quoted(name)}" for role, name in by_role.items() if role in used]
     served = " The language model must be served at `ADAICL_MODEL_URL`." * names.is_served
     return f"It needs {' and '.join(needed)}, which read its texts in {names.precision}.{served}"
 
 
-def _about(question: Question) -> list[str]:
-    learner, task = question.learner, question.learner.pool.task
+def _about(kept: SavedQuestion) -> list[str]:
+    learner, question = kept.learner, kept.learner.pool.question
     lines = [f"It has learnt from {len(learner.labels):,} labels."]
-    if asked := task.wording.question:
+    if asked := question.wording.question:
         lines.append(f"It asks {quoted(asked)}.")
     if learner.read_tuned([]) and learner.tuned and (weights := learner.tuned.weights):
         lines.append(
             f"It also needs {quoted(weights.base_model)}, for which the folder has weights that "
             f"were tuned on {len(weights.trained_on):,} labels."
         )
-    counts = dict(task.tally(list(learner.labels.values())))
-    named = zip(question.label_names, task.answers or counts, strict=False)
+    counts = dict(question.tally(list(learner.labels.values())))
+    named = zip(kept.label_names, question.answers or counts, strict=False)
     listed = [f"- {quoted(shown)}: {counts.get(name, 0):,} labelled" for shown, name in named]
     return [" ".join(lines), *(["\n".join(listed)] if listed else [])]
 
 
-def _speeds(question: Question, bulk: BulkReader) -> str:
-    if reason := why_no_student(question.learner):
+def _speeds(kept: SavedQuestion, bulk: BulkReader) -> str:
+    if reason := why_no_student(kept.learner):
         return f"`--fast` changes nothing: {reason}."
-    handover = Student(question.learner, bulk).handover
+    handover = Student(kept.learner, bulk).handover
     return (
         f"`--fast` gives the ordinary answer for {handover.agreement:.1%} of the "
         f"saved texts, and leaves {handover.left:.0%} of them to the language model. Each text was "

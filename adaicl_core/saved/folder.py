@@ -18,8 +18,11 @@ from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors import numpy as tensors
 
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
+from adaicl_core.finetune.manifest import fingerprint
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.learning.tuned_scores import TunedScores, TunedWeights
+from adaicl_core.questions import Question
 from adaicl_core.review.confidence import NO_CORRECTION, Correction
 from adaicl_core.saved.manifest import (
     FILE,
@@ -28,26 +31,23 @@ from adaicl_core.saved.manifest import (
     QuestionEntry,
     SavedError,
     TunedEntry,
-    task_fields,
-    task_of,
+    question_fields,
+    question_of,
 )
 from adaicl_core.saved.models import needed
 from adaicl_core.saved.readings import entry_of, reading_of, vectors_of
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.tasks import Task
-from adaicl_core.tuned_scores import TunedScores, TunedWeights
-from adaicl_core.tuning.manifest import fingerprint
 from adaicl_core.types import Floats, Item
 
 if TYPE_CHECKING:
-    from adaicl_core.tuning.slow_learner import SlowLearner
+    from adaicl_core.finetune.slow_learner import SlowLearner
 
 Files: TypeAlias = Mapping[str, bytes]  # by name
 
 _CARD, _READINGS, _TUNED = "README.md", "readings.safetensors", "tuned.safetensors"
 
 
-class Question(NamedTuple):
+class SavedQuestion(NamedTuple):
     """A learner, with what its answers depend on beside it."""
 
     name: str
@@ -62,16 +62,16 @@ class Saved:
     """A saved labeller: one learner for each question about a text."""
 
     models: ModelNames
-    questions: Sequence[Question]
+    questions: Sequence[SavedQuestion]
     notes: Mapping[str, Any] = field(default_factory=dict)
 
     def files(self, card: str) -> Files:
         vectors, files = dict[str, Floats](), {_CARD: card.encode(errors="replace")}
         entries = []
-        for number, question in enumerate(self.questions):
-            tuned = _tuned_in_use(question.learner)
-            entries.append(_entry(question, tuned.weights if tuned else None))
-            vectors |= _vectors(str(number), question.learner, tuned)
+        for number, kept in enumerate(self.questions):
+            tuned = _tuned_in_use(kept.learner)
+            entries.append(_entry(kept, tuned.weights if tuned else None))
+            vectors |= _vectors(str(number), kept.learner, tuned)
             if tuned and tuned.weights:
                 files[_TUNED] = tensors.save(tuned.weights.arrays())
         manifest = Manifest(
@@ -131,15 +131,15 @@ def _tuned_in_use(learner: Learner) -> TunedScores | None:
     return learner.tuned if learner.read_tuned(learner.pool.items) else None
 
 
-def _entry(question: Question, tuned: TunedWeights | None) -> QuestionEntry:
-    learner, task, labels = question.learner, question.learner.pool.task, question.learner.labels
+def _entry(kept: SavedQuestion, tuned: TunedWeights | None) -> QuestionEntry:
+    learner, question, labels = kept.learner, kept.learner.pool.question, kept.learner.labels
     return QuestionEntry(
-        name=question.name,
-        label_names=list(question.label_names),
-        kind=type(task).__name__,
-        task=task_fields(task),
-        examples=question.examples,
-        correction=question.correction,
+        name=kept.name,
+        label_names=list(kept.label_names),
+        kind=type(question).__name__,
+        task=question_fields(question),
+        examples=kept.examples,
+        correction=kept.correction,
         tuned=TunedEntry(base_model=tuned.base_model, trained_on=sorted(tuned.trained_on))
         if tuned
         else None,
@@ -160,26 +160,26 @@ def _vectors(prefix: str, learner: Learner, tuned: TunedScores | None) -> dict[s
 
 def _question(
     prefix: str, entry: QuestionEntry, vectors: Mapping[str, Floats], files: Files
-) -> Question:
-    task = task_of(entry.kind, entry.task)
+) -> SavedQuestion:
+    question = question_of(entry.kind, entry.task)
     in_pool = {f"{prefix}.pool.{row}": one for row, one in enumerate(entry.pool)}
     labelled = {f"{prefix}.labelled.{row}": one for row, one in enumerate(entry.labelled)}
     readings = {one.item: reading_of(key, one, vectors) for key, one in in_pool.items()}
-    pool = Pool(task, readings, vectors[f"{prefix}.names"])
+    pool = Pool(question, readings, vectors[f"{prefix}.names"])
     learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
     for key, one in labelled.items():
-        learner.teach(one.item, reading_of(key, one, vectors), task.answer_from(one.answer))
+        learner.teach(one.item, reading_of(key, one, vectors), question.answer_from(one.answer))
     if entry.tuned:
         scored = ((one.item, f"{key}.tuned") for key, one in (in_pool | labelled).items())
         scores = {item: vectors[key] for item, key in scored if key in vectors}
         arrays = partial(tensors.load, files[_TUNED])
         weights = TunedWeights(entry.tuned.base_model, frozenset(entry.tuned.trained_on), arrays)
-        learner = learner.with_tuned(_tuned(task, weights, scores))
-    return Question(entry.name, entry.label_names, learner, entry.examples, entry.correction)
+        learner = learner.with_tuned(_tuned(question, weights, scores))
+    return SavedQuestion(entry.name, entry.label_names, learner, entry.examples, entry.correction)
 
 
-def _tuned(task: Task, weights: TunedWeights, scores: Mapping[Item, Floats]) -> TunedScores:
-    model: Callable[[], SlowLearner] = cache(partial(_slow_learner, task, weights))
+def _tuned(question: Question, weights: TunedWeights, scores: Mapping[Item, Floats]) -> TunedScores:
+    model: Callable[[], SlowLearner] = cache(partial(_slow_learner, question, weights))
     return TunedScores(
         lambda items: model().log_probs(items),
         lambda item: fingerprint(item) in weights.trained_on,
@@ -188,13 +188,13 @@ def _tuned(task: Task, weights: TunedWeights, scores: Mapping[Item, Floats]) -> 
     )
 
 
-def _slow_learner(task: Task, weights: TunedWeights) -> "SlowLearner":
+def _slow_learner(question: Question, weights: TunedWeights) -> "SlowLearner":
     import torch  # takes seconds to import
 
-    from adaicl_core.tuning.slow_learner import SlowLearner
+    from adaicl_core.finetune.slow_learner import SlowLearner
 
     with needed("model", weights.base_model):
-        model = SlowLearner(weights.base_model, task)
+        model = SlowLearner(weights.base_model, question)
         tuned = {name: torch.tensor(one) for name, one in weights.arrays().items()}
         model.model.load_state_dict(tuned, strict=False)
     return model

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel, Field, TypeAdapter
 
 from adaicl_core.models.protocols import Precision
+from adaicl_core.questions import Question
 from adaicl_core.review.confidence import Correction
-from adaicl_core.tasks import Task
 from adaicl_core.types import Item
 
 FILE, FORMAT = "labeller.json", 1
@@ -95,18 +95,18 @@ class Manifest(BaseModel):
         return cls.model_validate(found)
 
 
-def task_fields(task: Task) -> dict[str, Any]:
+def question_fields(question: Question) -> dict[str, Any]:
     """JSON has no infinity, which is the default wherever a task has one."""
-    return {name: one for name, one in asdict(task).items() if one not in (math.inf, -math.inf)}
+    return {name: one for name, one in asdict(question).items() if one not in (math.inf, -math.inf)}
 
 
-def task_of(kind: str, fields: dict[str, Any]) -> Task:
-    if not (found := {one.__name__: one for one in _kinds(Task)}.get(kind)):
-        raise SavedError(f"it has a kind of task, {kind}, that this AdaICL does not know")
+def question_of(kind: str, fields: dict[str, Any]) -> Question:
+    if not (found := {one.__name__: one for one in _kinds(Question)}.get(kind)):
+        raise SavedError(f"it has a kind of question, {kind}, that this AdaICL does not know")
     return TypeAdapter(found).validate_python(fields)
 
 
-def _kinds(base: Any) -> Iterator[type[Task]]:
+def _kinds(base: Any) -> Iterator[type[Question]]:
     for kind in base.__subclasses__():
         yield kind
         yield from _kinds(kind)

@@ -5,11 +5,11 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.models.protocols import Precision
-from adaicl_core.reader import Reader
 from adaicl_core.saved.manifest import FILE, SavedError
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Floats, Reading
 
 _LEAST_COSINE = 0.9  # another precision stays above it, and another model falls far below
@@ -41,7 +41,7 @@ def needed(role: str, name: str) -> Iterator[None]:
 def load_models(reader: Reader, learner: Learner, loaded: set[Role]) -> None:
     """Load those that the learner's suggestions need, and add them to `loaded`."""
     pool = learner.pool
-    later = pool.task.first_reader if pool.uses_model else None
+    later = pool.question.first_reader if pool.uses_model else None
     for role in filter(None, (Role.EMBEDDER, later)):
         if role not in loaded:
             with needed(role, reader.models[role].name):
@@ -55,7 +55,7 @@ def load_models(reader: Reader, learner: Learner, loaded: set[Role]) -> None:
             name = reader.models[role].name
             raise SavedError(f"the {role} '{name}' is not the one that it was saved with")
     if learner.tuned:
-        learner.tuned.copy().read([(_PROBE,) * len(pool.task.wording.fields)])
+        learner.tuned.copy().read([(_PROBE,) * len(pool.question.wording.fields)])
 
 
 def _embedding(reading: Reading) -> Floats:

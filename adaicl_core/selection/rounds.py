@@ -14,10 +14,10 @@ from adaicl_core.selection.situation import Situation, Strategy
 from adaicl_core.types import Indices
 
 # One round's picks, given what is left of the budget: at least one, and no more than that.
-Round: TypeAlias = Callable[[Situation, int], Indices]
+Batch: TypeAlias = Callable[[Situation, int], Indices]
 
 
-def in_rounds(pick: Round) -> Strategy:
+def in_rounds(pick: Batch) -> Strategy:
     """A round ends after as many labels as it picked, whichever items they were given to."""
 
     def strategy(situation: Situation, count: int) -> Indices:

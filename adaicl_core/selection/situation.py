@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from adaicl_core.estimators.protocols import Guide
 from adaicl_core.selection.graph import Space, neighbour_bounds
 from adaicl_core.selection.options import SelectionOptions
-from adaicl_core.types import Floats, Indices, Item, Search
+from adaicl_core.types import Exploration, Floats, Indices, Item
 
 HARD_SHARE = 0.5  # the paper's
 _MOST_NEIGHBOURS = 150  # Equation 7 grows with the pool, and the graph would with its square
@@ -57,7 +57,7 @@ class Situation:
         ordered = self._rising(-guide.pool_usefulness()) if guide else self.by_margin()
         return ordered[~np.isin(ordered, self.copies)]
 
-    def by_promise(self, search: Search) -> Indices:
+    def by_promise(self, search: Exploration) -> Indices:
         """The same items, from the likeliest to be of a class that is looked for."""
         ordered = self._rising(-search.promise)
         return ordered[~np.isin(ordered, self.copies)]

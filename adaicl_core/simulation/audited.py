@@ -30,12 +30,12 @@ def class_figures(found: Review, pool: Rows, rest: Rows, names: Sequence[str]) -
     """Each class's share, precision and recall, as the report has them."""
     if not ((evidence := found.evidence) and found.per_class):
         return {}
-    task, groups = evidence.task, defaultdict[str, list[int]](list)
+    question, groups = evidence.question, defaultdict[str, list[int]](list)
     for row, group in pool.groups.items():
         groups[group].append(row)
     guessed = [found.guesses[item].answer for item in rest.items.values()]
-    true, classes = task.class_scores(guessed, list(rest.labels.values())), {}
-    for name, own, one in zip(names, task.answers, found.per_class.classes, strict=False):
+    true, classes = question.class_scores(guessed, list(rest.labels.values())), {}
+    for name, own, one in zip(names, question.answers, found.per_class.classes, strict=False):
         score = true.get(own)
         classes[name] = {"audits": one.audits} | {
             key: interval and interval._asdict() | {"truth": getattr(score, key, 0.0)}

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from adaicl_core.questions.metrics import ClassScore, macro_f1
 from adaicl_core.review import Estimate
 from adaicl_core.simulation.audited import Accepted
 from adaicl_core.simulation.search import Found
-from adaicl_core.tasks.metrics import ClassScore, macro_f1
 from adaicl_core.types import Floats
 
 BINS = 10
@@ -30,7 +30,7 @@ class Scored:
 
     confidence: Floats
     right: NDArray[np.bool_]
-    score: float = 0.0  # by the task's metric
+    score: float = 0.0  # by the question's metric
     classes: dict[str, ClassScore] = field(default_factory=dict)
 
     @classmethod

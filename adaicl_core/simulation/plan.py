@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from adaicl_core.finetune.rounds import why_not
+from adaicl_core.questions import Question
+from adaicl_core.questions.choice import Choice
 from adaicl_core.review.advice import DEFAULT_TARGET
 from adaicl_core.review.recall import DEFAULT_RECALL_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
-from adaicl_core.tasks import Task
-from adaicl_core.tasks.choice import Choice
-from adaicl_core.tuning.rounds import why_not
 from adaicl_core.types import Answer, Example, Item
 
 PSEUDO_LABEL = "pseudo-label"
@@ -64,24 +64,26 @@ class Plan:
     find: int | None = None  # a class whose likeliest texts come first, in place of the strategy's
     recall_target: float = DEFAULT_RECALL_TARGET
     max_error: float | None = None  # of the suggestions that are accepted
-    names: tuple[str, ...] = ()  # of the labels in the report, if not the task's own
+    names: tuple[str, ...] = ()  # of the labels in the report, if not the question's own
 
     @property
     def checkpoints(self) -> list[int]:
         earlier = range(0, self.budget, _CURVE_STEP) if self.whole_curve else ()
         return [*earlier, self.budget]
 
-    def check(self, task: Task, pool: Rows, has_test: bool) -> None:
-        if self.predictor == "icl" and not task.takes_prompts:
-            raise PlanError("This kind of task takes no examples, so the predictor cannot be icl")
-        if self.tune and (reason := why_not(task)):
+    def check(self, question: Question, pool: Rows, has_test: bool) -> None:
+        if self.predictor == "icl" and not question.takes_prompts:
+            raise PlanError(
+                "This kind of question takes no examples, so the predictor cannot be icl"
+            )
+        if self.tune and (reason := why_not(question)):
             raise PlanError(reason.removesuffix("."))
         if self.tune and (self.predictor == "icl" or self.strategy == PSEUDO_LABEL):
             raise PlanError("Tuning cannot go with the icl predictor or the pseudo-label strategy")
         if self.strategy not in SIMULATED_STRATEGIES:
             names = ", ".join(SIMULATED_STRATEGIES)
             raise PlanError(f"There is no strategy '{self.strategy}'. Choose one of: {names}")
-        self._check_goal(task, pool)
+        self._check_goal(question, pool)
         size = len(set(pool.items.values()))
         if not size:
             raise PlanError("The pool is too small: it needs at least two rows")
@@ -96,10 +98,10 @@ class Plan:
                 "Lower it, or give test rows"
             )
 
-    def _check_goal(self, task: Task, pool: Rows) -> None:
+    def _check_goal(self, question: Question, pool: Rows) -> None:
         if self.find is None and self.max_error is None and not pool.groups:
             return
-        if not isinstance(task, Choice):
+        if not isinstance(question, Choice):
             raise PlanError("Finding, counting and accepting need a task with classes")
         if self.predictor == "icl":
             raise PlanError("Finding, counting and accepting cannot use the icl predictor")
@@ -107,5 +109,5 @@ class Plan:
             return
         if self.audit_share or self.max_error or pool.groups:
             raise PlanError("A search draws no audits, so it cannot count or accept as well")
-        if not any(self.find in task.classes_of(answer) for answer in pool.labels.values()):
+        if not any(self.find in question.classes_of(answer) for answer in pool.labels.values()):
             raise PlanError("A run has drawn no row with the label to find. Give more rows of it")

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaicl_core.bulk import BulkReader
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
-from adaicl_core.predictor import Predictor
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.learning.predictor import Predictor
 from adaicl_core.review import advise, is_audit_due, review
 from adaicl_core.review.audits import audit_odds, draw_audit
 from adaicl_core.simulation.audited import accepted, class_figures
@@ -17,6 +16,7 @@ from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
 from adaicl_core.simulation.search import search
 from adaicl_core.simulation.tuning import Rounds
+from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.types import Example, Floats, Guess, Item, Reading
 
 _MOST_PSEUDO_LABELS = 1000  # they are fitted again at every point of the curve
@@ -27,7 +27,7 @@ Predict = Callable[[Learner, Mapping[Item, Reading]], list[Guess]]
 def simulate(plan: Plan, pools: Sequence[Rows], test: Rows | None, bulk: BulkReader) -> Outcome:
     """One run for each seed's pool. Without `test`, the unlabelled rest of the pool is scored."""
     for pool in pools:
-        plan.check(bulk.reader.task, pool, has_test=test is not None)
+        plan.check(bulk.reader.question, pool, has_test=test is not None)
     every_set = [*pools, test] if test else pools
     items = (item for rows in every_set for item in rows.items.values())
     readings = bulk.read_pool(items, embed_only=plan.predictor == "icl")
@@ -36,7 +36,7 @@ def simulate(plan: Plan, pools: Sequence[Rows], test: Rows | None, bulk: BulkRea
         options = plan.options.model_copy(update={"seed": plan.options.seed + number})
         runs.append(_run(replace(plan, options=options), pool, test, readings, bulk))
     name = plan.strategy if plan.find is None else "find"
-    return Outcome(name, bulk.reader.task.metric, runs)
+    return Outcome(name, bulk.reader.question.metric, runs)
 
 
 def _run(
@@ -52,7 +52,7 @@ def _run(
         return Predictor(learner, bulk).predict(list(asked), plan.examples, asked)
 
     learner = Learner(
-        Pool(bulk.reader.task, own, bulk.reader.embed_labels()),
+        Pool(bulk.reader.question, own, bulk.reader.embed_labels()),
         SIMULATED_STRATEGIES[plan.strategy],
         plan.options,
         _remembered(bulk, own, plan.examples) if in_context else None,
@@ -76,7 +76,7 @@ def _run(
     )
     run = Run(picks, scored, audits, None, rounds.outcome(learner), found=found)
     run = replace(run, audit_weights=list(audited.values()))
-    if in_context or learner.pool.task.is_generative or not (audited or plan.max_error):
+    if in_context or learner.pool.question.is_generative or not (audited or plan.max_error):
         return run
     return _reviewed(plan, run, learner, audited, pool, rest())
 
@@ -91,7 +91,7 @@ def _reviewed(
         learner.tuned.read(learner.pool.items)
     truth = _score(learner, rest, learner.pool.readings, Learner.guess).score
     found, last = review(learner, audited, Counter(rest.items.values())), run.scored[plan.budget]
-    names = plan.names or learner.pool.task.answers
+    names = plan.names or learner.pool.question.answers
     advice = advise(found, plan.target, names=names)._asdict()
     corrected = replace(last, confidence=found.correction.of(last.confidence))
     return replace(
@@ -137,7 +137,7 @@ def _remembered(
         examples = tuple(Example(*pair) for pair in learner.labels.items())
         if examples not in known:
             found = bulk.k_shot(learner, pool, shots)
-            known[examples] = np.stack([bulk.reader.task.model_beliefs(one) for one in found])
+            known[examples] = np.stack([bulk.reader.question.model_beliefs(one) for one in found])
         return known[examples]
 
     return beliefs
@@ -163,6 +163,6 @@ def _score(
     answers, confidence = zip(*(guess_of[item] for item in rows.items.values()), strict=True)
     truth = [rows.labels[row] for row in rows.items]
     right = np.array([guess == answer for guess, answer in zip(answers, truth, strict=True)])
-    task = learner.pool.task
-    scores = task.score(answers, truth), task.class_scores(answers, truth)
+    question = learner.pool.question
+    scores = question.score(answers, truth), question.class_scores(answers, truth)
     return Scored(np.array(confidence), right, *scores)

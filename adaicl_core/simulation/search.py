@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
+from adaicl_core.questions.choice import Choice
 from adaicl_core.review.recall import Screening
 from adaicl_core.simulation.plan import Plan, Rows
-from adaicl_core.tasks.choice import Choice
 from adaicl_core.types import Item
 
 _MOST = 0.95  # the share of the class that `read_for_95` is about
@@ -26,11 +26,16 @@ def search(plan: Plan, learner: Learner, pool: Rows) -> tuple[list[Item], Found]
 
     A text is read once, and its copies are found with it. `learner` is left as it is.
     """
-    task, learner, label, target = learner.pool.task, learner.copy(), plan.find, plan.recall_target
-    assert isinstance(task, Choice)
+    question, learner, label, target = (
+        learner.pool.question,
+        learner.copy(),
+        plan.find,
+        plan.recall_target,
+    )
+    assert isinstance(question, Choice)
     assert label is not None
     answers = {item: pool.labels[row] for row, item in reversed(pool.items.items())}
-    rows = Counter(item for item, answer in pool.examples() if label in task.classes_of(answer))
+    rows = Counter(item for item, answer in pool.examples() if label in question.classes_of(answer))
     read, hits, found, total = list[Item](), list[bool](), [0], rows.total()
     stop = None
     while not stop or found[-1] < _MOST * total or len(read) < plan.budget:

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from adaicl_core.learner import Learner
+from adaicl_core.finetune import rounds
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.tuned_scores import TunedScores
 from adaicl_core.progress import Progress
 from adaicl_core.simulation.outcome import Tuning
 from adaicl_core.simulation.plan import Plan
-from adaicl_core.tuned_scores import TunedScores
-from adaicl_core.tuning import rounds
 from adaicl_core.types import Answer, Item
 
 
@@ -32,9 +32,9 @@ class Rounds:
         if not self._train:
             return learner
         if not self._scores:
-            from adaicl_core.tuning.slow_learner import SlowLearner  # imports torch
+            from adaicl_core.finetune.slow_learner import SlowLearner  # imports torch
 
-            model = SlowLearner(self._plan.tune, learner.pool.task)
+            model = SlowLearner(self._plan.tune, learner.pool.question)
             model.train(self._train, self._plan.options.seed, self._progress)
             self._scores = TunedScores(model.log_probs, self._train.__contains__)
         return learner.with_tuned(self._scores)

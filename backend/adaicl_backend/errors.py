@@ -2,7 +2,7 @@
 
 import logging
 
-from adaicl_core.unreadable import UnreadableTextError
+from adaicl_core.text.unreadable import UnreadableTextError
 
 log = logging.getLogger(__name__)
 

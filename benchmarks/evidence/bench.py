@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from adaicl_backend.commands.simulate import Simulator
-from adaicl_backend.datasets import Dataset, load_dataset
 from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Settings
-from adaicl_core.bulk import BulkReader
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
+from adaicl_backend.tables.labelled import Dataset, load_dataset
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import Plan, Rows, simulate
+from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.types import Item
 
 POOL_SIZE, TEST_SIZE = 500, 300
@@ -50,14 +50,16 @@ class Bench:
         def measure() -> Json:
             dataset = self.dataset(name)
             pools = [dataset.pool.drawn(seed) for seed in range(seeds)]
-            return simulate(plan, pools, dataset.test, self.simulator.reader(dataset.task)).report()
+            return simulate(
+                plan, pools, dataset.test, self.simulator.reader(dataset.question)
+            ).report()
 
         key = f"{name}-{plan.strategy}-{plan.budget}-labels-{plan.examples}-shot-{seeds}-seeds"
         return self.once(key, measure)
 
 
 def pool_of(bulk: BulkReader, items: Iterable[Item]) -> Pool:
-    return Pool(bulk.reader.task, bulk.read_pool(items), bulk.reader.embed_labels())
+    return Pool(bulk.reader.question, bulk.read_pool(items), bulk.reader.embed_labels())
 
 
 def taught(pool: Pool, rows: Rows) -> Learner:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 
 from adaicl_backend.json_type import Json
-from adaicl_core.pool import Pool
+from adaicl_core.learning.pool import Pool
 from adaicl_core.review import advise, review
 from adaicl_core.review.advice import Action
 from adaicl_core.selection import SelectionOptions
@@ -58,7 +58,7 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
 
 def _measure(bench: Bench, name: str, seed: int) -> Json:
     dataset = bench.dataset(name, pool=None, test=1)
-    rows, bulk = dataset.pool.drawn(seed), bench.simulator.reader(dataset.task)
+    rows, bulk = dataset.pool.drawn(seed), bench.simulator.reader(dataset.question)
     plan = Plan(0, options=SelectionOptions(seed=seed), audit_share=_AUDIT_SHARE, whole_curve=False)
     plan = replace(plan, budget=30 + round(_LOOKS[-1] / _AUDIT_SHARE))
     report = bench.once(
@@ -80,7 +80,7 @@ def _look(
     before: dict[float, Action],
 ) -> Json:
     """`before` holds the last advice for each target, and gets this look's."""
-    rest, task = rows.only(sorted(rows.items.keys() - set(picked))), pool.task
+    rest, task = rows.only(sorted(rows.items.keys() - set(picked))), pool.question
     found = review(taught(pool, rows.only(picked)), audits, Counter(rest.items.values()))
     assert found.estimate
     guessed, truth = (

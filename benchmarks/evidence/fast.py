@@ -8,19 +8,19 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from adaicl_backend.datasets import Dataset
 from adaicl_backend.json_type import Json
 from adaicl_backend.runtime.models import configured, device_for
-from adaicl_core.bulk import BulkReader
-from adaicl_core.learner import Learner
-from adaicl_core.predictor import Predictor
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
-from adaicl_core.saved import ModelNames, Question, Saved, write_folder
+from adaicl_backend.tables.labelled import Dataset
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.predictor import Predictor
+from adaicl_core.learning.student import Student
+from adaicl_core.questions import Question
+from adaicl_core.questions.metrics import macro_f1
+from adaicl_core.saved import ModelNames, Saved, SavedQuestion, write_folder
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.student import Student
-from adaicl_core.tasks import Task
-from adaicl_core.tasks.metrics import macro_f1
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Answer
 from benchmarks.evidence import real
 from benchmarks.evidence.bench import Bench, pool_of, print_table
@@ -51,7 +51,7 @@ def _on(bench: Bench, name: str, seeds: int) -> Json:
     embedder, model, _ = configured(bench.settings)
     embedder.load()
     model.load()
-    bulk = BulkReader(Reader(dataset.task, embedder, model, cache := MemoryCache()))
+    bulk = BulkReader(Reader(dataset.question, embedder, model, cache := MemoryCache()))
     runs, seconds = [], []
     for seed in range(seeds):
         learner, opinions = _taught(bench, dataset, seed), []
@@ -63,7 +63,7 @@ def _on(bench: Bench, name: str, seeds: int) -> Json:
             seconds.append(time.process_time() - start)
         fast, full = ([one.guess.answer for one in own] for own in opinions)
         left = 100 * fmean(not one.is_from_student for one in opinions[0])
-        runs.append(_scores(dataset.task, full, fast, truth) | {"Left to the model, %": left})
+        runs.append(_scores(dataset.question, full, fast, truth) | {"Left to the model, %": left})
     means = {key: fmean(one[key] for one in runs) for key in runs[0]}
     return means | {
         "Texts/s, full": len(items) / seconds[1],
@@ -74,26 +74,26 @@ def _on(bench: Bench, name: str, seeds: int) -> Json:
 def _commands(bench: Bench) -> Json:
     """Whole runs of the command, on rows that are not in the labeller's pool."""
     dataset, settings = bench.dataset(_LARGE, None, None), bench.settings
-    learner, names = _taught(bench, dataset, 0), list(dataset.task.answers)
+    learner, names = _taught(bench, dataset, 0), list(dataset.question.answers)
     rows = [row for row, item in dataset.pool.items.items() if item not in learner.pool]
     asked, precision = dataset.pool.only(rows[:_LARGE_ROWS]), device_for(settings).precision
     models = ModelNames(embedder=settings.embedder, model=settings.model, precision=precision)
     found, answers = {}, []
     with tempfile.TemporaryDirectory() as folder:
         labeller, file, out = (Path(folder) / n for n in ("labeller", "in.jsonl", "out.jsonl"))
-        write_folder(labeller, Saved(models, [Question("label", names, learner)]).files(""))
+        write_folder(labeller, Saved(models, [SavedQuestion("label", names, learner)]).files(""))
         write_rows(file, [{"text": text} for (text,) in asked.items.values()])
         for name, flags in (("fast", ["--fast"]), ("full", [])):
             run = measured([*ADAICL, "predict", labeller, file, "--out", out, *flags])
             found[f"Seconds, {name}"] = run["seconds"]
             answers.append([names.index(row["label"]) for row in rows_in(out)])
-    return found | _scores(dataset.task, answers[1], answers[0], list(asked.labels.values()))
+    return found | _scores(dataset.question, answers[1], answers[0], list(asked.labels.values()))
 
 
 def _taught(bench: Bench, dataset: Dataset, seed: int) -> Learner:
     """Each seed starts from another label."""
     rows = dataset.pool.only(list(dataset.pool.items)[:_POOL])
-    bulk, labels = bench.simulator.reader(dataset.task), dict(rows.examples())
+    bulk, labels = bench.simulator.reader(dataset.question), dict(rows.examples())
     pool = pool_of(bulk, labels)
     learner, picked = Learner(pool, STRATEGIES[DEFAULT_STRATEGY]), [pool.items[seed]]
     while len(learner.labels) < _LABELS:
@@ -102,7 +102,7 @@ def _taught(bench: Bench, dataset: Dataset, seed: int) -> Learner:
     return learner
 
 
-def _scores(task: Task, full: list[Answer], fast: list[Answer], truth: list[Answer]) -> Json:
+def _scores(task: Question, full: list[Answer], fast: list[Answer], truth: list[Answer]) -> Json:
     found = {}
     for name, answers in (("full", full), ("fast", fast)):
         found[f"Accuracy, {name}"] = _agreement(answers, truth)

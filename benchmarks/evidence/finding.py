@@ -57,7 +57,7 @@ def _drawn(bench: Bench, name: str, seed: int) -> tuple[Rows, int]:
 
 
 def _ours(bench: Bench, name: str, seed: int) -> Json:
-    (rows, label), task = _drawn(bench, name, seed), bench.dataset(name, test=1).task
+    (rows, label), task = _drawn(bench, name, seed), bench.dataset(name, test=1).question
     report = simulate(Plan(0, find=label), [rows], None, bench.simulator.reader(task)).report()
     share = fmean(answer == label for answer in rows.labels.values())
     return {"share": share, **report["find"][0]}

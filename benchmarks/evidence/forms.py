@@ -11,10 +11,10 @@ import numpy as np
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, parse_config
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
+from adaicl_core.questions import Pairwise
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import Plan, Rows, simulate
-from adaicl_core.tasks import Pairwise
 from adaicl_core.types import Answer, Item, Span
 from benchmarks.evidence.bench import Bench, point_at, pool_of, print_table
 from benchmarks.saving.common import rows_in
@@ -150,7 +150,7 @@ def _measure(bench: Bench, name: str, seeds: int) -> Json:
     form = parse_config(f"<View>{case.tags}</View>")
     files = (bench.folder / case.source / f"{part}.jsonl" for part in ("pool", "test"))
     pool, test = (_rows(form, case.make(rows_in(path))) for path in files)
-    task = form.driver.task
+    task = form.driver.question
     bulk = bench.simulator.reader(task)
     report = simulate(Plan(max(_LABELS)), list(map(pool.drawn, range(seeds))), test, bulk).report()
     if not isinstance(task, Pairwise):

@@ -9,9 +9,9 @@ from adaicl_backend.commands.simulate import Simulator
 from adaicl_backend.commands.terminal import progress_bars
 from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Preset, Settings
+from adaicl_core.questions import FreeText
 from adaicl_core.selection import DEFAULT_STRATEGY
 from adaicl_core.simulation import Plan, simulate
-from adaicl_core.tasks import FreeText
 from benchmarks.evidence.bench import POOL_SIZE, TEST_SIZE, Bench, print_table
 
 
@@ -64,7 +64,7 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
 
 def _measure(bench: Bench, name: str, asked: Run, strategy: str, seeds: int) -> Json:
     dataset = bench.dataset(name, asked.pool, asked.test)
-    task = dataset.task
+    task = dataset.question
     if isinstance(task, FreeText):
         task = replace(task, by_final_number=asked.exact_match)
     examples = bench.settings.examples if task.is_generative else 0

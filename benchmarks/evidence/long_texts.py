@@ -31,7 +31,7 @@ def _measure(bench: Bench, name: str, seeds: int) -> Json:
     dataset = bench.dataset("technical_debt", None, None)
     assert dataset.test
     pool, test = _buried(dataset.pool, POOL_SIZE, name), _buried(dataset.test, _TEST_SIZE, name)
-    pools, bulk = list(map(pool.drawn, range(seeds))), bench.simulator.reader(dataset.task)
+    pools, bulk = list(map(pool.drawn, range(seeds))), bench.simulator.reader(dataset.question)
     return simulate(Plan(max(_LABELS)), pools, test, bulk).report()
 
 

@@ -37,7 +37,7 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
 def _measure(bench: Bench, name: str, strategy: str, seed: int) -> Json:
     dataset = bench.dataset(name, pool=_ROWS, test=None)
     assert dataset.test
-    bulk, numbers = bench.simulator.reader(dataset.task), np.array(list(dataset.pool.items))
+    bulk, numbers = bench.simulator.reader(dataset.question), np.array(list(dataset.pool.items))
     readings = bulk.read(dataset.pool.items.values(), embed_only=True)
     points = np.stack([readings[item].embedding for item in dataset.pool.items.values()])
     pool = dataset.pool.only(sorted(numbers[representatives(points, _CANDIDATES, seed)].tolist()))

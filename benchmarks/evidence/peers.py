@@ -20,8 +20,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from adaicl_backend.datasets import Dataset
 from adaicl_backend.json_type import Json
+from adaicl_backend.tables.labelled import Dataset
 from adaicl_core.simulation import Rows
 from adaicl_core.types import Floats, Indices
 from benchmarks.evidence import real
@@ -169,7 +169,7 @@ class _OnEmbeddings(small_text.SklearnClassifier):  # type: ignore[misc]
 
 def _small_text(bench: Bench, name: str, seeds: int) -> Json:
     dataset, test = _whole(bench, name)
-    bulk, classes = bench.simulator.reader(dataset.task), len(dataset.task.options)
+    bulk, classes = bench.simulator.reader(dataset.question), len(dataset.question.options)
 
     def embedded(rows: Rows) -> Floats:
         readings = bulk.read(rows.items.values(), embed_only=True)

@@ -32,7 +32,7 @@ def _curve(bench: Bench, preset: str, name: str, seeds: int) -> Json:
     def measure() -> Json:
         dataset = bench.dataset(name, test=None)
         pools = [dataset.pool.drawn(seed) for seed in range(seeds)]
-        bulk = bench.simulator.reader(dataset.task)
+        bulk = bench.simulator.reader(dataset.question)
         return simulate(Plan(max(_LABELS)), pools, dataset.test, bulk).report()
 
     report: Json = bench.once(f"preset-{preset}-{name}-{seeds}-seeds", measure)

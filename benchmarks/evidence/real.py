@@ -6,11 +6,11 @@ from statistics import fmean
 
 from adaicl_backend.json_type import Json
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
+from adaicl_core.questions.choice import Choice
+from adaicl_core.questions.metrics import macro_f1
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import Plan, simulate
-from adaicl_core.tasks.choice import Choice
-from adaicl_core.tasks.metrics import macro_f1
 from benchmarks.evidence.bench import Bench, point_at, pool_of, print_table
 
 SETS = (
@@ -57,8 +57,8 @@ def curve(
 
     def measure() -> Json:
         dataset = bench.dataset(name, None, None)
-        assert isinstance(dataset.task, Choice)
-        bulk = bench.simulator.reader(replace(dataset.task, aim=aim))
+        assert isinstance(dataset.question, Choice)
+        bulk = bench.simulator.reader(replace(dataset.question, aim=aim))
         pools = [dataset.pool.drawn(seed) for seed in range(seeds)]
         return simulate(Plan(max(BUDGETS), strategy), pools, dataset.test, bulk).report()
 
@@ -77,7 +77,7 @@ def _with_all_labels(bench: Bench, name: str, seeds: int) -> Json:
     def measure() -> Json:
         dataset = bench.dataset(name, None, None)
         assert dataset.test
-        task, bulk, scores = dataset.task, bench.simulator.reader(dataset.task), []
+        task, bulk, scores = dataset.question, bench.simulator.reader(dataset.question), []
         (items, truth), asked = zip(*dataset.test.examples(), strict=True), dataset.test.items
         readings = bulk.read(asked.values())
         for pool in map(dataset.pool.drawn, range(seeds)):

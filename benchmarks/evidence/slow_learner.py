@@ -35,4 +35,4 @@ def _report(bench: Bench, name: str, seeds: int, model: str) -> Json:
     dataset = bench.dataset(name, None, None)
     pools = [dataset.pool.drawn(seed) for seed in range(seeds)]
     plan = Plan(_LABELS, whole_curve=False, tune=model)
-    return simulate(plan, pools, dataset.test, bench.simulator.reader(dataset.task)).report()
+    return simulate(plan, pools, dataset.test, bench.simulator.reader(dataset.question)).report()

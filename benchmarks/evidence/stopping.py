@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from adaicl_backend.json_type import Json
-from adaicl_core.pool import Pool
+from adaicl_core.learning.pool import Pool
 from adaicl_core.review import advise, review
 from adaicl_core.selection import SelectionOptions
 from adaicl_core.simulation import Plan, Rows, simulate
@@ -55,7 +55,7 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
 
 def _measure(bench: Bench, name: str, size: int, seed: int) -> Json:
     dataset = bench.dataset(name, pool=size, test=1)
-    rows, bulk = dataset.pool.drawn(seed), bench.simulator.reader(dataset.task)
+    rows, bulk = dataset.pool.drawn(seed), bench.simulator.reader(dataset.question)
     options = SelectionOptions(seed=seed)
     plan = Plan(_LOOKS[size][-1], options=options, audit_share=_AUDIT_SHARE, whole_curve=False)
     report = simulate(plan, [rows], None, bulk).report()
@@ -79,13 +79,13 @@ def _look(pool: Pool, rows: Rows, picked: list[int], audits: dict[Item, float]) 
     guesses = dict(zip(pool.items, learner.guess(pool.readings), strict=True))
     answers = [guesses[item].answer for item in rest.items.values()]
     return found.estimate._asdict() | {
-        "truth": pool.task.score(answers, list(rest.labels.values())),
+        "truth": pool.question.score(answers, list(rest.labels.values())),
         "stops": [target for target in _TARGETS if advise(found, target).action == "stop"],
     }
 
 
 def _flips_found(pool: Pool, rows: Rows, rng: np.random.Generator) -> float:
-    classes, labels = len(pool.task.options), dict(rows.labels)
+    classes, labels = len(pool.question.options), dict(rows.labels)
     flipped = rng.permutation(list(labels))[:_FLIPPED]
     for row in flipped:
         labels[row] = int(labels[row] + rng.integers(1, classes)) % classes

@@ -10,15 +10,15 @@ from functools import partial
 
 import numpy as np
 
-from adaicl_backend.commands.tune import Job, Recipe
-from adaicl_backend.datasets import Dataset
+from adaicl_backend.commands.tune import Recipe, TuningJob
 from adaicl_backend.json_type import Json
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
+from adaicl_backend.tables.labelled import Dataset
+from adaicl_core.finetune import DEFAULT_BACKBONE, MethodName, Objective, SearchWidths, splits
+from adaicl_core.finetune.options import DRAWS
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import Plan
-from adaicl_core.tuning import DEFAULT_BACKBONE, Goal, MethodName, Search, splits
-from adaicl_core.tuning.options import DRAWS
 from benchmarks.evidence.bench import TEST_SIZE, Bench, print_table
 
 SETS, SEEDS = ("sst2", "mnli", "stsb"), 2
@@ -63,11 +63,11 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
         print(bench.once(f"tune-sst2-timed-{os.cpu_count()}-cores", partial(_timed, bench, "sst2")))
 
 
-def _job(bench: Bench, dataset: Dataset, name: str, method: MethodName, seed: int) -> Job:
+def _job(bench: Bench, dataset: Dataset, name: str, method: MethodName, seed: int) -> TuningJob:
     """The search gets no manual prompt to start from."""
     template, words = (None, None) if method == "auto" else _PROMPTS[name]
-    recipe = Recipe(method, DEFAULT_BACKBONE, template, words, _SHOTS, None, DRAWS, Search())
-    return Job(bench.settings, dataset, recipe, [seed])
+    recipe = Recipe(method, DEFAULT_BACKBONE, template, words, _SHOTS, None, DRAWS, SearchWidths())
+    return TuningJob(bench.settings, dataset, recipe, [seed])
 
 
 def _by_protocol(bench: Bench, name: str, method: MethodName, seed: int) -> Json:
@@ -79,12 +79,14 @@ def _by_protocol(bench: Bench, name: str, method: MethodName, seed: int) -> Json
 def _blend(bench: Bench, name: str, seed: int) -> Json:
     """With none of the split's labels, with those that tuning trains on, and with dev's too."""
     dataset = bench.dataset(name)
-    task, examples = dataset.task, dataset.pool.examples()
+    task, examples = dataset.question, dataset.pool.examples()
     assert dataset.test
     bulk, (items, truth) = bench.simulator.reader(task), zip(*dataset.test.examples(), strict=True)
     pool, asked = bulk.read_pool(dataset.pool.items.values()), bulk.read(items)
     learner = Learner(Pool(task, pool, bulk.reader.embed_labels()), STRATEGIES[DEFAULT_STRATEGY])
-    split = splits.few_shot(Goal.of(task, dataset.pool.labels.values()), examples, _SHOTS, seed)
+    split = splits.few_shot(
+        Objective.of(task, dataset.pool.labels.values()), examples, _SHOTS, seed
+    )
     scores = {}
     for part, added in {"no label": [], "train": split.train, "train and dev": split.dev}.items():
         for item, label in added:
@@ -99,7 +101,7 @@ def _compare_choices(bench: Bench, name: str) -> None:
     dataset, rows = bench.dataset(name), list[list[str | float]]()
 
     def tuned(picked: list[int], seed: int) -> Json:
-        own = Dataset(dataset.task, dataset.pool.only(picked), dataset.test, [], dataset.layout)
+        own = Dataset(dataset.question, dataset.pool.only(picked), dataset.test, [], dataset.layout)
         job = _job(bench, own, name, "prompt", seed)
         found: Json = job.run(None, None, is_protocol=False, only_estimate=False)["runs"][0]
         return found

@@ -15,8 +15,8 @@ from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.records import (
     Annotation,
     Connection,
-    Prediction,
     ProjectInfo,
+    StudioPrediction,
     Task,
     Totals,
     Webhook,
@@ -68,7 +68,7 @@ class FakeStudio:
 
     def create_queue_row(self, task, title, score):
         row = {"id": next(self.ids), "task": task, "model_version": title, "score": score}
-        self.rows[row["id"]] = Prediction(**row, created_at=THEN, updated_at=THEN)
+        self.rows[row["id"]] = StudioPrediction(**row, created_at=THEN, updated_at=THEN)
         return row["id"]
 
     def update_queue_row(self, row_id, title, score):

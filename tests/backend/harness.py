@@ -8,13 +8,13 @@ from itertools import count
 
 import numpy as np
 
-from adaicl_backend.export import table
-from adaicl_backend.export.labels import Labels
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.learning.ranking import rank
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.annotations import Change
 from adaicl_backend.project.sync.tasks import Texts
+from adaicl_backend.results import table
+from adaicl_backend.results.labels import Labels
 from adaicl_backend.runtime.models import Models
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services

@@ -5,13 +5,13 @@ import json
 
 import pytest
 
-from adaicl_backend.datasets import load_dataset
 from adaicl_backend.labeling import MisfitError, parse_config
 from adaicl_backend.project.queue.worker import QueueWorker
 from adaicl_backend.project.status import describe
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.studio.records import Task
-from adaicl_core.tasks.task import ReadingLimits
+from adaicl_backend.tables.labelled import load_dataset
+from adaicl_core.questions.question import ReadingLimits
 from adaicl_core.types import Span
 from tests.backend.harness import QUEUE_ROW, Project, config
 from tests.fakes import texts
@@ -37,7 +37,7 @@ def test_a_project_is_ordered_and_prefilled_with_no_wait(tmp_path, kind):
         project.session.mark_served(head)
         project.answer(head, kind.truth(text))
         project.work(Urgency.QUEUE, Urgency.NEXT_TASK)
-    assert project.form.driver.task.score(*zip(*right[-9:], strict=True)) > 0.75
+    assert project.form.driver.question.score(*zip(*right[-9:], strict=True)) > 0.75
     assert (project.ranking.labelled, len(project.best)) == (24, 36)
     assert project.session.is_read()
 
@@ -167,7 +167,7 @@ def test_writing_runs_ahead_for_the_head_and_nobody_waits_for_the_rest(tmp_path)
 
 @pytest.mark.parametrize("kind", ["text", "spans"])
 def test_dear_readings_stop_at_a_limit_and_the_rest_is_still_queued(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr("adaicl_core.tasks.task._WRITING_LIMITS", ReadingLimits(20, 20, 8))
+    monkeypatch.setattr("adaicl_core.questions.question._WRITING_LIMITS", ReadingLimits(20, 20, 8))
     monkeypatch.setattr("adaicl_backend.project.learning.pool_builder._MOST_TABLE_BYTES", 20)
     project = Project(tmp_path, texts(100), config=KINDS[kind].config).work()
     assert project.session.is_read()

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from adaicl_backend.datasets import load_dataset
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.files.records import Wanted
-from adaicl_backend.files.source import Source
+from adaicl_backend.tables.labelled import load_dataset
+from adaicl_backend.tables.records import Wanted
+from adaicl_backend.tables.source import Source
 
 CONFIG = """<View><Text name="review" value="$text"/><Choices name="mood" toName="review">
 <Choice value="bad" alias="neg"/><Choice value="good" alias="pos"/></Choices></View>"""
@@ -48,7 +48,7 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(load, name, content, conf
     dataset = load(name, content, config)
     assert dataset.pool.items == {0: ("Fine, I think",), 1: ("Café; closed",)}
     assert dataset.pool.labels == {0: 1, 1: 0}
-    assert [answer.lower() for answer in dataset.task.answers] == ["bad", "good"]
+    assert [answer.lower() for answer in dataset.question.answers] == ["bad", "good"]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_rows_with_no_label_or_text_are_left_out_and_the_others_keep_their_numbe
 def test_without_a_config_every_text_column_is_a_field_unless_some_are_named(load):
     content = "premise,claim,stars,verdict\na,b,5,is_so\nc,d,4,not_so\ne,f,3,IS_SO\ng,h,2,is_so"
     dataset = load("a.csv", content, None, label_column="Verdict", pool_size=3)
-    assert (dataset.task.wording.fields, dataset.task.answers) == (
+    assert (dataset.question.wording.fields, dataset.question.answers) == (
         ("Premise", "Claim"),
         ("is so", "not so"),
     )

@@ -3,7 +3,7 @@
 import pytest
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.labels import Labels
+from adaicl_backend.results.labels import Labels
 from adaicl_backend.studio.records import Annotation, Prediction, Task
 from tests.backend.harness import CONFIG, Project, exported
 from tests.backend.test_dashboard import part, served

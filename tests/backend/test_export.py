@@ -5,10 +5,10 @@ import pytest
 from adaicl_backend.commands.export import Wanted
 from adaicl_backend.commands.saving import save
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export import upload
-from adaicl_backend.export.labels import Labels
-from adaicl_backend.export.prompt import prompt_file
 from adaicl_backend.project.sync.tasks import Texts
+from adaicl_backend.results import upload
+from adaicl_backend.results.labels import Labels
+from adaicl_backend.results.prompt import prompt_file
 from adaicl_backend.studio.records import Task
 from adaicl_core.progress import silent
 from tests.backend.harness import CONFIG, OPTIONS, Project, config, exported
@@ -107,7 +107,9 @@ def test_every_kind_is_written_as_the_simulator_reads_it(tmp_path, kind):
     control, rows = project.form.driver.control, exported(project)
     read = [control.answer(control.values_in(row["label"]), (row["text"],)) for row in rows]
     assert read[:21] == list(map(kind.truth, texts(21)))
-    assert project.form.driver.task.score(read[21:], list(map(kind.truth, texts(30)[21:]))) > 0.8
+    assert (
+        project.form.driver.question.score(read[21:], list(map(kind.truth, texts(30)[21:]))) > 0.8
+    )
     assert f"Answer: {json.dumps(rows[1]['label'])}\n" in prompt_file(project.snapshot).decode()
 
 

@@ -7,13 +7,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from adaicl_backend.commands.sample import sample
-from adaicl_backend.datasets import load_dataset
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.files.columns import columns_of
-from adaicl_backend.files.corpus import Corpus
-from adaicl_backend.files.records import Wanted
-from adaicl_backend.files.source import Source
-from adaicl_backend.files.writing import FORMATS, write
+from adaicl_backend.tables.columns import columns_of
+from adaicl_backend.tables.corpus import Corpus
+from adaicl_backend.tables.labelled import load_dataset
+from adaicl_backend.tables.records import Wanted
+from adaicl_backend.tables.source import Source
+from adaicl_backend.tables.writing import FORMATS, write
 
 TEXT = Wanted(["text"])
 HEADER, ROWS = ["text", "label"], [["Fine, I think", 1], ["Café; closed", -1], ["So so", 0]]
@@ -43,7 +43,7 @@ def read(path):
 
 def learnt(path):
     dataset = load_dataset(path, None, None)
-    return dataset.pool, dataset.task.answers
+    return dataset.pool, dataset.question.answers
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from adaicl_backend.commands.import_labels import make_plan
-from adaicl_backend.datasets import Layout, load_dataset
-from adaicl_backend.export.prompt import prompt_file
 from adaicl_backend.labeling import MisfitError, parse_config
+from adaicl_backend.results.prompt import prompt_file
 from adaicl_backend.studio.records import Task
+from adaicl_backend.tables.labelled import load_dataset
+from adaicl_backend.tables.layout import Layout
 from adaicl_core.types import Span
 from tests.backend.harness import Project, config, exported
 from tests.backend.test_audits import reviewed
@@ -123,7 +124,7 @@ def test_it_is_ordered_prefilled_audited_exported_and_saved(tmp_path, case):
         answer(project.work(), case, project.best[0])
     asked = project.work().best
     guesses = [labeling.answer(project.suggest(task).result, items[task]) for task in asked]
-    assert labeling.task.score(guesses, [case.truth(items[task]) for task in asked]) > 0.8
+    assert labeling.question.score(guesses, [case.truth(items[task]) for task in asked]) > 0.8
     for task in project.session.audits.draw(10):
         answer(project, case, task)
     assert reviewed(project).estimate.accuracy > 0.8
@@ -297,7 +298,7 @@ def test_headings_that_group_the_choices_are_no_part_of_the_question():
         '<Header value="Whose?"/>' + tag("Choices", groups),
         tag("Choices", f'<Header value="Whose?"/>{groups}'),
     ):
-        assert parse_config(config(tags)).driver.task.wording.question == "Whose?"
+        assert parse_config(config(tags)).driver.question.wording.question == "Whose?"
 
 
 def test_an_answer_that_the_form_hides_is_ignored_and_so_is_its_follow_up(tmp_path):

@@ -4,8 +4,8 @@ import lxml.html
 import pytest
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.labels import Labels
 from adaicl_backend.project.sync.annotations import Change
+from adaicl_backend.results.labels import Labels
 from adaicl_backend.studio.records import Task
 from adaicl_core.progress import silent
 from tests.backend.harness import Project, exported

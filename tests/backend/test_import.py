@@ -6,12 +6,12 @@ import pytest
 
 from adaicl_backend.commands.import_labels import describe, make_plan
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.labels import Labels
-from adaicl_backend.export.table import lines
 from adaicl_backend.importing import plan as reasons
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.sync.fetch import Fetched
 from adaicl_backend.project.sync.own_labels import import_hint
+from adaicl_backend.results.labels import Labels
+from adaicl_backend.results.table import lines
 from adaicl_backend.settings import ProjectSettings
 from adaicl_backend.studio.records import Annotation, Task
 from adaicl_core.progress import silent

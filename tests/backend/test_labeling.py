@@ -4,7 +4,7 @@ import pytest
 
 from adaicl_backend.labeling import Guidance, MisfitError, UnsupportedConfigError, parse_config
 from adaicl_backend.labeling.fields import MAX_CHARACTERS
-from adaicl_core.tasks import Label
+from adaicl_core.questions import Label
 
 TEXT = '<Text name="text" value="$text"/>'
 SECOND = '<Text name="replyText" value="$reply"/>'
@@ -26,7 +26,7 @@ def parse(*parts, **guidance):
 def test_the_shipped_configs_are_supported():
     shipped = [f for f in files("adaicl_backend.label_config").iterdir() if f.name.endswith(".xml")]
     forms = [parse_config(config.read_text()) for config in shipped]
-    tasks = [labeling.task for form in forms for labeling in form.labelings]
+    tasks = [labeling.question for form in forms for labeling in form.labelings]
     assert len({type(task) for task in tasks}) == 8
     assert all(task.wording.question.endswith("?") for task in tasks if task.takes_prompts)
     assert not any(form.left_alone for form in forms)
@@ -46,14 +46,14 @@ def test_the_shipped_configs_are_supported():
     ],
 )
 def test_the_prompt_is_worded_from_the_config(parts, fields, question):
-    wording = parse(*parts).driver.task.wording
+    wording = parse(*parts).driver.question.wording
     assert (wording.fields, wording.question) == (fields, question)
 
 
 def test_label_studio_gets_aliases_and_the_model_gets_words():
     options = '<Choice value="not_spam" alias="0" hint="wanted"/><Choice value="spam" alias="1"/>'
     labeling = parse(TEXT, choices(options=options)).driver
-    assert labeling.task.labels == (Label("not spam", "wanted"), Label("spam"))
+    assert labeling.question.labels == (Label("not spam", "wanted"), Label("spam"))
     assert labeling.control.result(1, ()) == [
         {"from_name": "answer", "to_name": "text", "type": "choices", "value": {"choices": ["1"]}}
     ]
@@ -170,7 +170,7 @@ def test_each_control_has_its_own_question_and_the_unsupported_are_named():
         choices(options=header("Is it so?") + OPTIONS),
         '<Rating name="star_count" toName="text"/>',
     )
-    assert [(one.control.name, one.task.wording.question) for one in form.labelings] == [
+    assert [(one.control.name, one.question.wording.question) for one in form.labelings] == [
         ("answer", "Is it so?"),
         ("notes", "Any notes?"),
         ("star_count", "What is the star count?"),
@@ -217,7 +217,7 @@ def test_a_hidden_control_is_not_answered_with_none():
 
 def test_instructions_and_descriptions_reach_the_task():
     guidance = {"instructions": "<p>Be <b>strict</b></p>", "descriptions": (("no", "it is not"),)}
-    task = parse(TEXT, choices(), **guidance).driver.task
+    task = parse(TEXT, choices(), **guidance).driver.question
     assert (task.wording.instructions, task.labels[1]) == ("Be strict", Label("no", "it is not"))
     with pytest.raises(UnsupportedConfigError, match="'maybe', which is not a choice"):
         parse(TEXT, choices(), descriptions=(("maybe", "x"),))

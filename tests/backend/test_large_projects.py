@@ -119,7 +119,7 @@ def test_every_kind_works_on_part_of_a_project(tmp_path, kind):
     project = Project(tmp_path, texts(2100), config=KINDS[kind].config, working_set=200).work()
     assert project.session.is_read()
     pool = project.snapshot.learner.pool
-    assert len(pool) == (200 if pool.task.first_reader else 2000)
+    assert len(pool) == (200 if pool.question.first_reader else 2000)
 
 
 def test_a_fast_model_reads_more_than_the_default_working_set_also_after_a_restart(tmp_path):

@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pytest
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export import upload
-from adaicl_backend.export.labels import Labels
+from adaicl_backend.results import upload
+from adaicl_backend.results.labels import Labels
 from adaicl_backend.studio.client import StudioError
 from adaicl_backend.studio.records import SCORE_ORDERED
 from adaicl_core.estimators.classes import Classifier

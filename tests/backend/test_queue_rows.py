@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adaicl_backend.project.learning.ranking import Ranking
+from adaicl_backend.project.learning.ranking import TaskOrder
 from adaicl_backend.project.queue.plan import HEAD, in_order, plan_writes
 
 RESERVE = 20
@@ -9,7 +9,7 @@ RESERVE = 20
 
 def ranking(best, spare=(), skipped=(), answered=(), in_hand=()):
     closed = {*skipped, *answered}
-    return Ranking(list(best), list(spare), set(skipped), closed, set(in_hand), RESERVE, 0, None)
+    return TaskOrder(list(best), list(spare), set(skipped), closed, set(in_hand), RESERVE, 0, None)
 
 
 def written(scores, wanted):

@@ -6,15 +6,15 @@ import time
 import numpy as np
 import pytest
 
-from adaicl_backend.export.labels import Labels
 from adaicl_backend.project.sync.annotations import Change
+from adaicl_backend.results.labels import Labels
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.studio.records import Task
-from adaicl_core.bulk import BulkReader
 from adaicl_core.models import Role
 from adaicl_core.progress import silent
 from adaicl_core.selection import STRATEGIES, SelectionOptions
 from adaicl_core.simulation import Plan, Rows, simulate
+from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.types import Scores
 from tests.backend.harness import Project
 from tests.fakes import FakeModel, texts, topic_of
@@ -97,7 +97,7 @@ def test_readings_without_encoder_states_serve_until_they_are_read_again(tmp_pat
 
 def test_the_metric_reaches_the_learner_and_costs_no_new_reading(tmp_path, project):
     exact = Project(tmp_path, texts(30), metric="Accuracy").work()
-    assert [one.snapshot.learner.pool.task.aim for one in (project, exact)] == [
+    assert [one.snapshot.learner.pool.question.aim for one in (project, exact)] == [
         "macro-f1",
         "accuracy",
     ]

@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 import torch
 
-from adaicl_backend.export.labels import Labels
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.predicting.save import labeller_files
+from adaicl_backend.results.labels import Labels
 from adaicl_backend.settings import Settings
 from adaicl_core import Labeller
-from adaicl_core.bulk import BulkReader
 from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.progress import silent
 from adaicl_core.saved import write_folder
 from adaicl_core.simulation import Plan, PlanError, Rows, simulate
+from adaicl_core.sources.bulk import BulkReader
 from tests.backend.fake_studio import Live
 from tests.fakes import TOPICS, FakeEmbedder, FakeModel
 from tests.kinds import KINDS
@@ -64,7 +64,7 @@ def tuned(monkeypatch):
             self.scored.extend(items)
             return np.log(0.05 + 0.85 * np.eye(3)[[(truth(t) + self.error) % 3 for (t,) in items]])
 
-    monkeypatch.setattr("adaicl_core.tuning.slow_learner.SlowLearner", Tuned)
+    monkeypatch.setattr("adaicl_core.finetune.slow_learner.SlowLearner", Tuned)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=8e9))
     return Tuned
 
@@ -204,6 +204,6 @@ def test_the_simulator_has_the_same_rounds_and_picks(tmp_path, tuned):
     assert not {rows.items[row] for row in found["audited"][0]} & tuned.rounds[0].keys()
     assert found["tuning"][0]["trained_on"] + found["tuning"][0]["held_out"] == 110
 
-    rating = parse_config(KINDS["rating"].config).driver.task
+    rating = parse_config(KINDS["rating"].config).driver.question
     with pytest.raises(PlanError, match="only for fixed Choices with one right label"):
         Plan(110, tune="a model").check(rating, rows, has_test=False)

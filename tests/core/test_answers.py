@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from adaicl_core.estimators.views import unit_rows
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.questions import FreeText, Label, MultiChoice, Number, SingleChoice, Spans
+from adaicl_core.questions.free_text import rouge_l, same_final_number
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.tasks import FreeText, Label, MultiChoice, Number, SingleChoice, Spans
-from adaicl_core.tasks.free_text import rouge_l, same_final_number
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
+from adaicl_core.text.words import word_bounds
 from adaicl_core.types import Example, Reading, Scores, Span
-from adaicl_core.words import word_bounds
 from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel, texts
 
 MANY = SingleChoice(tuple(map(Label, [*TOPICS, *(f"code {n}" for n in range(497))])))

@@ -8,7 +8,7 @@ from adaicl_core.models import DEFAULT_EMBEDDER
 from adaicl_core.models.device import best_device
 from adaicl_core.models.sentence_embedder import SentenceEmbedder
 from adaicl_core.models.word_encoder import WordEncoder
-from adaicl_core.words import word_bounds
+from adaicl_core.text.words import word_bounds
 from tests.core.devices import CPU, INT8, needs_avx2
 from tests.e2e.driver import SMALL_ENCODER
 

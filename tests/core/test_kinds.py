@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from adaicl_backend.labeling import parse_config
-from adaicl_core.bulk import BulkReader
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, Rows, simulate
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
 from tests.fakes import FakeEmbedder, FakeEncoder, FakeModel, texts
 from tests.kinds import KINDS
 
@@ -23,7 +23,10 @@ def kind(request):
 
 
 def bulk_for(kind, cache=None):
-    task, cache = parse_config(kind.config).driver.task, MemoryCache() if cache is None else cache
+    task, cache = (
+        parse_config(kind.config).driver.question,
+        MemoryCache() if cache is None else cache,
+    )
     return BulkReader(Reader(task, FakeEmbedder(), FakeModel(), cache, FakeEncoder()))
 
 
@@ -34,7 +37,7 @@ def run(kind, plan, bulk=None):
 
 
 def learner_for(bulk, readings):
-    pool = Pool(bulk.reader.task, readings, bulk.reader.embed_labels())
+    pool = Pool(bulk.reader.question, readings, bulk.reader.embed_labels())
     return Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
 
 
@@ -52,7 +55,7 @@ def test_every_strategy_picks_distinct_rows(kind):
 
 def test_the_papers_predictor_runs_or_is_refused(kind):
     plan = Plan(3, "adaicl-plus", predictor="icl", examples=2)
-    if bulk_for(kind).reader.task.takes_prompts:
+    if bulk_for(kind).reader.question.takes_prompts:
         assert len(run(kind, plan)["picked"][0]) == 3
     else:
         with pytest.raises(PlanError, match="cannot be icl"):
@@ -79,7 +82,7 @@ def test_a_guess_is_a_valid_answer_with_a_confidence(kind, size, labels, embed_o
     for answer, confidence in learner.guess(bulk.read([*ITEMS[-9:], ("?",)], embed_only)):
         assert 0 <= confidence <= 1
         if answer is not None:
-            bulk.reader.task.check(answer)
+            bulk.reader.question.check(answer)
 
 
 def test_a_forgotten_label_leaves_no_trace(kind):
@@ -99,14 +102,14 @@ def test_a_forgotten_label_leaves_no_trace(kind):
 
 
 def test_the_metric_tells_right_from_wrong_and_from_nothing(kind):
-    task, truth = bulk_for(kind).reader.task, [kind.truth(*item) for item in ITEMS]
+    task, truth = bulk_for(kind).reader.question, [kind.truth(*item) for item in ITEMS]
     assert task.score(truth, truth) == pytest.approx(1)
     assert task.score(truth[1:], truth[:-1]) <= 0.5
     assert task.score([None] * len(truth), truth) == 0
 
 
 def test_a_kind_with_classes_scores_each(kind):
-    task, truth = bulk_for(kind).reader.task, [kind.truth(*item) for item in ITEMS]
+    task, truth = bulk_for(kind).reader.question, [kind.truth(*item) for item in ITEMS]
     half = task.class_scores([*truth[:45], *[None] * 45], truth)
     assert bool(half) == (task.metric in ("accuracy", "micro-f1", "span-f1"))
     assert all((score.precision, score.recall) == (1, 0.5) for score in half.values())
@@ -114,4 +117,4 @@ def test_a_kind_with_classes_scores_each(kind):
 
 def test_what_is_no_answer_is_refused(kind):
     with pytest.raises(ValueError, match="is not"):
-        bulk_for(kind).reader.task.check([-1])
+        bulk_for(kind).reader.question.check([-1])

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from adaicl_core.estimators import KShot
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Scores
 from tests.fakes import TASK, FakeEmbedder, FakeModel, texts, topic_of
 

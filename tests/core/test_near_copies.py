@@ -1,7 +1,7 @@
 import pytest
 
 from adaicl_core import Labeller
-from adaicl_core.near_copies import CopyIndex
+from adaicl_core.text.near_copies import CopyIndex
 from tests.fakes import TOPICS, FakeEmbedder, FakeModel, texts
 
 SHORT = "The strap snapped on day 2."

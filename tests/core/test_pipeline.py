@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from adaicl_core.models.checkpoints import at_checkpoints, checkpoint
-from adaicl_core.pipeline import pipelined
+from adaicl_core.sources.pipeline import pipelined
 
 
 def test_the_next_step_is_prepared_and_the_last_stored_while_one_runs():

@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adaicl_core.tasks import Label, SingleChoice, Wording
+from adaicl_core.questions import Label, SingleChoice, Wording
 from adaicl_core.types import Example
 
 TASK = SingleChoice(

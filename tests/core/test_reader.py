@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from adaicl_core.k_shot import KShotReadings
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
-from adaicl_core.tasks import Label, Pairwise
+from adaicl_core.learning.k_shot import KShotReadings
+from adaicl_core.questions import Label, Pairwise
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
+from adaicl_core.text.unreadable import UnreadableTextError
+from adaicl_core.text.wording import Wording
 from adaicl_core.types import Example
-from adaicl_core.unreadable import UnreadableTextError
-from adaicl_core.wording import Wording
 from tests.fakes import TASK, FakeEmbedder, FakeModel
 
 ITEMS = [("sport today",), ("money today",)]

@@ -3,16 +3,16 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.questions import Number
+from adaicl_core.questions.metrics import micro_f1
 from adaicl_core.review import Estimate, Review, advise, is_audit_due, review
 from adaicl_core.review.estimate import Audit, Rest, estimate_accuracy, estimate_score
 from adaicl_core.review.reasons import reasons
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.tasks import Number
-from adaicl_core.tasks.metrics import micro_f1
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Guess
 from tests.fakes import TASK, FakeEmbedder, FakeModel, texts, topic_of
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from adaicl_core.bulk import BulkReader
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, Rows, simulate
 from adaicl_core.simulation.outcome import Scored
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
 from tests.fakes import TASK, TOPICS, FakeEmbedder, FakeModel, texts, topic_of
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from adaicl_core.estimators.views import unit_rows
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.questions import Label, MultiChoice, Number, SingleChoice
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.tasks import Label, MultiChoice, Number, SingleChoice
 from adaicl_core.types import Reading, Scores
 
 LABELS = tuple(map(Label, "abcdef"))

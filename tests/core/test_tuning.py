@@ -10,29 +10,30 @@ import pytest
 import torch
 from scipy.special import log_softmax
 
-from adaicl_core.learner import Learner
+from adaicl_core.finetune import Cloze, Objective, SearchWidths, Split, TuningError, splits
+from adaicl_core.finetune.backbone import Backbone
+from adaicl_core.finetune.demonstrations import Demonstrations
+from adaicl_core.finetune.lmbff import folder
+from adaicl_core.finetune.lmbff.card import loading_lines
+from adaicl_core.finetune.lmbff.context import TuningContext
+from adaicl_core.finetune.lmbff.label_words import best_combinations
+from adaicl_core.finetune.lmbff.methods import METHODS
+from adaicl_core.finetune.lmbff.templates import TemplateWriter
+from adaicl_core.finetune.manifest import TunedManifest
+from adaicl_core.finetune.objective import ENDS, Ends
+from adaicl_core.finetune.slow_learner import SlowLearner
+from adaicl_core.finetune.training import merit
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
 from adaicl_core.models.checkpoints import at_checkpoints
-from adaicl_core.pool import Pool
+from adaicl_core.questions import Label, MultiChoice, SingleChoice
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.tasks import Label, MultiChoice, SingleChoice
-from adaicl_core.tuning import Cloze, Goal, Search, Split, TuningError, folder, splits
-from adaicl_core.tuning.backbone import Backbone
-from adaicl_core.tuning.card import loading_lines
-from adaicl_core.tuning.context import TuningContext
-from adaicl_core.tuning.demonstrations import Demonstrations
-from adaicl_core.tuning.goal import ENDS, Scale
-from adaicl_core.tuning.label_words import best_combinations
-from adaicl_core.tuning.manifest import Manifest
-from adaicl_core.tuning.methods import METHODS
-from adaicl_core.tuning.slow_learner import SlowLearner
-from adaicl_core.tuning.templates import TemplateWriter
-from adaicl_core.tuning.training import merit
 from adaicl_core.types import Example, Reading, Scores
 from tests.e2e.driver import SMALL_ENCODER, SMALL_MODEL
 from tests.fakes import TASK, texts, topic_of, vector
 
 MOOD = SingleChoice((Label("negative"), Label("positive")))
-GOAL, STARS = Goal.of(MOOD, [0, 1]), Goal(ENDS, scale=Scale(1, 3, 5))
+GOAL, STARS = Objective.of(MOOD, [0, 1]), Objective(ENDS, scale=Ends(1, 3, 5))
 WORDS = (("awful", "dull", "boring", "bad"), ("superb", "lovely", "fun", "good"))
 REVIEWS = [Example((f"The film is {w}.",), label) for label in (0, 1) for w in WORDS[label]]
 SPLIT = Split(REVIEWS[::2], REVIEWS[1::2])
@@ -50,13 +51,13 @@ def context():
 
 def test_a_split_has_k_a_class_twice_over_and_no_text_in_both():
     examples = [Example((text,), topic_of(text)) for text in texts(30) * 2]
-    goal = Goal.of(TASK, [0, 1, 2])
-    train, dev = splits.few_shot(goal, examples, 4, seed=0)
+    objective = Objective.of(TASK, [0, 1, 2])
+    train, dev = splits.few_shot(objective, examples, 4, seed=0)
     assert [[label for _, label in part] for part in (train, dev)] == [sorted([0, 1, 2] * 4)] * 2
     assert not set(train) & set(dev)
-    assert splits.few_shot(goal, examples, 4, seed=1).train != train
+    assert splits.few_shot(objective, examples, 4, seed=1).train != train
     with pytest.raises(TuningError, match=r"needs 12 different texts .* 'sport' has 10"):
-        splits.few_shot(goal, examples, 6, seed=0)
+        splits.few_shot(objective, examples, 6, seed=0)
 
 
 def test_numbers_are_drawn_from_each_side_of_the_median_and_shared_between_two_words():
@@ -69,7 +70,7 @@ def test_numbers_are_drawn_from_each_side_of_the_median_and_shared_between_two_w
 
 def test_other_kinds_of_task_are_refused():
     with pytest.raises(TuningError, match="one choice among fixed labels"):
-        Goal.of(MultiChoice(MOOD.options), [(0,)])
+        Objective.of(MultiChoice(MOOD.options), [(0,)])
 
 
 @pytest.mark.parametrize(
@@ -129,16 +130,21 @@ def test_the_pruned_words_are_the_most_accurate_of_all_combinations():
     assert list(map(accuracy, found)) == sorted(map(accuracy, every), reverse=True)[:6]
 
 
-@pytest.mark.parametrize("goal", [GOAL, STARS], ids=["classes", "numbers"])
-def test_a_few_steps_lower_the_loss(context, goal):
-    context = replace(context, goal=goal, steps=6, metric=lambda *_: 0)
-    train = [Example(item, 4 - 2 * label if goal.scale else 1 - label) for item, label in REVIEWS]
+@pytest.mark.parametrize("objective", [GOAL, STARS], ids=["classes", "numbers"])
+def test_a_few_steps_lower_the_loss(context, objective):
+    context = replace(context, objective=objective, steps=6, metric=lambda *_: 0)
+    train = [
+        Example(item, 4 - 2 * label if objective.scale else 1 - label) for item, label in REVIEWS
+    ]
     before = merit(context.prompted(), train, context.metric)
     assert merit(METHODS["prompt"](context, Split(train, [])), train, context.metric) > before
 
 
 def test_the_search_keeps_the_candidate_that_is_best_on_dev(context):
-    tried, search = {}, Search("google-t5/t5-small", beam=2, templates=1, top_k=5, word_sets=1)
+    tried, search = (
+        {},
+        SearchWidths("google-t5/t5-small", beam=2, templates=1, top_k=5, word_sets=1),
+    )
     found = METHODS["auto"](
         replace(context, search=search, steps=1, report=tried.__setitem__), SPLIT
     )
@@ -152,21 +158,23 @@ def test_the_search_keeps_the_candidate_that_is_best_on_dev(context):
 def test_the_search_tunes_the_templates_that_do_best_untuned(context, monkeypatch):
     written = ["{text} Bus number {mask} leaves at six.", "{text} It is {mask}."]
     monkeypatch.setattr(TemplateWriter, "propose", lambda *_: written)
-    tried, search = {}, Search("google-t5/t5-small", templates=1, word_sets=0)
+    tried, search = {}, SearchWidths("google-t5/t5-small", templates=1, word_sets=0)
     METHODS["auto"](replace(context, search=search, steps=1, report=tried.__setitem__), SPLIT)
     assert [cloze.template for cloze in tried] == [context.cloze.template, written[1]]
 
 
 def test_a_generator_that_fills_no_span_is_named(context):
     with pytest.raises(TuningError, match="wrote no template"):
-        METHODS["auto"](replace(context, search=Search(SMALL_MODEL, beam=2, templates=1)), SPLIT)
+        METHODS["auto"](
+            replace(context, search=SearchWidths(SMALL_MODEL, beam=2, templates=1)), SPLIT
+        )
 
 
 @pytest.mark.parametrize("method", ["in-context", "head", "prompt", "prompt-demo"])
 def test_a_saved_folder_predicts_the_same(context, method, tmp_path):
     tuned, asked = METHODS[method](context, SPLIT), [("A fine film.",)]
     folder.save(tmp_path, tuned, method, SPLIT.train, "an embedder")
-    manifest, expected = Manifest.of(tmp_path), tuned.log_probs(asked)
+    manifest, expected = TunedManifest.of(tmp_path), tuned.log_probs(asked)
     assert folder.load(tmp_path, manifest, embed).log_probs(asked) == pytest.approx(
         expected, abs=1e-4
     )

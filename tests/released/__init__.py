@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/stored.json"))
 
 
 def recorded(release, name):

@@ -15,7 +15,7 @@ from adaicl_backend.cli import app
 from adaicl_backend.settings import ProjectSettings, Settings
 from adaicl_backend.storage.journal import Journal
 from adaicl_backend.storage.store import Store
-from adaicl_core.reader import Reader
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Example
 from tests.backend.harness import Project
 from tests.backend.test_dashboard import served

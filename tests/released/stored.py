@@ -23,7 +23,7 @@ KINDS = {
 
 def reader_of(kind, store, models):
     embedder, model, encoder = models
-    task = parse_config(config(KINDS[kind][0])).driver.task
+    task = parse_config(config(KINDS[kind][0])).driver.question
     return Reader(task, embedder, model, store, encoder)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from adaicl_backend.cli import files, simulate, tune
-from adaicl_backend.cli.options import Fast, MaxError, MinConfidence, Project
+from adaicl_backend.cli.options import Fast, MaxError, MinConfidence, ProjectId
 from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, load_settings
@@ -41,7 +41,7 @@ def serve(
 
 @app.command()
 def connect(
-    project: Project,
+    project: ProjectId,
     url: Annotated[
         str, typer.Option(help="Where Label Studio reaches the backend.")
     ] = _DEFAULT_URL,
@@ -56,7 +56,7 @@ def connect(
 
 @app.command()
 def disconnect(
-    project: Project,
+    project: ProjectId,
     force: Annotated[
         bool, typer.Option("--force", help="Also remove suggestions that someone may have open.")
     ] = False,
@@ -92,7 +92,7 @@ def doctor(
 
 @app.command()
 def export(
-    project: Project,
+    project: ProjectId,
     out: Annotated[
         Path | None, typer.Option(help="A .csv, .jsonl, .json, .parquet or .xlsx file.")
     ] = None,
@@ -110,17 +110,17 @@ def export(
     fast: Fast = False,
 ) -> None:
     """Hand over every task's label. The backend need not be running."""
-    from adaicl_backend.commands.export import Wanted, export
+    from adaicl_backend.commands.export import Exports, export
 
     stop_gently()
-    wanted = Wanted(out, prompt, predictions, priorities, min_confidence, max_error, fast)
+    wanted = Exports(out, prompt, predictions, priorities, min_confidence, max_error, fast)
     for line in export(load_settings(), project, wanted):
         print(line)
 
 
 @app.command()
 def report(
-    project: Project,
+    project: ProjectId,
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
     by: Annotated[str | None, typer.Option(help="A column to count the classes by.")] = None,
     max_error: MaxError = None,
@@ -134,7 +134,7 @@ def report(
 
 
 @app.command()
-def remove_blanks(project: Project) -> None:
+def remove_blanks(project: ProjectId) -> None:
     """Delete the empty annotations that were made from our queue rows, and reopen their tasks."""
     from adaicl_backend.commands.offline import OfflineProject
     from adaicl_backend.commands.terminal import progress_bars

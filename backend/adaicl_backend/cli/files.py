@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from adaicl_backend.cli.options import Fast, MinConfidence, Project
+from adaicl_backend.cli.options import Fast, MinConfidence, ProjectId
 from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.settings import load_settings
 
 _FILES = "Parquet, CSV, JSON Lines, JSON, xlsx, or .txt with a text a line; or folders or patterns."
 _FORMATS = ".csv, .jsonl, .json, .parquet or .xlsx"
-Files = Annotated[list[Path], typer.Argument(help=_FILES)]
+Paths = Annotated[list[Path], typer.Argument(help=_FILES)]
 
 
 def import_labels(
-    project: Project,
+    project: ProjectId,
     file: Annotated[
         Path | None, typer.Argument(help="A labelled file. Default: the tasks' own data.")
     ] = None,
@@ -43,7 +43,7 @@ def _confirmed() -> bool:
 
 
 def sample(
-    file: Files,
+    file: Paths,
     size: Annotated[int, typer.Option(min=1, help="How many rows to draw.")],
     out: Annotated[Path, typer.Option(help=f"A {_FORMATS} file. Label Studio takes .json best.")],
     seed: Annotated[int, typer.Option(min=0, help="Another seed draws other rows.")] = 0,
@@ -59,7 +59,7 @@ def sample(
 
 
 def save(
-    project: Project, out: Annotated[Path, typer.Option(help="A new folder for the labeller.")]
+    project: ProjectId, out: Annotated[Path, typer.Option(help="A new folder for the labeller.")]
 ) -> None:
     """Keep a project's labeller, for adaicl predict. The folder holds labelled texts."""
     from adaicl_backend.commands.save import save_labeller
@@ -71,7 +71,7 @@ def save(
 
 def predict(
     folder: Annotated[Path, typer.Argument(help="What adaicl save or adaicl tune wrote.")],
-    file: Files,
+    file: Paths,
     out: Annotated[
         Path | None, typer.Option(help=f"A {_FORMATS} file. Default: print JSON Lines.")
     ] = None,

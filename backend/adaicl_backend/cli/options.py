@@ -12,7 +12,7 @@ def error_rate(value: float | None) -> float | None:
 
 
 _PROJECT_HELP = "The number after /projects/ in Label Studio's address bar."
-Project = Annotated[int, typer.Argument(min=1, max=2**63 - 1, help=_PROJECT_HELP)]
+ProjectId = Annotated[int, typer.Argument(min=1, max=2**63 - 1, help=_PROJECT_HELP)]
 _MAX_ERROR_HELP = "Accept only suggestions whose error rate the audits bound by this, such as 0.05."
 MaxError = Annotated[float | None, typer.Option(callback=error_rate, help=_MAX_ERROR_HELP)]
 MinConfidence = Annotated[

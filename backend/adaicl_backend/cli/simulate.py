@@ -11,11 +11,11 @@ from adaicl_backend.cli.options import error_rate
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import Settings, load_settings
 from adaicl_core.estimators.decisions import Aim
+from adaicl_core.questions import FreeText, Question
+from adaicl_core.questions.choice import Choice
 from adaicl_core.selection import SelectionOptions
 from adaicl_core.selection.graph import GraphKind
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan
-from adaicl_core.tasks import FreeText, Task
-from adaicl_core.tasks.choice import Choice
 
 
 def _file(text: str, **limits: Any) -> Any:
@@ -102,8 +102,8 @@ def simulate(
     """Replay labelling on a labelled file, to see what each label would bring."""
     flags = locals()
     from adaicl_backend.commands import simulate as command
-    from adaicl_backend.datasets import load_dataset
-    from adaicl_backend.files.text import read_text
+    from adaicl_backend.tables.labelled import load_dataset
+    from adaicl_backend.tables.text import read_text
 
     settings = load_settings()
     options = _options(settings, {name: flags[name] for name in SelectionOptions.model_fields})
@@ -122,11 +122,11 @@ def simulate(
         guidance=replace(settings.guidance(), find=""),
         by=by,
     )
-    dataset = replace(dataset, task=_scored_by(metric, dataset.task, settings.metric))
-    if reliability_plot and dataset.task.metric != "accuracy":
+    dataset = replace(dataset, question=_scored_by(metric, dataset.question, settings.metric))
+    if reliability_plot and dataset.question.metric != "accuracy":
         raise AdaICLError("--reliability-plot is for tasks with one right label.")
     if examples is None:
-        examples = settings.examples if predictor == "icl" or dataset.task.is_generative else 0
+        examples = settings.examples if predictor == "icl" or dataset.question.is_generative else 0
     tuned = settings.encoder if tune == "on" else ""
     if audit_share is None:
         audit_share = settings.audit_share if max_error or by else 0
@@ -160,7 +160,7 @@ def simulate(
             plots.plot_reliability(reports, reliability_plot)
 
 
-def _scored_by(metric: str | None, task: Task, usual: Aim) -> Task:
+def _scored_by(metric: str | None, task: Question, usual: Aim) -> Question:
     is_aim = metric in get_args(Aim)
     if isinstance(task, Choice) and (is_aim or not metric):
         return replace(task, aim=cast(Aim, metric or usual))

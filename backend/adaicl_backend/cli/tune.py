@@ -8,8 +8,8 @@ import typer
 from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import load_settings
-from adaicl_core.tuning import DEFAULT_BACKBONE, MethodName, Search, TuningError
-from adaicl_core.tuning.options import DRAWS
+from adaicl_core.finetune import DEFAULT_BACKBONE, MethodName, SearchWidths, TuningError
+from adaicl_core.finetune.options import DRAWS
 
 
 def _file(text: str, **limits: Any) -> Any:
@@ -53,17 +53,23 @@ def tune(
     label_column: Annotated[str | None, _file("The answer's column. Default: label.")] = None,
     field: Annotated[list[str] | None, _file("A text column, if there is no config.")] = None,
     control: Annotated[str | None, typer.Option(help="The config's control to learn.")] = None,
-    generator: Annotated[str, _search("The T5 that writes templates.")] = Search.generator,
-    beam: Annotated[int, _search("Its beam's width.", min=1, max=1000)] = Search.beam,
-    templates: Annotated[int, _search("Templates to try.", min=0, max=1000)] = Search.templates,
-    top_k: Annotated[int, _search("Words a class to combine.", min=1, max=1000)] = Search.top_k,
-    word_sets: Annotated[int, _search("Combinations to try.", min=0, max=1000)] = Search.word_sets,
+    generator: Annotated[str, _search("The T5 that writes templates.")] = SearchWidths.generator,
+    beam: Annotated[int, _search("Its beam's width.", min=1, max=1000)] = SearchWidths.beam,
+    templates: Annotated[
+        int, _search("Templates to try.", min=0, max=1000)
+    ] = SearchWidths.templates,
+    top_k: Annotated[
+        int, _search("Words a class to combine.", min=1, max=1000)
+    ] = SearchWidths.top_k,
+    word_sets: Annotated[
+        int, _search("Combinations to try.", min=0, max=1000)
+    ] = SearchWidths.word_sets,
 ) -> None:
     """Fine-tune a small model on a few labels (LM-BFF): measure it on a file, or keep it."""
     from adaicl_backend.commands import tune as command
     from adaicl_backend.commands.saving import check_folder
-    from adaicl_backend.datasets import load_dataset
-    from adaicl_backend.datasets.project import load_project
+    from adaicl_backend.tables.labelled import load_dataset
+    from adaicl_backend.tables.project import load_project
 
     if bool(pool) == bool(project):
         raise AdaICLError("Give either a labelled file, or --project ID --out FOLDER.")
@@ -86,11 +92,13 @@ def tune(
         )
     else:
         dataset = load_project(settings, project or 0, control)
-    search = Search(generator, beam, templates, top_k, word_sets)
+    search = SearchWidths(generator, beam, templates, top_k, word_sets)
     recipe = command.Recipe(method, model, template, label_words, shots, steps, draws, search)
     stop_gently()
     try:
-        job = command.Job(settings, dataset, recipe, range(seed, seed + (seeds if pool else 1)))
+        job = command.TuningJob(
+            settings, dataset, recipe, range(seed, seed + (seeds if pool else 1))
+        )
         report = job.run(out, test_size, is_protocol=bool(pool), only_estimate=estimate)
     except TuningError as error:
         raise AdaICLError(f"{error}.") from None

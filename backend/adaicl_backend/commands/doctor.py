@@ -137,7 +137,7 @@ def _config(settings: Settings, project: ProjectInfo, connection: Connection | N
     except AdaICLError as error:
         return Finding(False, "config", f"{error}.")
     names = ", ".join(f"'{labeling.control.name}'" for labeling in form.labelings)
-    summary = f"pre-fills {names} from {', '.join(form.driver.task.wording.fields)}"
+    summary = f"pre-fills {names} from {', '.join(form.driver.question.wording.fields)}"
     if len(form.labelings) > 1:
         summary += "; the first orders the queue, and the extra param control picks another"
     return Finding(True, "config", ". Left alone: ".join([summary, *form.left_alone]))

@@ -9,17 +9,17 @@ from adaicl_backend.commands.offline import OfflineProject
 from adaicl_backend.commands.saving import check_file, save
 from adaicl_backend.commands.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export import table, upload
-from adaicl_backend.export.labels import FAST_HAS_NO_BOUND, Labelled, Labels, check_can_accept
-from adaicl_backend.export.prompt import prompt_file
-from adaicl_backend.files.writing import format_of
 from adaicl_backend.project.queue.rows import QueueRows
+from adaicl_backend.results import table, upload
+from adaicl_backend.results.labels import FAST_HAS_NO_BOUND, Labelled, Labels, check_can_accept
+from adaicl_backend.results.prompt import prompt_file
 from adaicl_backend.settings import Settings
+from adaicl_backend.tables.writing import format_of
 from adaicl_core.progress import Progress
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Exports:
     """The outputs that the flags ask for."""
 
     out: Path | None
@@ -42,7 +42,7 @@ class Wanted:
             check_file(path)
 
 
-def export(settings: Settings, project_id: int, wanted: Wanted) -> Iterator[str]:
+def export(settings: Settings, project_id: int, wanted: Exports) -> Iterator[str]:
     """Say each thing done."""
     wanted.check()
     project = OfflineProject(settings, project_id)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from adaicl_backend.commands.terminal import progress_bars
-from adaicl_backend.datasets.rows import read_records
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.files.records import Record
 from adaicl_backend.importing.labels import answer_names, offered
-from adaicl_backend.importing.plan import Plan, Planner
+from adaicl_backend.importing.plan import ImportPlan, Planner
 from adaicl_backend.project.sync.fetch import Fetched, fetch
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
+from adaicl_backend.tables.records import Record
+from adaicl_backend.tables.rows import read_records
 
 _TASKS_AT_ONCE = 1000
 
@@ -45,7 +45,7 @@ def import_labels(
 
 def make_plan(
     project: Fetched, file: Path | None, label_column: str | None, id_column: str | None
-) -> Plan:
+) -> ImportPlan:
     form, planner = project.form, Planner(project)
     if not file:
         tasks = sorted(project.tasks, key=lambda task: task.id)
@@ -59,7 +59,7 @@ def make_plan(
     return planner.by_id(file, rows, id_column) if id_column else planner.by_text(file, rows)
 
 
-def describe(plan: Plan) -> Iterator[str]:
+def describe(plan: ImportPlan) -> Iterator[str]:
     yield f"{len(plan.annotations):,} task(s) will get a label."
     if plan.tasks:
         yield f"{len(plan.tasks):,} row(s) match no task, and will be added with their labels."
@@ -69,7 +69,7 @@ def describe(plan: Plan) -> Iterator[str]:
         yield f"Where a row does not answer '{name}', that will count as the answer 'none'."
 
 
-def _write(studio: Studio, project_id: int, plan: Plan, known: set[int]) -> str:
+def _write(studio: Studio, project_id: int, plan: ImportPlan, known: set[int]) -> str:
     """`known` are the annotations that there were when the plan was made."""
     labelled, starts = 0, range(0, len(plan.tasks), _TASKS_AT_ONCE)
     with progress_bars() as progress:

@@ -10,15 +10,15 @@ from pathlib import Path
 from adaicl_backend.commands.saving import check_file, saving_to
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.files.corpus import Corpus
-from adaicl_backend.files.records import Wanted
-from adaicl_backend.files.workbook import check_fits
-from adaicl_backend.files.writing import format_of, write
 from adaicl_backend.predicting.checkpoint import Checkpoint
 from adaicl_backend.predicting.opening import files_in, open_labeller
-from adaicl_backend.predicting.row_labeller import Options, Outcome
+from adaicl_backend.predicting.row_labeller import Options, RowOutcome
 from adaicl_backend.predicting.run import Output, chunks
 from adaicl_backend.settings import Settings
+from adaicl_backend.tables.corpus import Corpus
+from adaicl_backend.tables.records import Wanted
+from adaicl_backend.tables.workbook import check_fits
+from adaicl_backend.tables.writing import format_of, write
 from adaicl_core.progress import Progress
 from adaicl_core.types import Item
 
@@ -107,7 +107,7 @@ class _Job:
         for _, outcomes in zip(self._progress(left, "Labelling"), found, strict=False):
             saved.add(outcomes)
 
-    def _outcomes(self, texts: Iterable[list[Item | None]]) -> Iterator[list[Outcome]]:
+    def _outcomes(self, texts: Iterable[list[Item | None]]) -> Iterator[list[RowOutcome]]:
         request = self._request
         if not request.ray:
             self._labeller.load()

@@ -7,8 +7,8 @@ from adaicl_backend.commands.offline import OfflineProject
 from adaicl_backend.commands.saving import check_file, save
 from adaicl_backend.commands.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.report import report_page
 from adaicl_backend.project.quality.counts import groups
+from adaicl_backend.results.report import report_page
 from adaicl_backend.settings import Settings
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from adaicl_backend.commands.saving import check_file, whole
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.files.corpus import Corpus
-from adaicl_backend.files.records import Wanted
-from adaicl_backend.files.writing import format_of, write
 from adaicl_backend.json_type import Json
 from adaicl_backend.strings import folded
+from adaicl_backend.tables.corpus import Corpus
+from adaicl_backend.tables.records import Wanted
+from adaicl_backend.tables.writing import format_of, write
 from adaicl_core.progress import Progress
 
 _IMPORTABLE = ("csv", "json")  # into Label Studio

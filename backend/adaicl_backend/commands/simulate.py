@@ -11,19 +11,19 @@ from rich.text import Text
 
 from adaicl_backend.commands.goal_tables import goal_tables
 from adaicl_backend.commands.terminal import progress_bars, tell
-from adaicl_backend.datasets import Dataset
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.runtime.models import Models, cannot_read, cap_notice, configured, loading
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
-from adaicl_core.bulk import BulkReader
+from adaicl_backend.tables.labelled import Dataset
+from adaicl_core.finetune.rounds import FIRST_ROUND
 from adaicl_core.models import Role
 from adaicl_core.progress import Progress
-from adaicl_core.reader import Reader
+from adaicl_core.questions import Question
 from adaicl_core.simulation import Plan, PlanError, simulate
-from adaicl_core.tasks import Task
-from adaicl_core.tuning.rounds import FIRST_ROUND
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.reader import Reader
 
 
 class Simulator:
@@ -33,7 +33,7 @@ class Simulator:
         self._models = Models(*configured(settings)).load_on_demand()
         self._store, self._progress = Store(settings.data_dir), progress
 
-    def reader(self, task: Task) -> BulkReader:
+    def reader(self, task: Question) -> BulkReader:
         models = self._models
         reader = Reader(task, models.embedder, models.language_model, self._store, models.encoder)
         return BulkReader(reader, self._progress)
@@ -46,26 +46,26 @@ def run_plans(
     try:
         for plan in plans:
             for pool in pools:
-                plan.check(dataset.task, pool, has_test=dataset.test is not None)
+                plan.check(dataset.question, pool, has_test=dataset.test is not None)
     except PlanError as error:
         raise AdaICLError(f"{error}.") from None
     for note in dataset.notes:
         tell(note)
     if plans[0].tune:
-        _check_tuning(plans[0], dataset.task)
+        _check_tuning(plans[0], dataset.question)
     if settings.model_url:
         tell(cap_notice(settings))
     with progress_bars() as progress:
-        bulk = Simulator(settings, progress).reader(dataset.task)
-        for role in filter(None, (Role.EMBEDDER, dataset.task.first_reader)):
+        bulk = Simulator(settings, progress).reader(dataset.question)
+        for role in filter(None, (Role.EMBEDDER, dataset.question.first_reader)):
             if not bulk.reader.can_read(role, dataset.pool.items.values()):
                 tell(cannot_read(bulk.reader, role, settings))
         return [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]
 
 
-def _check_tuning(plan: Plan, task: Task) -> None:
+def _check_tuning(plan: Plan, task: Question) -> None:
     """Before the reading, which can take long."""
-    from adaicl_core.tuning.slow_learner import SlowLearner  # imports torch
+    from adaicl_core.finetune.slow_learner import SlowLearner  # imports torch
 
     if plan.budget < FIRST_ROUND:
         tell(f"Tuning starts at {FIRST_ROUND} labels, so with this budget it changes nothing.")

@@ -11,7 +11,6 @@ import numpy as np
 
 from adaicl_backend.commands.saving import whole
 from adaicl_backend.commands.terminal import progress_bars, tell
-from adaicl_backend.datasets import Dataset
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import label_words
@@ -20,14 +19,15 @@ from adaicl_backend.runtime.allocator import tune_allocator
 from adaicl_backend.runtime.models import embedding_with, loading
 from adaicl_backend.settings import Settings
 from adaicl_backend.strings import folded
+from adaicl_backend.tables.labelled import Dataset
+from adaicl_core.finetune import Cloze, MethodName, Objective, SearchWidths, Split, splits
 from adaicl_core.progress import Progress
-from adaicl_core.tuning import Cloze, Goal, MethodName, Search, Split, splits
 from adaicl_core.types import Example
 
 if TYPE_CHECKING:
-    from adaicl_core.tuning.classifier import Classifier
-    from adaicl_core.tuning.context import TuningContext
-    from adaicl_core.tuning.training import Merit
+    from adaicl_core.finetune.classifier import TextClassifier
+    from adaicl_core.finetune.lmbff.context import TuningContext
+    from adaicl_core.finetune.training import Merit
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Recipe:
     shots: int
     steps: int | None
     draws: int
-    search: Search
+    search: SearchWidths
 
 
-class Job:
+class TuningJob:
     """All that needs no model is checked when this is made."""
 
     def __init__(
@@ -52,21 +52,25 @@ class Job:
     ) -> None:
         self._settings, self._dataset, self._recipe, self._seeds = settings, dataset, recipe, seeds
         self._examples = dataset.pool.examples()
-        self._goal = goal = Goal.of(dataset.task, dataset.pool.labels.values())
-        words = _words(recipe.label_words or "", goal)
-        self._cloze = Cloze.of(goal, len(dataset.task.wording.fields), recipe.template, words)
+        self._goal = objective = Objective.of(dataset.question, dataset.pool.labels.values())
+        words = _words(recipe.label_words or "", objective)
+        self._cloze = Cloze.of(
+            objective, len(dataset.question.wording.fields), recipe.template, words
+        )
         self._tried: list[Json] = []
 
     def run(
         self, out: Path | None, test_size: int | None, is_protocol: bool, only_estimate: bool
     ) -> Json:
         """By the protocol, each seed draws a split. Else all labels are trained on."""
-        recipe, goal, examples = self._recipe, self._goal, self._examples
+        recipe, objective, examples = self._recipe, self._goal, self._examples
         if is_protocol:
-            drawn = [splits.few_shot(goal, examples, recipe.shots, seed) for seed in self._seeds]
+            drawn = [
+                splits.few_shot(objective, examples, recipe.shots, seed) for seed in self._seeds
+            ]
             tests = [self._test(split, test_size) for split in drawn]
         else:
-            drawn = [splits.whole(goal, examples, self._seeds[0])]
+            drawn = [splits.whole(objective, examples, self._seeds[0])]
             tests = [self._dataset.test.examples() if self._dataset.test else []]
         for note in self._dataset.notes:
             tell(note)
@@ -82,7 +86,7 @@ class Job:
                 runs.append(self._one(own, drawn[number], tests[number], None if number else out))
         if is_protocol:
             scores = [run["score"] for run in runs]
-            report |= {"metric": self._dataset.task.metric, "shots": recipe.shots}
+            report |= {"metric": self._dataset.question.metric, "shots": recipe.shots}
             report |= {"score": round(np.mean(scores), 2), "std": round(np.std(scores), 2)}
         return report | ({"out": str(out)} if out else {})
 
@@ -98,18 +102,18 @@ class Job:
         recipe = self._recipe
         tune_allocator()
         with loading(f"The model '{recipe.model}'", "--model"):
-            from adaicl_core.tuning.backbone import Backbone  # takes seconds to import
-            from adaicl_core.tuning.context import TuningContext
+            from adaicl_core.finetune.backbone import Backbone  # takes seconds to import
+            from adaicl_core.finetune.lmbff.context import TuningContext
 
             backbone = Backbone(recipe.model)
             backbone.masked()
         if recipe.method == "auto" and recipe.search.templates:
-            from adaicl_core.tuning.templates import TemplateWriter
+            from adaicl_core.finetune.lmbff.templates import TemplateWriter
 
             with loading(f"The generator '{recipe.search.generator}'", "--generator"):
                 TemplateWriter(recipe.search.generator, "cpu")
         return TuningContext(
-            *(backbone, self._goal, self._cloze, self._dataset.task.score),
+            *(backbone, self._goal, self._cloze, self._dataset.question.score),
             embed=embedding_with(self._settings.embedder),
             search=recipe.search,
             shots=recipe.shots,
@@ -120,7 +124,7 @@ class Job:
         )
 
     def _estimate(self, context: "TuningContext", split: Split, test_rows: int) -> Json:
-        from adaicl_core.tuning.cost import cost_of
+        from adaicl_core.finetune.lmbff.cost import cost_of
 
         cost = cost_of(context, self._recipe.method, split, test_rows)
         count, least, most = (round(len(self._seeds) * part) for part in cost)
@@ -132,8 +136,8 @@ class Job:
     def _one(
         self, context: "TuningContext", split: Split, test: list[Example], out: Path | None
     ) -> Json:
-        from adaicl_core.tuning.classifier import PromptClassifier
-        from adaicl_core.tuning.methods import METHODS
+        from adaicl_core.finetune.classifier import PromptClassifier
+        from adaicl_core.finetune.lmbff.methods import METHODS
 
         self._tried = []
         classifier = METHODS[self._recipe.method](context, split)
@@ -148,8 +152,8 @@ class Job:
             run["score"] = round(100 * context.metric(guessed, truth), 2)
         return run | ({"tried": self._tried} if self._tried else {})
 
-    def _save(self, classifier: "Classifier", split: Split, out: Path) -> None:
-        from adaicl_core.tuning.folder import save
+    def _save(self, classifier: "TextClassifier", split: Split, out: Path) -> None:
+        from adaicl_core.finetune.lmbff.folder import save
 
         with whole(out) as folder:
             seen = split.train + split.dev
@@ -188,18 +192,20 @@ def _prompt_line(found: Json) -> str:
     return f'"{found["template"]}" {words}' if words else ""
 
 
-def _words(flag: str, goal: Goal) -> dict[str, str]:
+def _words(flag: str, objective: Objective) -> dict[str, str]:
     """The words by their classes' names. A name may hold a comma, and be in any letter case."""
-    names = {folded(name): name for name in goal.names}
-    if scale := goal.scale:
-        names |= {f"{scale.low:g}": goal.names[0], f"{scale.high:g}": goal.names[1]}
+    names = {folded(name): name for name in objective.names}
+    if scale := objective.scale:
+        names |= {f"{scale.low:g}": objective.names[0], f"{scale.high:g}": objective.names[1]}
     found: dict[str, str] = {}
     if not re.fullmatch(r"([^=]+=[^=,]+(,\s*|$))*", flag):
-        raise AdaICLError(f"--label-words must look like {goal.names[0]}=bad,{goal.names[1]}=good")
+        raise AdaICLError(
+            f"--label-words must look like {objective.names[0]}=bad,{objective.names[1]}=good"
+        )
     for given, word in re.findall(r"([^=]+)=([^=,]+),?", flag):
         name = names.get(folded(label_words(given)))
         if name is None or name in found:
-            fault = "is given twice" if name else f"is not one of: {', '.join(goal.names)}"
+            fault = "is given twice" if name else f"is not one of: {', '.join(objective.names)}"
             raise AdaICLError(f"--label-words: '{given.strip()}' {fault}")
         found[name] = word.strip()
     return found

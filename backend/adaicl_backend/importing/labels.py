@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from adaicl_backend.datasets.labelled import usual_answer_names
-from adaicl_backend.datasets.rows import Row, answerable, plain, rows_of
-from adaicl_backend.files.delimited import unguarded
-from adaicl_backend.files.records import Record
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Labeling
 from adaicl_backend.strings import folded
+from adaicl_backend.tables.delimited import unguarded
+from adaicl_backend.tables.labelled import usual_answer_names
+from adaicl_backend.tables.records import Record
+from adaicl_backend.tables.rows import Row, answerable, plain, rows_of
 
 _OURS = ("label", "source", "confidence", "audit", "weight", "annotators", "disputed", "error")
 _SOURCES = {"human", "accepted", "model", "", None}

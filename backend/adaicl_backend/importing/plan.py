@@ -7,17 +7,17 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from adaicl_backend.datasets import Layout
-from adaicl_backend.datasets.cells import answer_in
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.files.delimited import unguarded
-from adaicl_backend.files.records import is_blank
 from adaicl_backend.importing.labels import Offered
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.fetch import Fetched
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.strings import folded
+from adaicl_backend.tables.cells import answer_in
+from adaicl_backend.tables.delimited import unguarded
+from adaicl_backend.tables.layout import Layout
+from adaicl_backend.tables.records import is_blank
 from adaicl_core.types import Answer, Item
 
 # Why a row changes nothing.
@@ -29,7 +29,7 @@ NO_LABEL, NO_TEXT = "have no label", "have no text, and match no task that has o
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     """What an import will write, and the rows that it will leave out."""
 
     annotations: dict[int, list[Json]] = field(default_factory=dict)  # a result, by task
@@ -56,30 +56,30 @@ class Planner:
         for item, tasks in self._texts.tasks_of.items():
             self._by_text[_text_key(item)] += tasks
 
-    def by_task(self, rows: Sequence[Offered]) -> Plan:
+    def by_task(self, rows: Sequence[Offered]) -> ImportPlan:
         """For one row of each task, in their order."""
-        plan = Plan()
+        plan = ImportPlan()
         for task, row in zip(self._texts.item_of, rows, strict=True):
             self._add(plan, [row], [task])
         return plan
 
-    def by_text(self, source: object, rows: Sequence[Offered]) -> Plan:
+    def by_text(self, source: object, rows: Sequence[Offered]) -> ImportPlan:
         columns = dict.fromkeys(name for row in rows for name in row.data)
         self._layout.check(source, columns, ". To match rows by an id, give --id-column.")
-        plan, groups = Plan(), defaultdict[Hashable, list[Offered]](list)
+        plan, groups = ImportPlan(), defaultdict[Hashable, list[Offered]](list)
         for row in rows:
             groups[self._key_of_text(row)].append(row)
         for key, group in groups.items():
             self._add(plan, group, self._by_text.get(key, []))
         return plan
 
-    def by_id(self, source: object, rows: Sequence[Offered], column: str) -> Plan:
+    def by_id(self, source: object, rows: Sequence[Offered], column: str) -> ImportPlan:
         """A row with no id goes by its text."""
         columns = dict.fromkeys(name for row in rows for name in row.data)
         if folded(column) not in map(folded, columns):
             raise AdaICLError(f"{source} has no column '{column}' (it has: {', '.join(columns)})")
         by_id = self._tasks_by_id(column)
-        plan, groups = Plan(), defaultdict[Hashable, list[Offered]](list)
+        plan, groups = ImportPlan(), defaultdict[Hashable, list[Offered]](list)
         for row in rows:
             groups[_id_in(row.data, column) or self._key_of_text(row)].append(row)
         for key, group in groups.items():
@@ -118,7 +118,7 @@ class Planner:
                 "text's column from the file."
             )
 
-    def _add(self, plan: Plan, rows: Sequence[Offered], tasks: Sequence[int]) -> None:
+    def _add(self, plan: ImportPlan, rows: Sequence[Offered], tasks: Sequence[int]) -> None:
         """These rows are all about the same tasks, or about the same new one."""
         driver, usable = self._form.driver.control.name, []
         for row in rows:
@@ -143,7 +143,7 @@ class Planner:
         else:
             self._write(plan, row, item, tasks)
 
-    def _write(self, plan: Plan, row: Offered, item: Item, tasks: Sequence[int]) -> None:
+    def _write(self, plan: ImportPlan, row: Offered, item: Item, tasks: Sequence[int]) -> None:
         if not tasks:
             annotation = {"result": self._result(plan, row, item)}
             data = row.data | self._layout.variables(row.data)
@@ -152,7 +152,7 @@ class Planner:
             if task not in self._answered and (own := self._texts.item_of[task]):
                 plan.annotations[task] = self._result(plan, row, own)
 
-    def _result(self, plan: Plan, row: Offered, item: Item) -> list[Json]:
+    def _result(self, plan: ImportPlan, row: Offered, item: Item) -> list[Json]:
         answers = self._answers(row, item)
         result = self._form.result(answers, item)
         for labeling in self._form.labelings:

@@ -14,9 +14,9 @@ from adaicl_backend.labeling.form import Form, Labeling
 from adaicl_backend.labeling.guidance import Guidance
 from adaicl_backend.labeling.html_text import visible_text
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError, check_limit, parse_tags
-from adaicl_core.tasks import Ranking, Remark, Spans, Wording
-from adaicl_core.tasks.choice import Choice
-from adaicl_core.template import TemplateError
+from adaicl_core.questions import Ranking, Remark, Spans, Wording
+from adaicl_core.questions.choice import Choice
+from adaicl_core.text.template import TemplateError
 
 _BY_KIND = {name.lower(): control for name, control in CONTROLS.items()}
 _SCOPE = f"AdaICL needs text, and one of these tags: {', '.join(CONTROLS)}"
@@ -48,10 +48,12 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
     instructions, described = visible_text(guidance.instructions), guidance.described(shape)
     labelings = {}
     for name, (control, conditions) in usable.items():
-        task = control.task(Wording(field_names, questions[named[name]], instructions), described)
+        task = control.question(
+            Wording(field_names, questions[named[name]], instructions), described
+        )
         task = replace(task, aim=guidance.metric) if isinstance(task, Choice) else task
         labelings[name] = Labeling(task, control, conditions, frozenset(named), guidance.renamed)
-    marking = (one for one in labelings.values() if isinstance(one.task, Spans | Ranking))
+    marking = (one for one in labelings.values() if isinstance(one.question, Spans | Ranking))
     marked = {one.control.to_name for one in marking}
     for name in guidance.leave_alone:
         labelings.pop(name, None)
@@ -61,8 +63,10 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
     if guidance.find:
         driver.class_number(guidance.find)
     for name, one in labelings.items():
-        if one.task.is_generative and not (named[name].is_on("required") or name in guidance.write):
-            labelings[name] = replace(one, task=Remark(wording=one.task.wording))
+        if one.question.is_generative and not (
+            named[name].is_on("required") or name in guidance.write
+        ):
+            labelings[name] = replace(one, question=Remark(wording=one.question.wording))
             reasons[name] = (
                 f"The {named[name]} is optional, so it stays empty. To have it written, add the "
                 f'extra param "write": ["{name}"]'
@@ -147,7 +151,7 @@ def _driver(
     def rank(name: str) -> tuple[bool, ...]:
         one, tag = labelings[name], tags[name]
         is_second = tag.kind in _SECOND_PLACE or _has_own_choices(tag)
-        return bool(one.conditions), one.task.is_generative, is_second
+        return bool(one.conditions), one.question.is_generative, is_second
 
     return chosen or min(labelings, key=rank)
 
@@ -155,12 +159,12 @@ def _driver(
 def _with_template(labeling: Labeling, template: str) -> Labeling:
     if not template:
         return labeling
-    if not labeling.task.takes_prompts:
+    if not labeling.question.takes_prompts:
         name = labeling.control.name
         raise UnsupportedConfigError(f"The control '{name}' takes no template. Remove it")
-    wording = replace(labeling.task.wording, template=template)
+    wording = replace(labeling.question.wording, template=template)
     try:
-        wording.check_template(labeling.task.options)
+        wording.check_template(labeling.question.options)
     except TemplateError as error:
         raise UnsupportedConfigError(f"Correct the prompt: {error}") from None
-    return replace(labeling, task=replace(labeling.task, wording=wording))
+    return replace(labeling, question=replace(labeling.question, wording=wording))

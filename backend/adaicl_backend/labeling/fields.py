@@ -18,7 +18,7 @@ from adaicl_backend.labeling.field_texts import (
 from adaicl_backend.labeling.html_text import visible_text
 from adaicl_backend.labeling.tags import Tag
 from adaicl_backend.strings import well_formed
-from adaicl_core.tasks.listed import MOST_LISTED
+from adaicl_core.questions.listed import MOST_LISTED
 from adaicl_core.types import MAX_CHARACTERS
 
 OBJECTS = {"text", "hypertext", "paragraphs", "table", "list"}

@@ -12,8 +12,8 @@ from adaicl_backend.labeling.controls import Control, MisfitError
 from adaicl_backend.labeling.fields import TextField
 from adaicl_backend.labeling.tags import UnsupportedConfigError
 from adaicl_backend.strings import matching
-from adaicl_core.tasks import Remark, Task
-from adaicl_core.tasks.choice import Choice
+from adaicl_core.questions import Question, Remark
+from adaicl_core.questions.choice import Choice
 from adaicl_core.types import Answer, Item
 
 # The keys of a result that lead to a name.
@@ -26,7 +26,7 @@ _NAMED = {"from_name", "value", "choices", "taxonomy"} | {
 class Labeling:
     """One control, the task that it poses, and when the editor shows it."""
 
-    task: Task
+    question: Question
     control: Control
     conditions: tuple[Condition, ...] = ()
     other_controls: frozenset[str] = frozenset()
@@ -35,12 +35,12 @@ class Labeling:
     @property
     def class_names(self) -> Sequence[str]:
         """As the config spells them; none unless the control chooses among classes."""
-        return self.control.label_names if isinstance(self.task, Choice) else ()
+        return self.control.label_names if isinstance(self.question, Choice) else ()
 
     @property
     def is_suggested(self) -> bool:
         """If not, it stays empty even for a copy of a task that has an answer."""
-        return not isinstance(self.task, Remark)
+        return not isinstance(self.question, Remark)
 
     def class_number(self, name: str) -> int:
         """In any letter case, if that is unambiguous."""

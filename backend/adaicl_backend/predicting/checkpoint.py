@@ -11,7 +11,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.predicting.row_labeller import Outcome
+from adaicl_backend.predicting.row_labeller import RowOutcome
 
 
 class Checkpoint:
@@ -51,15 +51,15 @@ class Checkpoint:
         if not (failure and self.chunks):
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def add(self, outcomes: Sequence[Outcome]) -> None:
+    def add(self, outcomes: Sequence[RowOutcome]) -> None:
         with self._path.open("a") as file:
             file.write(json.dumps(outcomes) + "\n")
         self.chunks += 1
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def outcomes(self) -> Iterator[RowOutcome]:
         with self._path.open() as file:
             for line in file:
-                yield from map(Outcome._make, json.loads(line))
+                yield from map(RowOutcome._make, json.loads(line))
 
 
 def _is_whole(line: bytes) -> bool:

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.opening import files_in, open_labeller
-from adaicl_backend.predicting.row_labeller import Options, Outcome, RowLabeller
+from adaicl_backend.predicting.row_labeller import Options, RowLabeller, RowOutcome
 from adaicl_backend.settings import load_settings
 from adaicl_core.models.protocols import Precision
 from adaicl_core.types import Item
@@ -98,7 +98,7 @@ class Cluster:
         files = ray.put({path.name: path.read_bytes() for path in files_in(folder)})
         self._arguments, self._tell = (files, options, precision), tell
 
-    def label(self, chunks: Iterable[Sequence[Item | None]]) -> Iterator[list[Outcome]]:
+    def label(self, chunks: Iterable[Sequence[Item | None]]) -> Iterator[list[RowOutcome]]:
         """In order. If a worker is lost, the rest is divided anew among the nodes that are left."""
         blocks = [ray.put(pa.table({"items": [json.dumps(chunk)]})) for chunk in chunks]
         done = tries = 0
@@ -113,7 +113,7 @@ class Cluster:
                     raise AdaICLError(f"Ray's workers keep failing: {cause}") from None
                 self._tell("A worker was lost. Its rows go to the others.")
 
-    def _run(self, blocks: list[Any]) -> Iterator[list[Outcome]]:
+    def _run(self, blocks: list[Any]) -> Iterator[list[RowOutcome]]:
         share = divide([node["Resources"] for node in ray.nodes() if node["Alive"]])
         most = min(share.workers, len(blocks))
         self._tell(f"Labelling on up to {most} worker(s) of the cluster.")
@@ -132,7 +132,7 @@ class Cluster:
         for row in labelled.iter_rows():
             if isinstance(reply := json.loads(row["reply"]), str):
                 raise AdaICLError(f"On a node of the cluster, {reply}")
-            yield list(map(Outcome._make, reply))
+            yield list(map(RowOutcome._make, reply))
 
 
 def divide(nodes: Sequence[Mapping[str, float]]) -> _Share:

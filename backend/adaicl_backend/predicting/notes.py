@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from adaicl_backend.datasets import Layout
-from adaicl_backend.export.verdicts import Given
+from adaicl_backend.results.verdicts import Given
+from adaicl_backend.tables.layout import Layout
 
 KEY = "project"  # in the notes of the saved labeller
 

@@ -8,14 +8,14 @@ from adaicl_backend.predicting.saved_labeller import SavedLabeller
 from adaicl_backend.predicting.tuned_labeller import TunedLabeller
 from adaicl_backend.settings import Settings
 from adaicl_core import saved
-from adaicl_core.tuning import TuningError, manifest
+from adaicl_core.finetune import TuningError, manifest
 
 
 def open_labeller(folder: Path, settings: Settings, options: Options) -> RowLabeller:
     if (folder / saved.FILE).is_file():
         return SavedLabeller(folder, settings, options)
     try:
-        tuned = manifest.Manifest.of(folder)
+        tuned = manifest.TunedManifest.of(folder)
     except TuningError as error:
         raise AdaICLError(f"{error}.") from None
     if tuned:

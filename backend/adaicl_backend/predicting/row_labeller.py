@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from adaicl_backend.datasets import Layout
-from adaicl_backend.export.table import Added
+from adaicl_backend.results.table import Added
+from adaicl_backend.tables.layout import Layout
 from adaicl_core.types import Item
 
 
@@ -17,7 +17,7 @@ class Options:
     least_confidence: float = 0
 
 
-class Outcome(NamedTuple):
+class RowOutcome(NamedTuple):
     """What became of one row."""
 
     cells: list[Any]  # for the added columns
@@ -37,5 +37,5 @@ class RowLabeller(Protocol):
 
     def load(self) -> None: ...
 
-    def label(self, items: Sequence[Item | None]) -> list[Outcome]:
+    def label(self, items: Sequence[Item | None]) -> list[RowOutcome]:
         """None stands for a row with no text. Nothing is kept from one call to the next."""

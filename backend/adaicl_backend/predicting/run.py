@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from adaicl_backend.datasets import Layout
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.table import Added, Table
-from adaicl_backend.files.columns import TEXT
-from adaicl_backend.files.corpus import Corpus
 from adaicl_backend.json_type import Json
-from adaicl_backend.predicting.row_labeller import Outcome
+from adaicl_backend.predicting.row_labeller import RowOutcome
+from adaicl_backend.results.table import Added, Table
+from adaicl_backend.tables.columns import TEXT
+from adaicl_backend.tables.corpus import Corpus
+from adaicl_backend.tables.layout import Layout
 from adaicl_core.progress import Progress
 from adaicl_core.types import Item
 
@@ -41,7 +41,7 @@ class Output:
         self._table = Table(corpus.columns, Added(added.main, added.details | {"error": TEXT}))
         self.columns, self._version = self._table.columns, corpus.version
 
-    def rows(self, outcomes: Iterable[Outcome], progress: Progress) -> Iterator[Json]:
+    def rows(self, outcomes: Iterable[RowOutcome], progress: Progress) -> Iterator[Json]:
         self._check_unchanged()
         tally, records = self.tally, self._corpus.records(progress, "Writing")
         for (place, data, fault), outcome in zip(records, outcomes, strict=False):

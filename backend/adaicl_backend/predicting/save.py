@@ -1,19 +1,19 @@
 """A project's learners as the files of a saved labeller."""
 
-from adaicl_backend.datasets import Layout
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.labels import Labels
-from adaicl_backend.export.verdicts import Given
 from adaicl_backend.json_type import Json
 from adaicl_backend.predicting.notes import KEY, ProjectNotes
 from adaicl_backend.project.results import results
 from adaicl_backend.project.session import Session
+from adaicl_backend.results.labels import Labels
+from adaicl_backend.results.verdicts import Given
 from adaicl_backend.runtime.models import device_for
 from adaicl_backend.settings import Settings
+from adaicl_backend.tables.layout import Layout
+from adaicl_core.finetune.manifest import fingerprint
 from adaicl_core.review.audits import LEAST_AUDITS
-from adaicl_core.saved import Files, ModelNames, Question, Saved
+from adaicl_core.saved import Files, ModelNames, Saved, SavedQuestion
 from adaicl_core.saved.card import card, quoted, texts_held
-from adaicl_core.tuning.manifest import fingerprint
 
 
 def labeller_files(session: Session, settings: Settings) -> tuple[Files, str]:
@@ -24,7 +24,7 @@ def labeller_files(session: Session, settings: Settings) -> tuple[Files, str]:
             raise AdaICLError("The project has no text to learn from. Import its tasks first.")
         control, learner = one.labeling.control, one.predictor.learner
         names = control.name, control.label_names
-        questions.append(Question(*names, learner, one.examples, one.correction))
+        questions.append(SavedQuestion(*names, learner, one.examples, one.correction))
         readers.append(one.predictor.bulk)
     models = ModelNames(
         embedder=settings.embedder,
@@ -57,7 +57,7 @@ def _figures(session: Session, labels: Labels) -> list[str]:
     if not (estimate := found.estimate):
         return ["How often it is right is not known: the project had no unlabelled task to judge."]
     parts = [
-        f"On the project's unlabelled tasks, its {now.labeling.task.metric} is "
+        f"On the project's unlabelled tasks, its {now.labeling.question.metric} is "
         f"{_interval(estimate['accuracy'], estimate)}, by {audits:,} random audits. Ranges are 95% "
         "intervals. On texts from another source it may do worse."
     ]

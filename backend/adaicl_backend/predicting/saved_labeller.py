@@ -7,26 +7,26 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from adaicl_backend.datasets import Layout
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.table import added_columns, cells
-from adaicl_backend.export.verdicts import Given, Suggested, Suggester, Verdict, verdicts
-from adaicl_backend.files.text import reading
 from adaicl_backend.labeling import Form
 from adaicl_backend.predicting.notes import KEY, ProjectNotes
-from adaicl_backend.predicting.row_labeller import Options, Outcome
+from adaicl_backend.predicting.row_labeller import Options, RowOutcome
+from adaicl_backend.results.table import added_columns, cells
+from adaicl_backend.results.verdicts import Given, Suggested, Suggester, Verdict, verdicts
 from adaicl_backend.runtime.models import cap_notice, configured, quiet_downloads
 from adaicl_backend.settings import Settings
-from adaicl_core.bulk import BulkReader
-from adaicl_core.learner import Learner
+from adaicl_backend.tables.layout import Layout
+from adaicl_backend.tables.text import reading
+from adaicl_core.finetune.manifest import fingerprint
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.predictor import Predictor
+from adaicl_core.learning.student import Student, why_no_student
 from adaicl_core.models import Role
-from adaicl_core.predictor import Predictor
-from adaicl_core.reader import Reader
-from adaicl_core.reading_keys import MemoryCache
-from adaicl_core.saved import Question, Saved, SavedError, read_folder
+from adaicl_core.saved import Saved, SavedError, SavedQuestion, read_folder
 from adaicl_core.saved.models import load_models, precision_here
-from adaicl_core.student import Student, why_no_student
-from adaicl_core.tuning.manifest import fingerprint
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Item
 
 # A student leaves the models few rows, so its chunks are larger, to fill their batches.
@@ -66,7 +66,7 @@ class SavedLabeller:
         loaded = set[Role]()
         parts = zip(self._form.labelings, self._saved.questions, strict=True)
         for labeling, (_, _, learner, examples, correction) in parts:
-            reader = Reader(labeling.task, embedder, model, self._cache, encoder)
+            reader = Reader(labeling.question, embedder, model, self._cache, encoder)
             with self._refusing():
                 load_models(reader, learner, loaded)
             bulk = BulkReader(reader)
@@ -75,7 +75,7 @@ class SavedLabeller:
             known = {i: one for i, one in learner.pool.readings.items() if not one.is_outdated}
             self._suggesters.append(Suggester(labeling, predictor, examples, correction, known))
 
-    def label(self, items: Sequence[Item | None]) -> list[Outcome]:
+    def label(self, items: Sequence[Item | None]) -> list[RowOutcome]:
         given = {item: self._given(item) for item in items}
         found, faults = [], dict[Item | None, str]()
         for at, suggester in enumerate(self._suggesters):
@@ -90,7 +90,7 @@ class SavedLabeller:
             own = [one.get(item or (), Suggested()) for one in found]
             row = verdicts(self._form, item, answered, own, self._options.least_confidence)
             added = cells(self._form, item, row, answered)
-            outcomes.append(Outcome(added, bool(item), faults.get(item), own[0].is_from_student))
+            outcomes.append(RowOutcome(added, bool(item), faults.get(item), own[0].is_from_student))
         return outcomes
 
     def _is_fast(self, learner: Learner) -> bool:
@@ -98,7 +98,7 @@ class SavedLabeller:
 
     def _chunk_rows(self, learner: Learner) -> int:
         steps = _FAST_STEPS_A_CHUNK if self._is_fast(learner) else _STEPS_A_CHUNK
-        return steps * learner.pool.task.limits.step
+        return steps * learner.pool.question.limits.step
 
     def _given(self, item: Item | None) -> Given:
         labelings = self._form.labelings
@@ -107,7 +107,9 @@ class SavedLabeller:
         pairs = zip(labelings, given.verdicts, strict=True)
         return given._replace(
             verdicts=[
-                one._replace(answer=labeling.task.answer_from(one.answer)) if one.source else one
+                one._replace(answer=labeling.question.answer_from(one.answer))
+                if one.source
+                else one
                 for labeling, one in pairs
             ]
         )
@@ -136,13 +138,15 @@ def _project_notes(saved: Saved) -> ProjectNotes:
     return ProjectNotes(layout=Layout.for_labels(columns, names), answered=answered)
 
 
-def _form(layout: Layout, questions: Sequence[Question]) -> Form:
+def _form(layout: Layout, questions: Sequence[SavedQuestion]) -> Form:
     """The controls that were saved, each asked in the words that its readings were made with."""
     form = layout.form
     by_name = {one.control.name: one for one in form.labelings} | {questions[0].name: form.driver}
     if gone := next((one.name for one in questions if one.name not in by_name), None):
         raise SavedError(f"it is damaged: its labeling config has no control '{gone}'")
-    labelings = (replace(by_name[one.name], task=one.learner.pool.task) for one in questions)
+    labelings = (
+        replace(by_name[one.name], question=one.learner.pool.question) for one in questions
+    )
     return replace(form, labelings=tuple(labelings))
 
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from adaicl_backend.datasets import Layout
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export.table import Added, label_type
-from adaicl_backend.files.columns import NUMBER
-from adaicl_backend.files.text import read_text
-from adaicl_backend.predicting.row_labeller import Options, Outcome
+from adaicl_backend.predicting.row_labeller import Options, RowOutcome
+from adaicl_backend.results.table import Added, label_type
 from adaicl_backend.runtime.models import embedding_with, loading
-from adaicl_core.tasks import Number
-from adaicl_core.tuning.manifest import Manifest
+from adaicl_backend.tables.columns import NUMBER
+from adaicl_backend.tables.layout import Layout
+from adaicl_backend.tables.text import read_text
+from adaicl_core.finetune.manifest import TunedManifest
+from adaicl_core.questions import Number
 from adaicl_core.types import Floats, Item
 
 READING_FILE = "reading.json"
@@ -27,7 +27,7 @@ class TunedLabeller:
 
     chunk_rows, is_served = 256, False
 
-    def __init__(self, folder: Path, manifest: Manifest, options: Options) -> None:
+    def __init__(self, folder: Path, manifest: TunedManifest, options: Options) -> None:
         self._folder, self._manifest, self._options = folder, manifest, options
         try:
             self.layout = Layout.model_validate_json(read_text(folder / READING_FILE))
@@ -41,23 +41,23 @@ class TunedLabeller:
     def load(self) -> None:
         manifest, embed = self._manifest, None
         with loading(f"The model in {self._folder}", "the first argument"):
-            from adaicl_core.tuning.folder import load  # takes seconds to import
+            from adaicl_core.finetune.lmbff.folder import load  # takes seconds to import
 
             if manifest.embedder:
                 kept = sum(map(len, manifest.demonstrations)) + _KEPT_EMBEDDINGS
                 embed = embedding_with(manifest.embedder, kept)
             self._classifier = load(self._folder, manifest, embed)
 
-    def label(self, items: Sequence[Item | None]) -> list[Outcome]:
+    def label(self, items: Sequence[Item | None]) -> list[RowOutcome]:
         found = {}
         if distinct := list(dict.fromkeys(filter(None, items))):
             rows = np.exp(self._classifier.log_probs(distinct))
             found = {item: self._cells(item, row) for item, row in zip(distinct, rows, strict=True)}
-        return [Outcome(found[item] if item else [None, None], bool(item)) for item in items]
+        return [RowOutcome(found[item] if item else [None, None], bool(item)) for item in items]
 
     def _cells(self, item: Item, probabilities: Floats) -> list[Any]:
-        task, control = self.layout.form.driver.task, self.layout.form.driver.control
-        answer, confidence = self._manifest.goal.guess(probabilities)
+        task, control = self.layout.form.driver.question, self.layout.form.driver.control
+        answer, confidence = self._manifest.objective.guess(probabilities)
         if isinstance(task, Number) and answer is not None:
             return [control.cell(task.rounded(answer, [0.01]), item), None]
         is_sure = round(confidence, 4) >= self._options.least_confidence

@@ -9,11 +9,11 @@ from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.quality.counts import class_shares, groups
 from adaicl_backend.project.quality.estimate import Figures
 from adaicl_backend.project.session import Session
+from adaicl_core.questions.listed import Listed
 from adaicl_core.review import LABELS_BEFORE_AUDITS
 from adaicl_core.review.agreement import agreement
 from adaicl_core.review.per_class import Interval, PerClass
 from adaicl_core.review.shares import Share
-from adaicl_core.tasks.listed import Listed
 
 _RARE = 0.25  # of the share that a class would have if all were equally common
 _PAIRS_LISTED = 10
@@ -133,14 +133,14 @@ def _is_comparable(now: Snapshot) -> bool:
         "taxonomy",
         "rating",
         "pairwise",
-    ) and not isinstance(now.labeling.task, Listed)
+    ) and not isinstance(now.labeling.question, Listed)
 
 
 def _left_out(now: Snapshot) -> list[str]:
     reasons = []
     if not now.labeling.class_names:
         reasons.append(_NO_CLASSES)
-    elif now.labeling.task.metric != "accuracy":
+    elif now.labeling.question.metric != "accuracy":
         reasons.append(_SEVERAL)
     has_overlap = any(len(given) > 1 for given in now.answers.by_annotator.values())
     return reasons + [_NO_ALPHA] * (has_overlap and not _is_comparable(now))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.control_learner import ControlLearner
-from adaicl_backend.project.learning.ranking import Ranking, rank
+from adaicl_backend.project.learning.ranking import TaskOrder, rank
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.suggestions import Suggestion, suggest
 from adaicl_backend.project.learning.tuner import Tuner
@@ -51,7 +51,7 @@ class Session:
             for one in form.labelings[1:]
         ]
         self.audits = Audits(self.driver.state, self.journal)
-        told = form.driver.task.cache_key(), services.settings.model, services.settings.embedder
+        told = form.driver.question.cache_key(), services.settings.model, services.settings.embedder
         wording = hashlib.sha256(ascii(told).encode()).hexdigest()
         self.estimate = QualityEstimate(self.driver, self.audits, self.journal, wording)
         self.search, self._on_change = Search(self.journal), on_change
@@ -122,7 +122,7 @@ class Session:
     def draw_due_audit(self) -> None:
         self.audits.draw_if_due(self.goal.audit_share(self.settings.audit_share))
 
-    def ranking(self) -> Ranking:
+    def ranking(self) -> TaskOrder:
         """The learner's, with the pending audits in front."""
         now = self.snapshot
         ranking, pending = rank(now), self.audits.pending(now)
@@ -138,7 +138,7 @@ class Session:
         """
         snapshots = [control.snapshot for control in self.controls]
         learnt = [
-            (one.labeling.task, one.reach, [*one.answers.labels.items()]) for one in snapshots
+            (one.labeling.question, one.reach, [*one.answers.labels.items()]) for one in snapshots
         ]
         tuned = self.tuner.status.trained_on, self.tuner.status.weight
         hidden = self.settings.prefill, self.audits.drawn()

@@ -13,7 +13,7 @@ from adaicl_backend.runtime.models import cannot_read
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.store import ProjectRecord
 from adaicl_core.models import Role
-from adaicl_core.tasks import Spans
+from adaicl_core.questions import Spans
 
 _PROBLEMS_LISTED = 20
 _TELLING_LABELS, _WHOLE_SHARE = 3, 0.9
@@ -108,7 +108,7 @@ def describe(
 def _model_errors(sessions: list[Session], services: Services) -> list[str]:
     """Of the models that these sessions need."""
     snapshots = [control.snapshot for session in sessions for control in session.controls]
-    readers = (snapshot.labeling.task.first_reader for snapshot in snapshots)
+    readers = (snapshot.labeling.question.first_reader for snapshot in snapshots)
     roles = {Role.EMBEDDER, Role.LANGUAGE_MODEL, *readers}
     faults = (faults for role, faults in services.models.faults.items() if role in roles)
     failures = dict.fromkeys(filter(None, map(Snapshot.reading_failure, snapshots)))
@@ -117,7 +117,7 @@ def _model_errors(sessions: list[Session], services: Services) -> list[str]:
 
 def _misused_labels(snapshot: Snapshot) -> list[str]:
     """Its config looks like any other for spans, so only the answers show this mistake."""
-    task = snapshot.labeling.task
+    task = snapshot.labeling.question
     if not isinstance(task, Spans) or len(snapshot.labels) < _TELLING_LABELS:
         return []
     for item, spans in snapshot.labels.items():

@@ -16,12 +16,12 @@ from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
 from adaicl_backend.runtime.allocator import tune_allocator
 from adaicl_backend.runtime.presets import settle_preset
 from adaicl_backend.settings import Settings
+from adaicl_core.finetune import TuningError
+from adaicl_core.finetune.demonstrations import Embed
 from adaicl_core.models import Embedder, Encoder, LanguageModel, Model, Role
 from adaicl_core.models.hub import UnusableModelError
 from adaicl_core.models.on_demand import Kind, on_demand
-from adaicl_core.reader import Reader
-from adaicl_core.tuning import TuningError
-from adaicl_core.tuning.demonstrations import Embed
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Floats, Item
 
 if TYPE_CHECKING:
@@ -51,9 +51,9 @@ def device_for(settings: Settings) -> "Device":
 
 def configured(settings: Settings) -> tuple[Embedder, LanguageModel, Encoder]:
     """Not loaded yet. Afterwards `settings` names the same models."""
+    from adaicl_core.finetune import tuned_model
     from adaicl_core.models.sentence_embedder import SentenceEmbedder
     from adaicl_core.models.word_encoder import WordEncoder
-    from adaicl_core.tuning import tuned_model
 
     tune_allocator()
     device = device_for(settings)

@@ -25,8 +25,8 @@ from adaicl_backend.studio.ownership import is_ours
 from adaicl_backend.studio.records import (
     Annotation,
     Connection,
-    Prediction,
     ProjectInfo,
+    StudioPrediction,
     Task,
     Totals,
     Webhook,
@@ -36,7 +36,9 @@ log = logging.getLogger(__name__)
 
 PAGE_SIZE = 250
 # The list filters the fields of a task's annotations and predictions too.
-_TASK_FIELDS = frozenset(Task.model_fields | Annotation.model_fields | Prediction.model_fields)
+_TASK_FIELDS = frozenset(
+    Task.model_fields | Annotation.model_fields | StudioPrediction.model_fields
+)
 _ID_FIELDS = frozenset({"id", "updated_at"})
 _TIMEOUT = httpx.Timeout(60, connect=5)
 _IMPORT_SECONDS = 600  # it counts every task of the project again

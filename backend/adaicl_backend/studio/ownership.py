@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Collection
 
-from adaicl_backend.studio.records import Connection, Prediction
+from adaicl_backend.studio.records import Connection, StudioPrediction
 
 RETIRED = "adaicl-retired"  # the model version of a queue row that waits to be deleted
 _SUGGESTION_VERSION = re.compile(r"adaicl-\d+-[0-9a-f]{8}")
@@ -20,9 +20,9 @@ def is_ours(connection: Connection) -> bool:
     return bool(_SUGGESTION_VERSION.fullmatch(connection.model_version or ""))
 
 
-def is_suggestion(prediction: Prediction) -> bool:
+def is_suggestion(prediction: StudioPrediction) -> bool:
     return bool(_SUGGESTION_VERSION.fullmatch(prediction.model_version or ""))
 
 
-def is_queue_row(prediction: Prediction, titles: Collection[str]) -> bool:
+def is_queue_row(prediction: StudioPrediction, titles: Collection[str]) -> bool:
     return prediction.model_version in (RETIRED, *titles) and not prediction.result

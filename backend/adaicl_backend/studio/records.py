@@ -53,7 +53,7 @@ class Annotation(BaseModel):
         return None if self.result or self.lead_time is not None else self.parent_prediction
 
 
-class Prediction(BaseModel):
+class StudioPrediction(BaseModel):
     """A suggestion or a queue position that Label Studio stores."""
 
     id: int
@@ -72,7 +72,7 @@ class Task(BaseModel):
     is_labeled: bool = False  # it has all the annotations that the project wants
     data: Any = None
     annotations: list[Annotation] = []
-    predictions: list[Prediction] = []
+    predictions: list[StudioPrediction] = []
     is_incomplete: bool = False  # Label Studio could list it only without its data
 
 

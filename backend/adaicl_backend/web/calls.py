@@ -9,7 +9,7 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.studio.records import Task
-from adaicl_backend.web.payloads import Event, Predict, Setup, change_in
+from adaicl_backend.web.payloads import Event, PredictCall, Setup, change_in
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def set_up(backend: Backend, payload: Any) -> str:
 
 
 def predict(backend: Backend, payload: Any) -> list[Json]:
-    asked = Predict.model_validate(payload)
+    asked = PredictCall.model_validate(payload)
     form = parse_config(asked.label_config) if asked.label_config else None
     project = backend.follow(asked.project)
     log.debug("Project %d: asked about %d task(s)", asked.project, len(asked.tasks))

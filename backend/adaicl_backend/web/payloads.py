@@ -30,7 +30,7 @@ class AskedTask(BaseModel):
     data: Any = None
 
 
-class Predict(BaseModel):
+class PredictCall(BaseModel):
     """The body of `/predict`."""
 
     project: ProjectId

@@ -17,7 +17,7 @@ from adaicl_backend.labeling.controls.control import (
 )
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_backend.strings import first_few, folded
-from adaicl_core.tasks import Label, MultiChoice, SingleChoice, Task, Wording
+from adaicl_core.questions import Label, MultiChoice, Question, SingleChoice, Wording
 from adaicl_core.types import Answer, Item
 
 Path: TypeAlias = tuple[str, ...]
@@ -54,7 +54,7 @@ class ChoicesControl(Control):
     def label_names(self) -> Sequence[str]:
         return [" / ".join(path) for path in self.paths]
 
-    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> Task:
+    def question(self, wording: Wording, descriptions: Mapping[str, str]) -> Question:
         groups = {path[:-1] for path in self.paths}
         labels = tuple(
             Label(

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.tags import Tag
-from adaicl_core.tasks import Task, Wording
+from adaicl_core.questions import Question, Wording
 from adaicl_core.types import Answer, Item
 
 
@@ -33,7 +33,7 @@ class Control(ABC):
         """`shown` are the tags of the item's fields. May raise UnsupportedConfigError."""
 
     @abstractmethod
-    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> Task: ...
+    def question(self, wording: Wording, descriptions: Mapping[str, str]) -> Question: ...
 
     @abstractmethod
     def values(self, answer: Answer, item: Item) -> list[Json]:

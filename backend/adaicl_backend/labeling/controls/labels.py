@@ -11,7 +11,7 @@ from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.field_texts import DialogueText
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_backend.strings import matching, well_formed
-from adaicl_core.tasks import Label, Spans, Wording
+from adaicl_core.questions import Label, Spans, Wording
 from adaicl_core.types import MAX_CHARACTERS, Item, Span
 
 _BREAKS = re.compile(r"\s|\\n")  # the editor writes a line break as a backslash and an n
@@ -51,7 +51,7 @@ class LabelsControl(Control):
     def cell_keys(self) -> tuple[str, ...]:
         return ("turn",) * (self.kind == "paragraphlabels") + ("start", "end", "text", "label")
 
-    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> Spans:
+    def question(self, wording: Wording, descriptions: Mapping[str, str]) -> Spans:
         return Spans(tuple(map(Label, self.names)), self.field, wording=Wording(wording.fields))
 
     def values(self, answer: Sequence[Span], item: Item) -> list[Json]:

@@ -11,8 +11,8 @@ from adaicl_backend.labeling.controls.choices import most_chosen
 from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_backend.strings import folded
-from adaicl_core.tasks import OwnChoices, Ranking, Wording
-from adaicl_core.tasks.ranking import Ranked
+from adaicl_core.questions import OwnChoices, Ranking, Wording
+from adaicl_core.questions.ranking import Ranked
 from adaicl_core.types import Item
 
 _UNSORTED = "_"  # the editor's column for the items that are in no bucket
@@ -55,7 +55,7 @@ class OwnChoicesControl(_ListedControl):
         is_nested = tag.kind == "taxonomy" or tag.is_on("allowNested")
         return cls(*names, shown.index(tag), most_chosen(tag), is_nested)
 
-    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> OwnChoices:
+    def question(self, wording: Wording, descriptions: Mapping[str, str]) -> OwnChoices:
         return OwnChoices(self.field, self.most, wording=wording)
 
     def values(self, answer: Sequence[int], item: Item) -> list[Json]:
@@ -101,7 +101,7 @@ class RankerControl(_ListedControl):
     def cell_keys(self) -> tuple[str, ...]:
         return ("id", "bucket") if self.buckets else ()
 
-    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> Ranking:
+    def question(self, wording: Wording, descriptions: Mapping[str, str]) -> Ranking:
         return Ranking(self.field, len(self.buckets), self.default, wording=wording)
 
     def values(self, answer: Ranked, item: Item) -> list[Json]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
-from adaicl_core.tasks import Number, Wording
+from adaicl_core.questions import Number, Wording
 from adaicl_core.types import Item
 
 _STARS = 5
@@ -42,7 +42,7 @@ class NumberControl(Control):
         names = tag.get("name"), tag.get("toName"), tag.kind
         return cls(*names, low, high, step if 0 < step < math.inf else None)
 
-    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> Number:
+    def question(self, wording: Wording, descriptions: Mapping[str, str]) -> Number:
         return Number(self.low, self.high, self.step, wording=wording)
 
     def values(self, answer: float, item: Item) -> list[Json]:

@@ -8,7 +8,7 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_backend.strings import folded
-from adaicl_core.tasks import Pairwise, Wording
+from adaicl_core.questions import Pairwise, Wording
 from adaicl_core.types import Item
 
 _SIDES = ("left", "right")
@@ -38,7 +38,7 @@ class PairwiseControl(Control):
     def label_names(self) -> Sequence[str]:
         return _SIDES
 
-    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> Pairwise:
+    def question(self, wording: Wording, descriptions: Mapping[str, str]) -> Pairwise:
         return Pairwise(fields=self.fields, wording=wording)
 
     def values(self, answer: int, item: Item) -> list[Json]:

@@ -8,7 +8,7 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls.control import Control, MisfitError
 from adaicl_backend.labeling.tags import Tag
 from adaicl_backend.strings import well_formed
-from adaicl_core.tasks import FreeText, Wording
+from adaicl_core.questions import FreeText, Wording
 from adaicl_core.types import MAX_CHARACTERS, Item
 
 
@@ -24,7 +24,7 @@ class TextAreaControl(Control):
     def key(self) -> str:
         return "text"
 
-    def task(self, wording: Wording, descriptions: Mapping[str, str]) -> FreeText:
+    def question(self, wording: Wording, descriptions: Mapping[str, str]) -> FreeText:
         return FreeText(wording=wording)
 
     def values(self, answer: str, item: Item) -> list[Json]:

@@ -13,11 +13,11 @@ from adaicl_backend.project.learning.state import LearningState
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import ProjectSettings
-from adaicl_core.bulk import BulkReader
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.predictor import Predictor
 from adaicl_core.models import Role
-from adaicl_core.predictor import Predictor
-from adaicl_core.reader import Reader
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Example, Guess, Item, Reading
 
 
@@ -34,10 +34,14 @@ class ControlLearner:
     ) -> None:
         """`driver` orders the queue, if this control does not."""
         self._models = models = services.models
-        if labeling.task.first_reader is Role.ENCODER:
+        if labeling.question.first_reader is Role.ENCODER:
             models.want_encoder()
         self.reader = Reader(
-            labeling.task, models.embedder, models.language_model, services.store, models.encoder
+            labeling.question,
+            models.embedder,
+            models.language_model,
+            services.store,
+            models.encoder,
         )
         self.state = LearningState(labeling, settings)
         parts = self.state, (driver or self).state, self.reader, models
@@ -66,14 +70,14 @@ class ControlLearner:
     def prompt(self, item: Item, examples: Sequence[Example]) -> str | None:
         """Word for word what the language model is given."""
         reader, is_loaded = self.reader, Role.LANGUAGE_MODEL in self._usable()
-        is_asked = reader.task.first_reader is Role.LANGUAGE_MODEL and not reader.is_tuned
+        is_asked = reader.question.first_reader is Role.LANGUAGE_MODEL and not reader.is_tuned
         if self.can_prompt():
             prompt = reader.prompt(item, examples)
         elif is_loaded and is_asked and (prompts := reader.first_prompts(item)):
             prompt = prompts[0]
         else:
             return None
-        answers = [self.reader.task.answers[option] for option in prompt.options]
+        answers = [self.reader.question.answers[option] for option in prompt.options]
         return self._models.language_model.as_given(prompt.text, answers)
 
     def reading(self, item: Item) -> Reading:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_core.learning.pool import Pool
 from adaicl_core.models import Role
-from adaicl_core.pool import Pool
 from adaicl_core.types import Floats, Item
 
 # The model reads random samples of this size, so what it has read so far stands for the pool.
@@ -61,4 +61,4 @@ def build_pool(
     readings = {i: replace(snapshot.readings[i], is_sought=i not in usual) for i in plan.items}
     if not plan.uses_model:
         readings = {item: replace(reading, scores=None) for item, reading in readings.items()}
-    return Pool(snapshot.labeling.task, readings, names) if readings else None
+    return Pool(snapshot.labeling.question, readings, names) if readings else None

@@ -17,13 +17,13 @@ from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.state import LearningState
 from adaicl_backend.project.learning.working_set import WorkingSet
 from adaicl_backend.runtime.models import Models
-from adaicl_core.bulk import BulkReader, prompt_characters
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
-from adaicl_core.reader import Reader
 from adaicl_core.selection import DEFAULT_STRATEGY
+from adaicl_core.sources.bulk import BulkReader, prompt_characters
+from adaicl_core.sources.reader import Reader
+from adaicl_core.text.unreadable import skipping_unreadable
 from adaicl_core.types import Item, Reading
-from adaicl_core.unreadable import skipping_unreadable
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ class PoolReader:
 
     def _check_script(self, now: Snapshot) -> bool:
         """Again whenever the project changes size. While a model loads, it is taken to be able."""
-        task, everything = now.labeling.task, self._working_set.order(now)
+        task, everything = now.labeling.question, self._working_set.order(now)
         for role in self._models.ready & {Role.EMBEDDER, task.first_reader or Role.LANGUAGE_MODEL}:
             if self._script_checked.get(role) != len(everything):
                 self._state.set_supported(role, self._reader.can_read(role, everything[:SAMPLE]))
@@ -169,7 +169,7 @@ class PoolReader:
             size = max(SAMPLE, int(self._step_characters / prompt_characters(unread[0])))
             self._sample = sorted(unread[:size], key=prompt_characters)  # so that little is padding
         # A step of writing is long, and the next task's answer must not wait behind it.
-        is_slow = now.labeling.task.is_generative
+        is_slow = now.labeling.question.is_generative
         with abandoned_when(lambda: is_slow and self._state.snapshot.revision != now.revision):
             self._timed += self._read_some(self._sample)
         if self._timed >= _LEAST_TIMED and not (working_set.speed or self._models.allowance):
@@ -185,7 +185,7 @@ class PoolReader:
     def _read_neighbours(self, now: Snapshot) -> bool:
         model = now.first_reader
         can_read = not model or model in self._models.ready
-        if not (now.labeling.task.learns_from_readings and can_read and self.is_done(now)):
+        if not (now.labeling.question.learns_from_readings and can_read and self.is_done(now)):
             return False
         if self._state is not self._driver:
             if items := _unread(now, self._driver.snapshot.neighbours) if model else []:
@@ -249,5 +249,5 @@ def _unread(snapshot: Snapshot, items: Iterable[Item]) -> list[Item]:
 
 
 def _unread_labelled(snapshot: Snapshot) -> list[Item]:
-    needs_reading = snapshot.first_reader and snapshot.labeling.task.learns_from_readings
+    needs_reading = snapshot.first_reader and snapshot.labeling.question.learns_from_readings
     return _unread(snapshot, snapshot.labels) if needs_reading else []

@@ -10,15 +10,15 @@ from adaicl_backend.project.learning.ranking import best_items
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.state import LearningState
 from adaicl_backend.runtime.models import Models
-from adaicl_core.k_shot import KShotReading, KShotReadings, pays
-from adaicl_core.learner import Learner
+from adaicl_core.learning.k_shot import KShotReading, KShotReadings, pays
+from adaicl_core.learning.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
-from adaicl_core.reader import Reader
-from adaicl_core.tasks.choice import Choice
-from adaicl_core.tasks.task import Prompt
+from adaicl_core.questions.choice import Choice
+from adaicl_core.questions.question import Prompt
+from adaicl_core.sources.reader import Reader
+from adaicl_core.text.unreadable import UnreadableTextError
 from adaicl_core.types import Answer, Item, Reading, Scores
-from adaicl_core.unreadable import UnreadableTextError
 
 _ANSWERS_AHEAD = 6  # the likeliest answers to a task in hand whose next task is read
 _ANNOTATORS_AHEAD = 5
@@ -26,7 +26,7 @@ _QUEUE_AHEAD, _HEAD_AHEAD = 5, 3
 _MISS = 1.5  # an abandoned reading is taken to need this many times as long as it was given
 
 # The readings to make, worked out one at a time. None stands for a try that found nothing to read.
-Plan = Iterator[tuple[Item, Prompt] | None]
+Planned = Iterator[tuple[Item, Prompt] | None]
 
 
 class Prefetcher:
@@ -40,7 +40,7 @@ class Prefetcher:
         self._lock, self._readings = threading.Lock(), KShotReadings()
         self._seconds_per_token: deque[float] = deque(maxlen=10)
         self._planned_for = (-1, -1)
-        self._plans: dict[bool, Plan] = {}
+        self._plans: dict[bool, Planned] = {}
         self._pays = True
 
     def readings_for(
@@ -84,14 +84,14 @@ class Prefetcher:
         with self._lock:
             return self._readings.newest(item, labels)
 
-    def _plan_next(self, own: Snapshot, driver: Snapshot, learner: Learner) -> Plan:
+    def _plan_next(self, own: Snapshot, driver: Snapshot, learner: Learner) -> Planned:
         """For each likely answer to a task in hand, the task that it would bring to the head.
 
         Where the next task cannot be foreseen so, the first few as the queue stands.
         """
         if not self._pays:
             return
-        if self._state is not self._driver or not isinstance(learner.pool.task, Choice):
+        if self._state is not self._driver or not isinstance(learner.pool.question, Choice):
             yield from (self._planned(learner, item) for item in best_items(driver, _HEAD_AHEAD))
             return
         for item in list(own.in_hand().values())[::-1][:_ANNOTATORS_AHEAD]:
@@ -105,10 +105,10 @@ class Prefetcher:
                     is_read = self._newest(head, answered.labels)
                     yield None if is_read else self._planned(answered, head)
 
-    def _plan_idle(self, own: Snapshot, driver: Snapshot, learner: Learner) -> Plan:
+    def _plan_idle(self, own: Snapshot, driver: Snapshot, learner: Learner) -> Planned:
         """The queue's head, and the newest labels, which show how far to trust k-shot readings."""
         labels = learner.labels
-        items = list(labels)[::-1][: own.labeling.task.limits.held_out]
+        items = list(labels)[::-1][: own.labeling.question.limits.held_out]
         if self._pays:
             items = best_items(driver, _QUEUE_AHEAD) + items
         else:  # each new label is still read once, since they may yet begin to pay
@@ -121,7 +121,7 @@ class Prefetcher:
         return (item, prompt) if prompt else None
 
     def _can_read(self, learner: Learner) -> bool:
-        task, now = learner.pool.task, self._state.snapshot
+        task, now = learner.pool.question, self._state.snapshot
         is_able = Role.LANGUAGE_MODEL in self._models.ready - now.unsupported
         can_blend = learner.pool.uses_model or not task.first_reader
         is_useful = task.is_generative or (can_blend and now.settings.examples > 0)
@@ -136,7 +136,7 @@ class Prefetcher:
             prompt = self._reader.prompt(item, examples)
         except UnreadableTextError:
             return None
-        is_unwritten = learner.pool.task.is_generative and not reading.scores
+        is_unwritten = learner.pool.question.is_generative and not reading.scores
         return prompt if prompt.examples or is_unwritten else None
 
     def _read_by(self, deadline: float, item: Item, prompt: Prompt) -> None:

@@ -5,15 +5,15 @@ from datetime import UTC, datetime, timedelta
 from itertools import chain, filterfalse, islice
 
 from adaicl_backend.project.learning.snapshot import Snapshot
-from adaicl_core.learner import Learner
-from adaicl_core.pool import Pool
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
 from adaicl_core.types import Item
 
 _OUTAGE, _LARGEST_RESERVE = timedelta(minutes=3), 500
 
 
 @dataclass(frozen=True)
-class Ranking:
+class TaskOrder:
     """Where each task that still needs an answer belongs. Tasks in hand are left out."""
 
     best: list[int]  # the most useful first, as many as the reserve
@@ -54,7 +54,7 @@ def best_items(snapshot: Snapshot, count: int, learner: Learner | None = None) -
     return learner.rank(count, [*gone, *skipped, *closed, *snapshot.accepted], in_hand)
 
 
-def rank(snapshot: Snapshot) -> Ranking:
+def rank(snapshot: Snapshot) -> TaskOrder:
     """Slow if the learner has not been fitted yet."""
     answers, texts, in_hand = snapshot.answers, snapshot.texts, snapshot.in_hand()
     skipped = map(texts.item_of.get, answers.skipped)
@@ -80,7 +80,7 @@ def rank(snapshot: Snapshot) -> Ranking:
         and task != open_task(texts.item_of[task])
     ]
     size, untaught = reserve(snapshot), snapshot.untaught()
-    return Ranking(
+    return TaskOrder(
         best=list(islice(found, size)),
         spare=spare,
         skipped={task for task in answers.skipped if task in texts.item_of},

@@ -8,10 +8,10 @@ from adaicl_backend.labeling import Labeling
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.settings import ProjectSettings
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.learning.tuned_scores import TunedScores
 from adaicl_core.models import Role
-from adaicl_core.pool import Pool
-from adaicl_core.tuned_scores import TunedScores
 from adaicl_core.types import Answer, Item, Reading
 
 _LOCK_SECONDS = 24 * 3600  # how long Label Studio keeps a served task for its annotator
@@ -50,7 +50,7 @@ class Snapshot:
     @property
     def first_reader(self) -> Role | None:
         """The model that reads after the embedder, if the task has one that knows the script."""
-        role = self.labeling.task.first_reader
+        role = self.labeling.question.first_reader
         return None if role in self.unsupported else role
 
     @property

@@ -14,11 +14,11 @@ from adaicl_backend.project.sync.annotations import Answers, Change
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.settings import ProjectSettings
 from adaicl_backend.studio.records import Task
-from adaicl_core.learner import Learner
+from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.pool import Pool
+from adaicl_core.learning.tuned_scores import TunedScores
 from adaicl_core.models import Role
-from adaicl_core.pool import Pool
 from adaicl_core.selection import STRATEGIES
-from adaicl_core.tuned_scores import TunedScores
 from adaicl_core.types import Answer, Item, Reading
 
 

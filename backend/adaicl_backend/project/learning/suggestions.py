@@ -10,8 +10,8 @@ from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.studio.records import Task
 from adaicl_core.review.confidence import Correction
+from adaicl_core.text.unreadable import UnreadableTextError
 from adaicl_core.types import Item
-from adaicl_core.unreadable import UnreadableTextError
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def suggest(
         for control, learner in learners.items():
             if now > read_by and item not in control.snapshot.readings:
                 continue
-            if not learner.pool.task.is_generative:
+            if not learner.pool.question.is_generative:
                 deadline = now + _AWAITED_READING_SECONDS if is_awaited else read_by
                 examples_by = now if is_awaited and is_hurried else k_shot_by
                 guess, used = control.guess(learner, item, examples_by, deadline)

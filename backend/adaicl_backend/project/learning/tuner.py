@@ -19,16 +19,16 @@ from adaicl_backend.project.learning.tuning_status import (
 from adaicl_backend.runtime.models import loading
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.tuned import Round, TunedFile
-from adaicl_core.estimators.stacking import Verdict
+from adaicl_core.estimators.stacking import Judgement
+from adaicl_core.finetune import rounds
+from adaicl_core.finetune.manifest import fingerprint
+from adaicl_core.learning.tuned_scores import TunedScores, TunedWeights
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
-from adaicl_core.tuned_scores import TunedScores, TunedWeights
-from adaicl_core.tuning import rounds
-from adaicl_core.tuning.manifest import fingerprint
 from adaicl_core.types import Answer, Item
 
 if TYPE_CHECKING:
-    from adaicl_core.tuning.slow_learner import SlowLearner
+    from adaicl_core.finetune.slow_learner import SlowLearner
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Tuner:
         services: Services,
     ) -> None:
         self._id, self._control, self._audited = project_id, control, audited
-        self._task, self._mode = control.reader.task, control.snapshot.settings.tune
+        self._task, self._mode = control.reader.question, control.snapshot.settings.tune
         self._model_name, record = services.settings.encoder, services.store.project(project_id)
         project = record.created_at if record else None
         identity = project, self._model_name, self._task.answers, self._task.wording.fields
@@ -61,7 +61,7 @@ class Tuner:
         self._at_last_round: dict[str, Answer] = {}  # the labels, whether or not it was finished
         self._setback: tuple[State, str] | None = None  # why that round gave no model
         self._in_use: Round | None = None
-        self._verdict = Verdict(0)
+        self._verdict = Judgement(0)
         self.status = TuningStatus("off", self._why_off) if self._why_off else NOT_BEGUN
 
     def load_saved(self) -> None:
@@ -130,7 +130,7 @@ class Tuner:
         return None
 
     def _new_model(self) -> "SlowLearner":
-        from adaicl_core.tuning.slow_learner import SlowLearner  # imports torch
+        from adaicl_core.finetune.slow_learner import SlowLearner  # imports torch
 
         with loading(f"The encoder '{self._model_name}'", "ADAICL_ENCODER"):
             return SlowLearner(self._model_name, self._task)
@@ -147,7 +147,7 @@ class Tuner:
 
     def _stop_using(self) -> None:
         self._control.state.use_tuned(None)
-        self._in_use, self._verdict = None, Verdict(0)
+        self._in_use, self._verdict = None, Judgement(0)
 
     def _score(self) -> None:
         """Ahead of the annotators, so that a suggestion need not wait for the model."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from adaicl_core.estimators.stacking import LEAST_HELD_OUT, Verdict
+from adaicl_core.estimators.stacking import LEAST_HELD_OUT, Judgement
 
 State = Literal["off", "waiting", "training", "used", "not used", "skipped", "failed"]
 
@@ -29,7 +29,7 @@ def training(before: TuningStatus, progress: float) -> TuningStatus:
 
 
 def between_rounds(
-    trained_on: int, verdict: Verdict, setback: tuple[State, str] | None, to_go: int
+    trained_on: int, verdict: Judgement, setback: tuple[State, str] | None, to_go: int
 ) -> TuningStatus:
     """`setback` says why the last round gave no model, and `to_go` counts labels to the next."""
     state, message = setback or ("waiting", "No model has been tuned on your labels yet.")
@@ -41,7 +41,7 @@ def between_rounds(
     return TuningStatus(state, message, None, trained_on, *verdict)
 
 
-def _judged(verdict: Verdict) -> str:
+def _judged(verdict: Judgement) -> str:
     if verdict.held_out < LEAST_HELD_OUT:
         return "Too few other labels are left to judge it by, so it is not used."
     outcome = "it helps, so suggestions use it" if verdict.weight else "no gain, so it is not used"

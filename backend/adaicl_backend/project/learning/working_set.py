@@ -47,7 +47,7 @@ class WorkingSet:
             affordable = 0 if snapshot.settings.is_chosen("working_set") else self.speed
             affordable = max(affordable * _READING_SECONDS, size)
             size *= max(sets for sets in _READ_SETS if sets * size <= affordable)
-            size = min(size, snapshot.labeling.task.limits.pool)
+            size = min(size, snapshot.labeling.question.limits.pool)
         else:
             embedded = math.inf if self.is_embedded(snapshot) else self.embedded(snapshot)
             size *= max(sets for sets in _EMBEDDED_SETS if sets * size <= max(embedded, size))

@@ -10,12 +10,12 @@ from adaicl_backend.project.quality.audits import Audits
 from adaicl_backend.project.quality.counts import class_shares
 from adaicl_backend.project.quality.history import History
 from adaicl_backend.storage.journal import Journal
-from adaicl_core.bulk import BulkReader
 from adaicl_core.review import Advice, Review, advise, review
 from adaicl_core.review.acceptance import Acceptance
 from adaicl_core.review.advice import Action
 from adaicl_core.review.confidence import NO_CORRECTION, Correction
 from adaicl_core.review.shares import Share
+from adaicl_core.sources.bulk import BulkReader
 
 
 class Figures(NamedTuple):
@@ -81,7 +81,7 @@ class QualityEstimate:
         if not (learner := now.learner):
             return None
         audited, written = self._audits.answered(now), None
-        if learner.pool.task.is_generative:
+        if learner.pool.question.is_generative:
             asked = {item: learner.readings[item] for item in audited if item in learner.readings}
             if asked and not self._control.can_prompt():
                 return None
@@ -104,7 +104,7 @@ class QualityEstimate:
         audits = (
             (t, found.audits.get(now.texts.item_of.get(t) or ())) for t in self._audits.drawn()
         )
-        agreement, is_read = now.labeling.task.agreement, self._control.pool_reader.is_done(now)
+        agreement, is_read = now.labeling.question.agreement, self._control.pool_reader.is_done(now)
         scores = {task: agreement(one.guess.answer, one.answer) for task, one in audits if one}
         self.history.add(found, scores, is_read)
         if is_read and found.rest:

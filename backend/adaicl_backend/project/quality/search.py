@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.storage.journal import Journal
+from adaicl_core.questions.choice import Choice
 from adaicl_core.review import Advice, Review
 from adaicl_core.review.advice import advise_search
 from adaicl_core.review.recall import Recall, Screening
-from adaicl_core.tasks.choice import Choice
 
 
 class SearchProgress(NamedTuple):
@@ -48,7 +48,7 @@ class Search:
     def _progress(
         self, now: Snapshot, label: int, found: Review | None, target: float
     ) -> SearchProgress:
-        task, name, texts = now.labeling.task, now.labeling.class_names[label], now.texts
+        task, name, texts = now.labeling.question, now.labeling.class_names[label], now.texts
         assert isinstance(task, Choice)
         is_hit = {item: label in task.classes_of(answer) for item, answer in now.labels.items()}
         unread = texts.tasks_of.keys() - is_hit.keys()

@@ -19,7 +19,7 @@ from adaicl_backend.project.sync.tasks import Listing
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.runtime.worker import Worker
 from adaicl_backend.studio.ownership import RETIRED, is_queue_row, is_suggestion
-from adaicl_backend.studio.records import Prediction, Task
+from adaicl_backend.studio.records import StudioPrediction, Task
 
 _LOCKED_FOR = 24  # times the usual wait, which then is as long as Label Studio locks a task
 _WRITES_A_TURN = 5
@@ -27,7 +27,7 @@ _WRITES_A_TURN = 5
 
 def outdated(
     task: Task, titles: Collection[str], now: datetime, wait: timedelta
-) -> Iterator[Prediction]:
+) -> Iterator[StudioPrediction]:
     """The task's predictions that are ours and of no more use."""
     cited = {annotation.parent_prediction for annotation in task.annotations}
     answered_at = max((annotation.updated_at for annotation in task.annotations), default=now)

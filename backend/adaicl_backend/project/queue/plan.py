@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from itertools import chain, islice
 from typing import NamedTuple
 
-from adaicl_backend.project.learning.ranking import Ranking
+from adaicl_backend.project.learning.ranking import TaskOrder
 
 HEAD = 5  # this many rows are kept in exact order
 _MIDDLE, _STEP, LAST = 0.5, 1e-9, 1.0  # Label Studio wants scores from 0 to 1
@@ -24,7 +24,7 @@ class Write(NamedTuple):
     score: float
 
 
-class Plan(NamedTuple):
+class Writes(NamedTuple):
     """The writes that an annotator waits for, and the others."""
 
     urgent: list[Write]
@@ -37,7 +37,7 @@ def in_order(scores: dict[int, float], closed: Collection[int]) -> list[int]:
     return sorted((task for task in scores if task not in closed), key=lambda t: (scores[t], t))
 
 
-def plan_writes(scores: dict[int, float], ranking: Ranking) -> Plan:
+def plan_writes(scores: dict[int, float], ranking: TaskOrder) -> Writes:
     """The writes that put the best tasks first, the useless last, and a reserve between."""
     head, spare, reserve = ranking.best[:HEAD], set(ranking.spare), ranking.reserve
     queued = in_order(scores, ranking.closed | ranking.in_hand | spare)
@@ -69,7 +69,7 @@ def plan_writes(scores: dict[int, float], ranking: Ranking) -> Plan:
     now = 0 if queued[:now] == head[:now] else now
     is_short = len(to_reserve) > max(lacking, reserve // 5)
     owed = to_reserve[lacking:][: _OWED + len(ranking.in_hand)] if is_short else []
-    return Plan(
+    return Writes(
         urgent=to_head[:now] + to_back(ranking.skipped) + to_reserve[:lacking],
         later=owed + to_head[now:] + to_reserve[lacking + len(owed) :] + to_back(ranking.spare),
         owed=len(owed),

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.project.learning.ranking import Ranking
+from adaicl_backend.project.learning.ranking import TaskOrder
 from adaicl_backend.project.queue.plan import FIRST_PRIORITY, HEAD, LAST, in_order
 from adaicl_backend.project.queue.rows import QueueRows
 from adaicl_backend.project.sync.tasks import Listing
@@ -18,7 +18,7 @@ def write_priorities(
     services: Services,
     project_id: int,
     rows: QueueRows,
-    ranking: Ranking,
+    ranking: TaskOrder,
     confidence: Mapping[int, float],
     progress: Progress,
 ) -> int:

@@ -14,7 +14,7 @@ from adaicl_backend.project.sync.tasks import Listing
 from adaicl_backend.studio.bulk_import import import_predictions, prediction
 from adaicl_backend.studio.client import NotFoundError, Studio
 from adaicl_backend.studio.ownership import RETIRED
-from adaicl_backend.studio.records import Prediction
+from adaicl_backend.studio.records import StudioPrediction
 from adaicl_core.progress import Progress
 
 
@@ -89,7 +89,7 @@ class QueueRows:
                 self._studio.update_queue_row(row.id, RETIRED, None)
                 self._rows[task] = _Row(row.id, None, time.monotonic())
 
-    def delete(self, found: Prediction, listed_at: float) -> None:
+    def delete(self, found: StudioPrediction, listed_at: float) -> None:
         """Any prediction of ours, unless it is a row that has been written since it was listed."""
         with self._writing, suppress(NotFoundError):
             if (row := self._rows.get(found.task)) and row.id == found.id:

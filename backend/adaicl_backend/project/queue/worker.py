@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from adaicl_backend.errors import Faults
-from adaicl_backend.project.learning.ranking import Ranking
+from adaicl_backend.project.learning.ranking import TaskOrder
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.queue.plan import in_order, plan_writes
 from adaicl_backend.project.queue.rows import QueueRows
@@ -14,7 +14,7 @@ from adaicl_backend.project.sync.project_settings import take_over
 from adaicl_backend.project.sync.tasks import Listing
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.runtime.worker import Worker
-from adaicl_core.pool import Pool
+from adaicl_core.learning.pool import Pool
 
 
 class Ranker(Protocol):
@@ -25,7 +25,7 @@ class Ranker(Protocol):
 
     def draw_due_audit(self) -> None: ...
 
-    def ranking(self) -> Ranking: ...
+    def ranking(self) -> TaskOrder: ...
 
 
 @dataclass(frozen=True)
@@ -100,5 +100,5 @@ class QueueWorker(Worker):
     def _after_failure(self) -> None:
         self._on_failure()  # a task may be gone, or a row written without our knowing
 
-    def _show(self, ranking: Ranking) -> None:
+    def _show(self, ranking: TaskOrder) -> None:
         self.published = Published(in_order(self.rows.scores(), ranking.closed), ranking.labelled)

@@ -107,7 +107,7 @@ class Answers:
 
     @cached_property
     def _read(self) -> _Sorted:
-        found, no_text = _Sorted({}, {}, {}, []), ("",) * len(self.labeling.task.wording.fields)
+        found, no_text = _Sorted({}, {}, {}, []), ("",) * len(self.labeling.question.wording.fields)
         for entry in (one for one in self._annotations if not one.was_cancelled):
             if entry.copied_empty in self.queue_rows:
                 found.blanks.append(entry.id)

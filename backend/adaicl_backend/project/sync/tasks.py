@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from adaicl_backend.labeling import Form
 from adaicl_backend.studio.ownership import is_queue_row
-from adaicl_backend.studio.records import Prediction, ProjectInfo, Task
+from adaicl_backend.studio.records import ProjectInfo, StudioPrediction, Task
 from adaicl_core.types import Item
 
 _UNLISTED = (
@@ -25,7 +25,7 @@ class Listing:
     titles: list[str]  # every title that we have had in the project
     is_whole: bool = True  # false while a long first listing is under way
 
-    def rows(self) -> list[Prediction]:
+    def rows(self) -> list[StudioPrediction]:
         found = (row for task in self.tasks for row in task.predictions)
         return [row for row in found if is_queue_row(row, self.titles)]
 

@@ -33,7 +33,7 @@ def _points(session: Session, queued: list[int]) -> list[Json]:
 
     @cache
     def group(answer: Answer | None) -> str:
-        tally = [] if answer is None else pool.task.tally([answer])
+        tally = [] if answer is None else pool.question.tally([answer])
         return next((name for name, count in tally if count), _NO_CLASS)
 
     places = dict(zip(pool.items, pool.joined.flat.round(3).tolist(), strict=True))

@@ -16,11 +16,6 @@ from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug.exceptions import HTTPException
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.export import table, upload
-from adaicl_backend.export.labels import Labels
-from adaicl_backend.export.prompt import prompt_file
-from adaicl_backend.export.report import TEMPLATES, report_page
-from adaicl_backend.files.writing import FORMATS
 from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.project import Project
@@ -28,6 +23,11 @@ from adaicl_backend.project.quality.audits import RUN
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.status import not_connected
 from adaicl_backend.project.sync.mistakes import remove_blanks
+from adaicl_backend.results import table, upload
+from adaicl_backend.results.labels import Labels
+from adaicl_backend.results.prompt import prompt_file
+from adaicl_backend.results.report import TEMPLATES, report_page
+from adaicl_backend.tables.writing import FORMATS
 from adaicl_backend.web.dashboard import doubts, forms, guard, views
 from adaicl_backend.web.dashboard.charts import charts
 from adaicl_backend.web.dashboard.jobs import Jobs

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from adaicl_backend.export.acceptance import acceptance_note
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.quality.counts import short_columns
 from adaicl_backend.project.queue.plan import HEAD
 from adaicl_backend.project.results import shares_by
 from adaicl_backend.project.session import Session
+from adaicl_backend.results.acceptance import acceptance_note
 from adaicl_backend.web.dashboard.doubts import to_review
 from adaicl_core.review.reasons import reasons
 from adaicl_core.types import NO_GUESS, Answer, Guess, Item
@@ -23,7 +23,7 @@ _READING_SECONDS = 5
 _ROWS_FOR_COLUMNS = 1000
 
 
-class Row(NamedTuple):
+class TaskRow(NamedTuple):
     """One task in a table on a page."""
 
     task: int
@@ -40,7 +40,7 @@ def said(snapshot: Snapshot, answer: Answer | None, item: Item) -> str:
 def project_view(session: Session, queue: list[int], by: str | None) -> Json:
     """`by` is a column to count the classes by."""
     snapshot, found, figures = session.snapshot, session.estimate.latest, session.estimate.figures
-    task = snapshot.labeling.task
+    task = snapshot.labeling.question
     doubts = [
         _row(snapshot, doubt.item, doubt.guess, note=said(snapshot, doubt.label, doubt.item))
         for doubt in to_review(session)
@@ -66,7 +66,7 @@ def project_view(session: Session, queue: list[int], by: str | None) -> Json:
 def task_view(session: Session, task: int) -> Json:
     snapshot, control = session.snapshot, session.driver
     item, learner = snapshot.texts.item_of[task], snapshot.learner
-    fields = zip(snapshot.labeling.task.wording.fields, item or (), strict=False)
+    fields = zip(snapshot.labeling.question.wording.fields, item or (), strict=False)
     view: Json = {"task": task, "fields": list(fields), "note": snapshot.texts.notes.get(task)}
     if not item:
         return view
@@ -92,14 +92,14 @@ def task_view(session: Session, task: int) -> Json:
     }
 
 
-def _row(snapshot: Snapshot, item: Item, guess: Guess, note: str = "") -> Row:
+def _row(snapshot: Snapshot, item: Item, guess: Guess, note: str = "") -> TaskRow:
     tasks = snapshot.texts.tasks_of.get(item, [0])
     task = next((task for task in tasks if task in snapshot.answers.labels), tasks[0])
     confidence = None if guess.answer is None else guess.confidence
-    return Row(task, " ".join(item), said(snapshot, guess.answer, item), confidence, note)
+    return TaskRow(task, " ".join(item), said(snapshot, guess.answer, item), confidence, note)
 
 
-def _queue(session: Session, queue: list[int]) -> Iterator[Row]:
+def _queue(session: Session, queue: list[int]) -> Iterator[TaskRow]:
     snapshot, found, audits = session.snapshot, session.estimate.latest, session.audits.pending()
     learner, in_hand, item_of = snapshot.learner, snapshot.in_hand(), snapshot.texts.item_of
     items = {task: item for task in queue if (item := item_of.get(task))}
@@ -110,9 +110,9 @@ def _queue(session: Session, queue: list[int]) -> Iterator[Row]:
         why = reasons(learner, ranked, snapshot.settings.strategy) if learner else {}
     for task in queue:
         if not (item := items.get(task)):
-            yield Row(task, "", note="It has no text.")
+            yield TaskRow(task, "", note="It has no text.")
         elif task in audits:
-            yield Row(task, " ".join(item), note=_AUDIT)
+            yield TaskRow(task, " ".join(item), note=_AUDIT)
         else:
             guess = found.guesses.get(item, NO_GUESS) if found else NO_GUESS
             reason = why.get(item, "Queued earlier, in case the backend stops.")
@@ -120,11 +120,13 @@ def _queue(session: Session, queue: list[int]) -> Iterator[Row]:
             yield _row(snapshot, item, guess, note)._replace(task=task)
 
 
-def _disputes(snapshot: Snapshot) -> Iterator[Row]:
+def _disputes(snapshot: Snapshot) -> Iterator[TaskRow]:
     answers = snapshot.answers
     for task, counts in answers.disputed.items():
         if item := answers.texts.item_of.get(task):
             given = "; ".join(
                 f"{said(snapshot, one, item)} ({n})" for one, n in counts.most_common()
             )
-            yield Row(task, " ".join(item), said(snapshot, answers.labels[task], item), note=given)
+            yield TaskRow(
+                task, " ".join(item), said(snapshot, answers.labels[task], item), note=given
+            )

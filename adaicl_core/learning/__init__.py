@@ -1,0 +1,1 @@
+"""From readings and labels to a ranking and to predictions."""

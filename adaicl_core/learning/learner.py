@@ -1,0 +1,251 @@
+"""The learner: readings and labels in, a ranking and suggestions out. It runs no frozen model."""
+
+import copy
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from adaicl_core.estimators import Fit, Known, KShot
+from adaicl_core.estimators.classes import Classifier, ClassifierFit
+from adaicl_core.estimators.protocols import Guide
+from adaicl_core.estimators.stacking import Judgement, judge, pooled
+from adaicl_core.learning.examples import ExampleStore
+from adaicl_core.learning.pool import Pool
+from adaicl_core.learning.tuned_scores import TunedScores
+from adaicl_core.selection import SelectionOptions, Situation, Strategy
+from adaicl_core.text.near_copies import CopyIndex
+from adaicl_core.types import Answer, Example, Floats, Guess, Item, Opinion, Reading, Scores
+
+_COPY_CONFIDENCE = 0.95  # annotators do not always give one text the same answer twice
+
+
+class _SharedFit:
+    """Holds the fit to one set of labels, so that copies of a learner make it only once."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.fit: Fit | None = None
+
+
+class Learner:
+    """A pool, the labels taught so far, and a strategy for choosing the next."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        strategy: Strategy,
+        options: SelectionOptions | None = None,
+        pool_beliefs: Callable[["Learner"], Floats] | None = None,
+    ) -> None:
+        """The strategy sees the estimator's beliefs, unless `pool_beliefs` gives others."""
+        self.pool = pool
+        self._strategy, self._options = strategy, options or SelectionOptions()
+        self._pool_beliefs = pool_beliefs
+        self._examples = ExampleStore()
+        self._readings: dict[Item, Reading] = {}  # of the examples, in their order
+        self._fit = _SharedFit()
+        self.tuned: TunedScores | None = None  # the slow learner's, which suggestions draw on
+
+    @property
+    def labels(self) -> dict[Item, Answer]:
+        """Every label taught, oldest first."""
+        return dict(self._examples)
+
+    @property
+    def readings(self) -> Mapping[Item, Reading]:
+        """Of the labelled items, in the same order."""
+        return self._readings
+
+    def can_use(self, reading: Reading) -> bool:
+        """Whether the item has been read by all the models that read the pool."""
+        return reading.scores is not None or not self.pool.uses_model
+
+    def can_learn_from(self, reading: Reading) -> bool:
+        return self.can_use(reading) or not self.pool.question.learns_from_readings
+
+    def teach(self, item: Item, reading: Reading, label: Answer) -> None:
+        """Add or change a label. The item need not be in the pool."""
+        self.pool.question.check(label)
+        embedding = self._embedding(reading)
+        self.forget(item)
+        self._examples.add(Example(item, label), embedding)
+        self._readings[item] = reading
+        self._fit = _SharedFit()
+
+    def forget(self, *items: Item) -> None:
+        if known := {item for item in items if self._readings.pop(item, None)}:
+            self._examples.remove(known)
+            self._fit = _SharedFit()
+
+    def without(self, items: Iterable[Item]) -> "Learner":
+        """An independent learner that was never taught these."""
+        twin = self.copy()
+        twin.forget(*items)
+        return twin
+
+    def copy(self) -> "Learner":
+        """An independent learner that knows the same, to ask what a label would change."""
+        twin = copy.copy(self)
+        twin._examples, twin._readings = self._examples.copy(), dict(self._readings)
+        return twin
+
+    def with_strategy(self, strategy: Strategy, options: SelectionOptions) -> "Learner":
+        twin = self.copy()
+        twin._strategy, twin._options = strategy, options
+        return twin
+
+    def with_tuned(self, tuned: TunedScores | None) -> "Learner":
+        """A copy whose guesses draw on a tuned model, if it helps. Its ranking stays the same."""
+        twin = self.copy()
+        twin.tuned = tuned
+        return twin
+
+    def verdict(self) -> Judgement:
+        """What the labels that the tuned model has scored, and so never saw, say of it."""
+        rows, scores = self._tuned_rows(self._readings)
+        if not rows or not isinstance(fit := self.fit, ClassifierFit):
+            return Judgement(0)
+        answers = np.array(list(self.labels.values()))
+        return judge(fit.left_out_probabilities()[rows], scores, answers[rows])
+
+    def read_tuned(self, items: Iterable[Item]) -> bool:
+        """Have the tuned model score the labels, and these items if it helps. Says if it does."""
+        if not self.tuned:
+            return False
+        self.tuned.read(self._readings)
+        if helps := bool(self.verdict().weight):
+            self.tuned.read(items)
+        return helps
+
+    def rank(
+        self, count: int, excluded: Iterable[Item] = (), in_hand: Iterable[Item] = ()
+    ) -> list[Item]:
+        """The `count` most useful unlabelled items, best first.
+
+        `in_hand` items are being labelled by someone, so their regions count as covered.
+        """
+        rows = self._strategy(self.situation(excluded, in_hand), count)
+        return [self.pool.items[row] for row in rows]
+
+    def likeliest(self, label: int, count: int, excluded: Iterable[Item] = ()) -> list[Item]:
+        """The `count` unlabelled items that are likeliest to be of a class, the likeliest first."""
+        pool = self.pool
+        assert isinstance(pool.estimator, Classifier)
+        order = np.argsort(-pool.estimator.relevance(self._known(), label), kind="stable")
+        order = order[~np.isin(order, pool.rows([*self._readings, *excluded]))]
+        return [pool.items[row] for row in order[:count]]
+
+    def situation(self, excluded: Iterable[Item] = (), in_hand: Iterable[Item] = ()) -> Situation:
+        pool, in_hand = self.pool, list(in_hand)
+        labelled, taken = pool.rows(self._readings), pool.rows(in_hand)
+        unavailable = np.concatenate([labelled, taken, pool.rows(excluded)])
+        candidates = np.setdiff1d(np.arange(len(pool)), unavailable)
+
+        def beliefs_after(labels: int) -> Floats:
+            later = [pool.items[row] for row in labelled[labels:]]
+            then = self.without(later) if later else self
+            return self._pool_beliefs(then) if self._pool_beliefs else then.fit.pool_beliefs()
+
+        spaces = pool.embeddings, pool.joined
+        situation = Situation(
+            beliefs_after, *spaces, candidates, labelled, taken, self._options, pool.items
+        )
+        copies = pool.copies([*self._readings, *in_hand])
+        return replace(situation, guide=lambda: self.guide, copies=copies)
+
+    def nearest_examples(self, item: Item, reading: Reading, count: int) -> list[Example]:
+        """The examples for an item's k-shot prompt, nearest first. Its own label is not one."""
+        return self._examples.nearest(item, self._embedding(reading), count)
+
+    def guess(
+        self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None
+    ) -> list[Guess]:
+        """A guess for each item; a labelled one, or a near-copy of one, gets that label.
+
+        `k_shot` holds a k-shot reading of each of them, and of any number of labelled items. Those
+        are made without the item's own label, and show how far such readings can be trusted.
+        """
+        return [opinion.guess for opinion in self.opinions(asked, k_shot)]
+
+    def opinions(
+        self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None
+    ) -> list[Opinion]:
+        """The same, with the probabilities that the guesses come from."""
+        readings = None
+        if k_shot:
+            held_out = [k_shot.get(item) for item in self._readings]
+            readings = KShot([k_shot[item] for item in asked], held_out)
+        if isinstance(fit := self.fit, ClassifierFit):
+            probabilities = self._probabilities(fit, asked, readings)
+            found = map(Opinion, fit.decide(probabilities), probabilities)
+        else:
+            found = map(Opinion, fit.guesses(list(asked), list(asked.values()), readings))
+        return self.settled(dict(zip(asked, found, strict=True)))
+
+    def settled(self, opinions: Mapping[Item, Opinion]) -> list[Opinion]:
+        """With the label of each labelled item, or near-copy of one, in place of its guess."""
+        labels = self.labels
+        labelled = CopyIndex(labels if self.pool.question.shares_answers else ())
+
+        def settle(item: Item, guess: Guess) -> Guess:
+            if item in labels:
+                return Guess(labels[item], 1.0)
+            # Copies that were given different answers settle nothing.
+            shared = {labels[other] for other in labelled.copies_of(item)}
+            if len(shared) != 1:
+                return guess
+            confidence = guess.confidence if guess.answer in shared else 0
+            return Guess(shared.pop(), max(confidence, _COPY_CONFIDENCE))
+
+        return [one._replace(guess=settle(item, one.guess)) for item, one in opinions.items()]
+
+    def probabilities(self, asked: Mapping[Item, Reading]) -> Floats | None:
+        """(items, classes), or None for a kind of question that has no classes."""
+        fit = self.fit
+        return self._probabilities(fit, asked, None) if isinstance(fit, ClassifierFit) else None
+
+    def pool_probabilities(self) -> Floats | None:
+        """The same for the pool, by the blend alone. The ranking has mostly worked them out."""
+        return fit.pool_probabilities() if isinstance(fit := self.fit, ClassifierFit) else None
+
+    @property
+    def fit(self) -> Fit:
+        """Made at first use. Threads may share a learner for as long as none teaches it."""
+        shared = self._fit
+        with shared.lock:
+            if not shared.fit:
+                shared.fit = self.pool.estimator.fit(self._known())
+            return shared.fit
+
+    @property
+    def is_fitted(self) -> bool:
+        return self._fit.fit is not None
+
+    @property
+    def guide(self) -> Guide | None:
+        """None for a kind that has only beliefs, or where `pool_beliefs` gives others."""
+        return self.fit if not self._pool_beliefs and isinstance(self.fit, Guide) else None
+
+    def _known(self) -> Known:
+        labels = self.labels
+        return Known(list(labels), list(self._readings.values()), list(labels.values()))
+
+    def _probabilities(
+        self, fit: ClassifierFit, asked: Mapping[Item, Reading], k_shot: KShot | None
+    ) -> Floats:
+        probabilities = fit.probabilities(list(asked.values()), k_shot)
+        rows, scores = self._tuned_rows(asked)
+        if rows and (weight := self.verdict().weight):
+            probabilities[rows] = pooled(probabilities[rows], scores, weight)
+        return probabilities
+
+    def _tuned_rows(self, items: Iterable[Item]) -> tuple[list[int], Floats]:
+        """The places of those items that the tuned model has scored, and their scores."""
+        found = enumerate(map(self.tuned.get, items) if self.tuned else ())
+        scores = {row: one for row, one in found if one is not None}
+        return list(scores), np.array(list(scores.values()))
+
+    def _embedding(self, reading: Reading) -> Floats:
+        return self.pool.centred([reading]).ravel()

@@ -1,0 +1,77 @@
+"""The items to choose from, with all that can be worked out before any label."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from adaicl_core.estimators.views import Centred, all_scored, has_encoded, hidden_of, log_probs_of
+from adaicl_core.models import Role
+from adaicl_core.questions import Question
+from adaicl_core.selection.graph import Space
+from adaicl_core.selection.neighbours import MOST_SEARCHED_IN_FULL, nearest
+from adaicl_core.text.near_copies import CopyIndex
+from adaicl_core.types import Floats, Indices, Item, Reading, Scores
+
+_LENDERS = 5
+
+
+class Pool:
+    """Never changes once built, so learners can share it."""
+
+    def __init__(self, question: Question, readings: Mapping[Item, Reading], names: Floats) -> None:
+        """`names` are the embeddings of the question's options."""
+        if not readings:
+            raise ValueError("a pool needs at least one item")
+        self.question, self.items, read = question, list(readings), list(readings.values())
+        self.names = names
+        self.uses_model = all_scored(read)  # else it goes by the embeddings alone
+        self.uses_encoded = has_encoded(read)
+        self.estimator, self.centred = question.estimator(read, names), Centred(read)
+        self.embeddings = Space(self.centred(read), _search)
+        self.joined, self.readings = Space(self.estimator.points, _search), dict(readings)
+        self._rows = {item: row for row, item in enumerate(self.items)}
+        self._copies = CopyIndex(self.items if question.shares_answers else ())
+        self._later_copies = [
+            item
+            for item, row in self._rows.items()
+            if any(self._rows[other] < row for other in self._copies.copies_of(item))
+        ]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __contains__(self, item: Item) -> bool:
+        return item in self._rows
+
+    def rows(self, items: Iterable[Item]) -> Indices:
+        """The rows of those `items` that are in the pool."""
+        return np.array([self._rows[item] for item in items if item in self], dtype=np.intp)
+
+    def copies(self, taken: Iterable[Item]) -> Indices:
+        """The rows that need no label of their own: near-copies of `taken`, or of earlier rows."""
+        found = (other for item in taken for other in self._copies.copies_of(item))
+        return self.rows([*self._later_copies, *found])
+
+    def completed(self, reading: Reading) -> Reading:
+        """An item that the language model has not read borrows its neighbours' mean scores."""
+        question = self.question
+        is_plain = question.first_reader is Role.LANGUAGE_MODEL and question.takes_prompts
+        can_lend = is_plain and question.learns_from_readings
+        if reading.scores or not (self.uses_model and can_lend):
+            return reading
+        order = (self.embeddings.points @ -self.centred([reading])[0]).argsort()
+        near = [self.readings[self.items[row]] for row in order[:_LENDERS]]
+        mean = Scores(log_probs_of(near).mean(axis=0), hidden_of(near).mean(axis=0))
+        return replace(reading, scores=mean)
+
+
+def _search(points: Floats, count: int) -> Indices:
+    if len(points) > MOST_SEARCHED_IN_FULL:
+        import torch  # takes seconds to import
+
+        from adaicl_core.models.search import nearest_on
+
+        if torch.cuda.is_available():
+            return nearest_on("cuda", points, count)
+    return nearest(points, count)

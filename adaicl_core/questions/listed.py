@@ -1,0 +1,83 @@
+"""What the kinds have in common whose options come with each item, one on each line of a field."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from adaicl_core.estimators.candidates import Candidates
+from adaicl_core.questions.question import Question, ReadingLimits
+from adaicl_core.text.wording import Label, Wording
+from adaicl_core.types import Answer, Floats, Guess, Item, Reading, Scores
+
+MOST_LISTED = 50  # options of one item that are read; each takes a prompt
+_LIMITS = ReadingLimits(pool=400, held_out=0, step=32)
+
+
+@dataclass(frozen=True)
+class Listed(Question):
+    """The language model is asked about each option alone. An option is named by its position."""
+
+    field: int = 0
+
+    takes_prompts = False
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int: ...
+
+    @abstractmethod
+    def targets(self, answer: Answer, count: int) -> Floats: ...
+
+    @abstractmethod
+    def decide(self, beliefs: Floats, spread: float) -> Guess: ...
+
+    @property
+    def limits(self) -> ReadingLimits:
+        return _LIMITS
+
+    @property
+    def options(self) -> tuple[Label, ...]:
+        return Label("yes"), Label("no")
+
+    @property
+    def asked(self) -> Wording:
+        question = f"{self.wording.question} Is this option a good answer?".strip()
+        fields = (*self._others(self.wording.fields), "Option")
+        return replace(self.wording, fields=fields, question=question)
+
+    def candidates(self, item: Item) -> list[str]:
+        return item[self.field].split("\n")[:MOST_LISTED] if item[self.field] else []
+
+    def asked_about(self, item: Item) -> list[Item]:
+        return [(*self._others(item), text) for text in self.candidates(item)]
+
+    def combined(self, found: Sequence[Scores]) -> Scores:
+        """Each option's log-odds of "yes", and its state."""
+        odds = np.array([one.log_probs[0] - one.log_probs[1] for one in found], dtype=np.float32)
+        return Scores(odds, np.stack([one.hidden for one in found]) if found else odds[:, None])
+
+    def parts(self, item: Item) -> list[str]:
+        return ["\n".join(self._others(item)) or self.asked.question, *self.candidates(item)]
+
+    def cache_key(self) -> list[object]:
+        return [*super().cache_key(), "listed", self.field]
+
+    def pack(self, scores: Scores) -> Floats:
+        rows = np.column_stack([scores.log_probs, scores.hidden])
+        return np.concatenate([rows.shape[1:], rows.ravel()], dtype=np.float32)
+
+    def unpack(self, vector: Floats) -> Scores:
+        rows = vector[1:].reshape(-1, int(vector[0]))
+        return Scores(rows[:, 0], rows[:, 1:])
+
+    def estimator(self, pool: Sequence[Reading], names: Floats) -> Candidates:
+        return Candidates(pool, self)
+
+    def _others(self, texts: Sequence[str]) -> list[str]:
+        return [text for at, text in enumerate(texts) if at != self.field]
+
+
+def are_positions(answer: object) -> bool:
+    return isinstance(answer, tuple) and all(isinstance(at, int) and at >= 0 for at in answer)

@@ -1,0 +1,1 @@
+"""Items, their words and passages, near-copies, and the wording of prompts."""

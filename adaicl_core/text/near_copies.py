@@ -1,0 +1,114 @@
+"""Find texts that differ only in form, so that a single label answers them all.
+
+It goes by the words, because an embedder barely tells "good" from "not good". Missing a copy costs
+a label, while a false one spreads a wrong answer, so the rules are strict.
+"""
+
+import unicodedata
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from heapq import nsmallest
+
+import regex
+from rapidfuzz.distance import Indel, Levenshtein
+
+from adaicl_core.text.words import UNSPACED
+from adaicl_core.types import Item
+
+_FORWARDED = regex.compile(r"^(?:\s*(?:re|fwd?|aw|wg|rt @\w+)\s*:)+")
+# Punctuation is dropped unless it can change the sense, as in a number, a smiley or a question.
+_TOKEN = regex.compile(
+    rf"(?<!\w)-?\d+(?:[.,:/-]\d+)*(?!\w)|[\w--[{UNSPACED}]]+|[:;]-?[()]|!=|\?(?!\?)|[%#*]|[^\p{{P}}\s]",
+    regex.V1,
+)
+_HEADING = regex.compile(r"\b(\w++)\s*:")
+_NEGATIONS = {"no", "not", "never", "cannot", "t"}  # "t" is what is left of "n't"
+# A text of this many words may also differ in a tenth of them, in the ways that `_is_slight` lists.
+_LONG, _MOST_CHANGED = 30, 0.1
+_SHORTEST_RESPELT = 6  # letters
+_KEYS, _MOST_COMPARED = 4, 4  # texts under one key: a shared footer can put thousands there
+
+
+class CopyIndex:
+    """Some items, in which the near-copies of any other can be looked up."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._under: defaultdict[int, list[Item]] = defaultdict(list)
+        self._found: dict[Item, list[Item]] = {}
+        for item in items:
+            for key in _keys(item):
+                self._under[key].append(item)
+
+    def copies_of(self, item: Item) -> list[Item]:
+        """An item is no copy of itself."""
+        if not self._under:
+            return []
+        if item not in self._found:
+            *partial, whole = (self._under.get(key, []) for key in _keys(item))
+            others = [
+                other for held in partial for other in held[-_MOST_COMPARED:] if other != item
+            ]
+            alike = [other for other in dict.fromkeys(others) if are_copies(item, other)]
+            self._found[item] = [one for one in dict.fromkeys(alike + whole) if one != item]
+        return self._found[item]
+
+
+@lru_cache(maxsize=2**16)
+def are_copies(one: Item, other: Item) -> bool:
+    """Every field must be: two pairs with one premise are different tasks."""
+    return all(map(_are_alike, one, other))
+
+
+def _are_alike(one: str, other: str) -> bool:
+    first, second = _words(one), _words(other)
+    if first == second:
+        return True
+    allowed = int(_MOST_CHANGED * (length := min(len(first), len(second))))
+    if length < _LONG or Indel.distance(first, second, score_cutoff=allowed) > allowed:
+        return False
+    start = new_start = 0
+    for end, new_end, size in Indel.opcodes(first, second).as_matching_blocks():
+        old, new = first[start:end], second[new_start:new_end]
+        is_at_an_end = start == 0 or end == len(first)
+        if old != new and not _is_slight(old, new, is_at_an_end, f"{one} {other}"):
+            return False
+        start, new_start = end + size, new_end + size
+    return True
+
+
+def _is_slight(old: list[str], new: list[str], is_at_an_end: bool, texts: str) -> bool:
+    """Another spelling, a heading, or words added at either end, such as a copyright line."""
+    if not (old and new):
+        added, headings = {*old, *new}, set(_HEADING.findall(_folded(texts)))
+        return not added & _NEGATIONS and (is_at_an_end or added <= headings)
+    before, after = "".join(old), "".join(new)
+    is_word = before.isalpha() and after.isalpha() and len(before) >= _SHORTEST_RESPELT
+    # The first letter must stay: "atypical" is no spelling of "typical".
+    is_respelt = is_word and before[0] == after[0] and Levenshtein.distance(before, after) == 1
+    return before == after or is_respelt
+
+
+@lru_cache(maxsize=2**15)
+def _keys(item: Item) -> tuple[int, ...]:
+    """Hashes that near-copies are likely to share (MinHash), and last that of all the words."""
+    fields = list(map(_words, item))
+    long = (words for words in fields if len(words) >= _LONG)
+    runs = {" ".join(words[at : at + 3]) for words in long for at in range(len(words) - 2)}
+    whole = hash(tuple(map(tuple, fields)))
+    return (*nsmallest(_KEYS, (zlib.crc32(ascii(run).encode()) for run in runs)), whole)
+
+
+def _words(text: str) -> list[str]:
+    return _spaced(text).split(" ")
+
+
+@lru_cache(maxsize=2**12)
+def _spaced(text: str) -> str:
+    """One string takes far less memory than its words. A text with no word stands for itself."""
+    return " ".join(_TOKEN.findall(_FORWARDED.sub("", _folded(text)))) or text
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()

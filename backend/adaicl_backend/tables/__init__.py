@@ -1,0 +1,1 @@
+"""Rows in and out of each file format, and labelled rows as items and answers."""

@@ -1,0 +1,138 @@
+"""Turn files' rows into items and labels, under a labeling config or an inferred task."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.labeling import Form, Guidance, UnsupportedConfigError, parse_config
+from adaicl_backend.labeling.controls.control import without_full_stop
+from adaicl_backend.project.quality.counts import groups
+from adaicl_backend.strings import folded
+from adaicl_backend.tables.cells import answer_in, one_label
+from adaicl_backend.tables.layout import Layout
+from adaicl_backend.tables.records import UNNAMED
+from adaicl_backend.tables.rows import Row, read_rows
+from adaicl_backend.tables.text import read_text
+from adaicl_core.questions import Question
+from adaicl_core.simulation import Rows
+
+_MOST_INFERRED_LABELS = 500
+# Ids, and the columns that Label Studio's flat exports add.
+_BOOKKEEPING = re.compile(r"(.*[_ ])?(id|idx|uuid)|annotator|(created|updated)_at|lead_time")
+_NUMBER = re.compile(r"[\d\s.,:+-]*")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A task with its labelled rows, and perhaps others to test on."""
+
+    question: Question
+    pool: Rows
+    test: Rows | None
+    notes: list[str]  # what was inferred or left out
+    layout: Layout
+
+
+def load_dataset(
+    pool: Path,
+    test: Path | None = None,
+    config: Path | None = None,
+    *,
+    pool_size: int | None = None,
+    test_size: int | None = None,
+    label_column: str | None = None,
+    fields: Sequence[str] = (),
+    guidance: Guidance | None = None,
+    by: str | None = None,
+) -> Dataset:
+    """The sizes take a file's first rows. Without a config, `fields` names the text's columns.
+
+    `by` names a column that the pool's rows are grouped by.
+    """
+    if config and fields:
+        raise AdaICLError("The config names the text's columns: leave out --field or --config.")
+    form = _parsed(config, read_text(config), guidance) if config else None
+    answer_names = [label_column] if label_column else usual_answer_names(form)
+    pool_rows = read_rows(pool, answer_names)
+    test_rows = read_rows(test, answer_names)[:test_size] if test else []
+    notes = []
+    if form:
+        layout = Layout.of(form.config, form)
+    else:
+        names = list(fields) or _text_columns(pool, pool_rows)
+        layout = Layout.for_labels(names, _label_names(pool, pool_rows + test_rows))
+        form = _parsed(pool, layout.config, guidance)
+        labels = ", ".join(form.driver.control.label_names)
+        notes.append(f"No config: reading {', '.join(names)}, with the labels {labels}.")
+
+    def convert(path: Path, rows: list[Row]) -> Rows:
+        converted = _convert(path, rows, form, layout)
+        if left_out := [row.place for n, row in enumerate(rows) if n not in converted.items]:
+            notes.append(f"Left out {len(left_out)} row(s) with no label or no text: {left_out[0]}")
+        return converted
+
+    pool_set = convert(pool, pool_rows[:pool_size])
+    if by:
+        found = groups({number: pool_rows[number].data for number in pool_set.items}, by)
+        pool_set.groups.update((row, name) for name, rows in found.items() for row in rows)
+    test_set = convert(test, test_rows) if test else None
+    return Dataset(form.driver.question, pool_set, test_set, notes, layout)
+
+
+def usual_answer_names(form: Form | None) -> list[str]:
+    """The columns that the driving control's answer is looked for in, in that order."""
+    names = ["label"]
+    if form:
+        names.insert(0 if len(form.shape) > 1 else 1, form.driver.control.name)
+    return names
+
+
+def _parsed(source: Path, config: str, guidance: Guidance | None) -> Form:
+    try:
+        return parse_config(config, guidance or Guidance())
+    except UnsupportedConfigError as error:
+        raise AdaICLError(f"{source}: {error}") from None
+
+
+def _text_columns(path: Path, rows: list[Row]) -> list[str]:
+    columns = {
+        folded(name): name.strip()
+        for row in rows
+        for name, value in row.data.items()
+        if isinstance(value, str) and not _NUMBER.fullmatch(value)
+        if not (_BOOKKEEPING.fullmatch(folded(name)) or name.startswith(UNNAMED))
+    }
+    if not columns:
+        raise AdaICLError(f"{path} has no column of text. Name one with --field.")
+    return list(columns.values())
+
+
+def _label_names(path: Path, rows: list[Row]) -> list[str]:
+    """Labels that differ only in form, such as letter case, are one, in the commonest spelling."""
+    names = (one_label(row.place, cell.value) for row in rows for cell in row.answers)
+    spellings = Counter(filter(None, names)).most_common()
+    commonest = {folded(answer): answer for answer, _ in reversed(spellings)}
+    kept = [
+        commonest[key]
+        for key in sorted(commonest)
+        if without_full_stop(key) == key or without_full_stop(key) not in commonest
+    ]
+    if not 2 <= len(kept) <= _MOST_INFERRED_LABELS:
+        raise AdaICLError(
+            f"{path} has {len(kept)} different label(s); 2 to {_MOST_INFERRED_LABELS} can be "
+            "inferred. Check --label-column, or give --config."
+        )
+    return kept
+
+
+def _convert(path: Path, rows: list[Row], form: Form, layout: Layout) -> Rows:
+    converted = Rows({}, {})
+    for number, (row, item) in enumerate(zip(rows, layout.items(path, rows, form), strict=True)):
+        if item and (answer := answer_in(row, form.driver, item)) is not None:
+            converted.items[number], converted.labels[number] = item, answer
+    if not converted.items:
+        raise AdaICLError(f"{path} has no row with both a text and a label")
+    return converted
