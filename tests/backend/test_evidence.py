@@ -4,7 +4,7 @@ import pytest
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.results.labels import Labels
-from adaicl_backend.studio.records import Annotation, Prediction, Task
+from adaicl_backend.studio.records import Annotation, StudioPrediction, Task
 from tests.backend.harness import CONFIG, Project, exported
 from tests.backend.test_dashboard import part, served
 from tests.backend.test_goals import audit, status
@@ -34,7 +34,9 @@ def test_an_accepted_suggestion_is_no_label_and_no_audit(project, is_deleted):
 def test_an_audit_that_started_from_a_prediction_does_not_count(project):
     shown, blind = project.session.audits.draw(2)
     for task, result in ((shown, project.result(0)), (blind, [])):
-        row = Prediction(id=task, task=task, result=result, created_at=WHEN["updated_at"], **WHEN)
+        row = StudioPrediction(
+            id=task, task=task, result=result, created_at=WHEN["updated_at"], **WHEN
+        )
         answer = {"result": project.result(1), "parent_prediction": task, "lead_time": 2}
         project.tasks[task].predictions = [row]
         project.tasks[task].annotations = [Annotation(id=task, task=task, **answer, **WHEN)]
