@@ -178,6 +178,11 @@ def test_each_control_has_its_own_question_and_the_unsupported_are_named():
     assert ["DateTime tag 'when'" in reason for reason in form.left_alone] == [True, False]
 
 
+def test_the_first_control_drives_the_queue_whatever_its_kind():
+    form = parse(TEXT, SECOND, '<Pairwise name="pair" toName="text,replyText"/>', choices())
+    assert form.driver.control.name == "pair"
+
+
 def test_settings_name_the_control_that_drives_the_queue_and_those_to_leave_alone():
     parts = TEXT, choices(), choices(name="b"), choices(name="c")
     form = parse(*parts, control="c", leave_alone=("answer",))

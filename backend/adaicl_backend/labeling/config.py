@@ -22,8 +22,6 @@ _BY_KIND = {name.lower(): control for name, control in CONTROLS.items()}
 _SCOPE = f"AdaICL needs text, and one of these tags: {', '.join(CONTROLS)}"
 _NOT_TEXT = {"image", "audio", "audioplus", "video", "timeseries", "pdf", "repeater"}
 _CHOOSING = ("choices", "taxonomy")
-# Fixed choices, numbers and Labels go first, so that an upgrade changes no project's order.
-_SECOND_PLACE = ("hypertextlabels", "paragraphlabels", "pairwise", "ranker")
 _RELATIONS = "Relations between spans are not suggested. Those that annotators draw are kept"
 _UNGUIDED = Guidance()
 
@@ -59,7 +57,7 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
         labelings.pop(name, None)
         reasons[name] = f"The control '{name}' is named in leave_alone"
 
-    driver = labelings.pop(_driver(labelings, reasons, guidance.control, named))
+    driver = labelings.pop(_driver(labelings, reasons, guidance.control))
     if guidance.find:
         driver.class_number(guidance.find)
     for name, one in labelings.items():
@@ -141,17 +139,13 @@ def _problem(tag: Tag) -> str | None:
     return None
 
 
-def _driver(
-    labelings: dict[str, Labeling], reasons: dict[str, str], chosen: str, tags: dict[str, Tag]
-) -> str:
+def _driver(labelings: dict[str, Labeling], reasons: dict[str, str], chosen: str) -> str:
     """Unless one is chosen: the first that is always shown, and a TextArea only if need be."""
     if chosen in reasons or not labelings:
         raise UnsupportedConfigError(reasons.get(chosen) or next(iter(reasons.values())))
 
-    def rank(name: str) -> tuple[bool, ...]:
-        one, tag = labelings[name], tags[name]
-        is_second = tag.kind in _SECOND_PLACE or _has_own_choices(tag)
-        return bool(one.conditions), one.question.is_generative, is_second
+    def rank(name: str) -> tuple[bool, bool]:
+        return bool(labelings[name].conditions), labelings[name].question.is_generative
 
     return chosen or min(labelings, key=rank)
 
