@@ -24,6 +24,7 @@ from adaicl_backend.studio.records import Annotation, Task
 from adaicl_core.models import Role
 from adaicl_core.progress import silent
 from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel, topic_of
+from tests.kinds import task_data
 
 OPTIONS = "".join(f'<Choice value="{topic}"/>' for topic in TOPICS)
 QUEUE_ROW = 77
@@ -50,7 +51,8 @@ class Project:
         self.load(texts)
 
     def load(self, texts, since=()):
-        self.sync([Task(id=at, data={"text": text}) for at, text in enumerate(texts)], since)
+        data = (task_data(self.form.config, text) for text in texts)
+        self.sync([Task(id=at, data=one) for at, one in enumerate(data)], since)
 
     def sync(self, tasks, since=()):
         self.tasks = tasks
@@ -62,7 +64,8 @@ class Project:
         return self
 
     def result(self, answer, task=0):
-        return self.form.driver.control.result(answer, (self.tasks[task].data["text"],))
+        item, _ = self.form.read_item(self.tasks[task].data)
+        return self.form.driver.control.result(answer, item)
 
     def answer(self, task, label=None, **fields):
         if "result" not in fields:

@@ -32,7 +32,7 @@ def test_a_project_is_ordered_and_prefilled_with_no_wait(tmp_path, kind):
     for _ in range(24):
         head = project.best[0]
         text = project.tasks[head].data["text"]
-        guess = project.form.driver.answer(project.suggest(head).result, (text,))
+        guess = project.form.driver.answer(project.suggest(head).result, kind.item(text))
         right.append((guess, kind.truth(text)))
         project.session.mark_served(head)
         project.answer(head, kind.truth(text))
@@ -65,19 +65,19 @@ def test_an_annotation_of_another_shape_is_skipped_and_counted(tmp_path, kind, v
 @pytest.mark.parametrize("ending", ["json", "csv"])
 def test_label_studios_exports_give_the_answers_back(tmp_path, kind, ending):
     control, path = parse_config(kind.config).driver.control, tmp_path / f"export.{ending}"
-    results = {text: control.result(kind.truth(text), (text,)) for text in texts(6)}
+    results = {text: control.result(kind.truth(text), kind.item(text)) for text in texts(6)}
     with path.open("w", newline="") as file:
         if ending == "json":
             tasks = [
-                {"data": {"text": t}, "annotations": [{"result": r}]} for t, r in results.items()
+                {"data": kind.data(t), "annotations": [{"result": r}]} for t, r in results.items()
             ]
             json.dump(tasks, file)
         else:
             cells = {text: [one["value"] for one in result] for text, result in results.items()}
             flat = {t: v[0] if control.kind == "textarea" else v for t, v in cells.items()}
-            csv.writer(file).writerows(
-                [("text", "answer"), *((t, json.dumps(v)) for t, v in flat.items())]
-            )
+            rows = [kind.data(text) | {"answer": value} for text, value in flat.items()]
+            written = ([c if type(c) is str else json.dumps(c) for c in r.values()] for r in rows)
+            csv.writer(file).writerows([rows[0], *written])
     (tmp_path / "config.xml").write_text(kind.config)
     labels = load_dataset(path, None, tmp_path / "config.xml").pool.labels
     assert list(labels.values()) == list(map(kind.truth, results))

@@ -105,7 +105,7 @@ def test_every_kind_is_written_as_the_simulator_reads_it(tmp_path, kind):
     for task, text in enumerate(texts(21)):
         project.answer(task, kind.truth(text))
     control, rows = project.form.driver.control, exported(project)
-    read = [control.answer(control.values_in(row["label"]), (row["text"],)) for row in rows]
+    read = [control.answer(control.values_in(row["label"]), kind.item(row["text"])) for row in rows]
     assert read[:21] == list(map(kind.truth, texts(21)))
     assert (
         project.form.driver.question.score(read[21:], list(map(kind.truth, texts(30)[21:]))) > 0.8

@@ -1,7 +1,5 @@
 """What `adaicl import` plans, before it writes."""
 
-from unittest.mock import ANY
-
 import pytest
 
 from adaicl_backend.commands.import_labels import describe, make_plan
@@ -97,9 +95,11 @@ def test_an_export_brings_back_what_people_answered_and_no_suggestion(tmp_path, 
         b"".join(lines(labels, labels.each(silent), ending))
     )
     plan = make_plan(project_of([], source.form), path, None, None)
-    assert [task["data"] for task in plan.tasks] == [{"id": ANY, "text": text} for text in texts(3)]
+    assert all(task["data"].keys() == {"id", *kind.data("?")} for task in plan.tasks)
+    items = [source.form.read_item(task["data"])[0] for task in plan.tasks]
+    assert items == list(map(kind.item, texts(3)))
     results = [task["annotations"][0]["result"] for task in plan.tasks]
-    answers = map(source.form.driver.answer, results, zip(texts(3)))
+    answers = map(source.form.driver.answer, results, items)
     assert list(answers) == list(map(kind.truth, texts(3)))
 
 

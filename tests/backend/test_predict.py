@@ -50,7 +50,7 @@ def file_of(folder, texts, name="in.jsonl"):
 
 
 def as_exported(project, folder):
-    file = file_of(folder, [task.data["text"] for task in project.tasks])
+    file = written(folder.parent / "in.jsonl", [task.data for task in project.tasks])
     rows = read(run(saved(project, folder), file))
     assert {row.pop("error") for row in rows} == {None}
     return [{"id": task} | row for task, row in enumerate(rows)]

@@ -6,6 +6,8 @@ import pytest
 from adaicl_backend.labeling import parse_config
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
+from adaicl_core.questions import Spans
+from adaicl_core.questions.choice import Choice
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, Rows, simulate
 from adaicl_core.sources.bulk import BulkReader
@@ -14,12 +16,16 @@ from adaicl_core.sources.reader import Reader
 from tests.fakes import FakeEmbedder, FakeEncoder, FakeModel, texts
 from tests.kinds import KINDS
 
-ITEMS = [(text,) for text in texts(90)]
+TEXTS = texts(90)
 
 
 @pytest.fixture(params=KINDS)
 def kind(request):
     return KINDS[request.param]
+
+
+def items(kind):
+    return list(map(kind.item, TEXTS))
 
 
 def bulk_for(kind, cache=None):
@@ -31,7 +37,7 @@ def bulk_for(kind, cache=None):
 
 
 def run(kind, plan, bulk=None):
-    rows = Rows(dict(enumerate(ITEMS)), {n: kind.truth(*item) for n, item in enumerate(ITEMS)})
+    rows = Rows(dict(enumerate(items(kind))), dict(enumerate(map(kind.truth, TEXTS))))
     pool, test = rows.only(range(60)), rows.only(range(60, 90))
     return simulate(plan, [pool], test, bulk or bulk_for(kind)).report()
 
@@ -73,13 +79,15 @@ def test_cached_readings_give_the_same_and_need_no_model(kind):
 @pytest.mark.parametrize(("size", "labels"), [(1, 0), (1, 1), (30, 0), (30, 1), (30, 9)])
 def test_a_guess_is_a_valid_answer_with_a_confidence(kind, size, labels, embed_only):
     bulk = bulk_for(kind)
-    readings = bulk.read(ITEMS[1 : size + 1], embed_only)
+    readings = bulk.read(items(kind)[1 : size + 1], embed_only)
     learner = learner_for(bulk, readings)
     for item in list(readings)[:labels]:
-        learner.teach(item, readings[item], kind.truth(*item))
+        learner.teach(item, readings[item], kind.truth(item[0]))
     assert len(learner.rank(99)) == size - labels
     assert np.isfinite(learner.fit.pool_beliefs()).all()
-    for answer, confidence in learner.guess(bulk.read([*ITEMS[-9:], ("?",)], embed_only)):
+    for answer, confidence in learner.guess(
+        bulk.read([*items(kind)[-9:], kind.item("?")], embed_only)
+    ):
         assert 0 <= confidence <= 1
         if answer is not None:
             bulk.reader.question.check(answer)
@@ -87,14 +95,14 @@ def test_a_guess_is_a_valid_answer_with_a_confidence(kind, size, labels, embed_o
 
 def test_a_forgotten_label_leaves_no_trace(kind):
     bulk = bulk_for(kind)
-    readings = bulk.read(ITEMS[:30])
+    readings = bulk.read(items(kind)[:30])
     corrected, direct = learner_for(bulk, readings), learner_for(bulk, readings)
-    corrected.teach(ITEMS[9], readings[ITEMS[9]], kind.truth(*ITEMS[10]))
-    for item in ITEMS[:5]:
+    corrected.teach(items(kind)[9], readings[items(kind)[9]], kind.truth(TEXTS[10]))
+    for item in items(kind)[:5]:
         for learner in (corrected, direct):
-            learner.teach(item, readings[item], kind.truth(*item))
+            learner.teach(item, readings[item], kind.truth(item[0]))
     corrected.rank(1)
-    corrected.forget(ITEMS[9])
+    corrected.forget(items(kind)[9])
     assert (corrected.rank(9), corrected.guess(readings)) == (
         direct.rank(9),
         direct.guess(readings),
@@ -102,16 +110,16 @@ def test_a_forgotten_label_leaves_no_trace(kind):
 
 
 def test_the_metric_tells_right_from_wrong_and_from_nothing(kind):
-    task, truth = bulk_for(kind).reader.question, [kind.truth(*item) for item in ITEMS]
+    task, truth = bulk_for(kind).reader.question, list(map(kind.truth, TEXTS))
     assert task.score(truth, truth) == pytest.approx(1)
     assert task.score(truth[1:], truth[:-1]) <= 0.5
     assert task.score([None] * len(truth), truth) == 0
 
 
 def test_a_kind_with_classes_scores_each(kind):
-    task, truth = bulk_for(kind).reader.question, [kind.truth(*item) for item in ITEMS]
+    task, truth = bulk_for(kind).reader.question, list(map(kind.truth, TEXTS))
     half = task.class_scores([*truth[:45], *[None] * 45], truth)
-    assert bool(half) == (task.metric in ("accuracy", "micro-f1", "span-f1"))
+    assert bool(half) == isinstance(task, Choice | Spans)
     assert all((score.precision, score.recall) == (1, 0.5) for score in half.values())
 
 
