@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 
 import numpy as np
 
+from adaicl_core.selection.neighbours import nearest_to
 from adaicl_core.types import Example, Floats, Item
 
 
@@ -37,7 +38,7 @@ class ExampleStore:
         """The examples nearest to `item`, nearest first, and never the item itself."""
         if self._table is None:
             self._table = np.reshape(self._embeddings, (-1, len(embedding)))
-        order = np.argsort(self._table @ -embedding, kind="stable")[: count + 1]
+        (order,) = nearest_to(embedding[None], self._table, count + 1)
         return [one for one in (self._examples[at] for at in order) if one.item != item][:count]
 
     def copy(self) -> "ExampleStore":

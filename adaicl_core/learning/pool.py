@@ -9,7 +9,6 @@ from adaicl_core.estimators.views import Centred, all_scored, has_encoded, hidde
 from adaicl_core.models import Role
 from adaicl_core.questions import Question
 from adaicl_core.selection.graph import Space
-from adaicl_core.selection.neighbours import MOST_SEARCHED_IN_FULL, nearest
 from adaicl_core.text.near_copies import CopyIndex
 from adaicl_core.types import Floats, Indices, Item, Reading, Scores
 
@@ -28,8 +27,8 @@ class Pool:
         self.uses_model = all_scored(read)  # else it goes by the embeddings alone
         self.uses_encoded = has_encoded(read)
         self.estimator, self.centred = question.estimator(read, names), Centred(read)
-        self.embeddings = Space(self.centred(read), _search)
-        self.joined, self.readings = Space(self.estimator.points, _search), dict(readings)
+        self.embeddings = Space(self.centred(read))
+        self.joined, self.readings = Space(self.estimator.points), dict(readings)
         self._rows = {item: row for row, item in enumerate(self.items)}
         self._copies = CopyIndex(self.items if question.shares_answers else ())
         self._later_copies = [
@@ -64,14 +63,3 @@ class Pool:
         near = [self.readings[self.items[row]] for row in order[:_LENDERS]]
         mean = Scores(log_probs_of(near).mean(axis=0), hidden_of(near).mean(axis=0))
         return replace(reading, scores=mean)
-
-
-def _search(points: Floats, count: int) -> Indices:
-    if len(points) > MOST_SEARCHED_IN_FULL:
-        import torch  # takes seconds to import
-
-        from adaicl_core.models.search import nearest_on
-
-        if torch.cuda.is_available():
-            return nearest_on("cuda", points, count)
-    return nearest(points, count)

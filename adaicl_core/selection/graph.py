@@ -1,6 +1,5 @@
 """Sparse similarity graphs, and the egonets that they give."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -12,15 +11,12 @@ from adaicl_core.types import Floats, Indices
 
 GraphKind: TypeAlias = Literal["nearest", "threshold"]
 
-# Each point's so many nearest, itself among them as a rule. -1 stands for one that was not found.
-Search: TypeAlias = Callable[[Floats, int], Indices]
-
 
 class Space:
     """Points in unit rows. Each of their graphs is built once, when first asked for."""
 
-    def __init__(self, points: Floats, search: Search = nearest) -> None:
-        self.points, self._search = points, search
+    def __init__(self, points: Floats) -> None:
+        self.points = points
         self._graphs: dict[tuple[GraphKind, int], csr_array] = {}
 
     @cached_property
@@ -33,18 +29,15 @@ class Space:
 
     def graph(self, kind: GraphKind, neighbours: int) -> csr_array:
         if (kind, neighbours) not in self._graphs:
-            self._graphs[kind, neighbours] = (
-                neighbour_graph(self.points, neighbours, self._search)
-                if kind == "nearest"
-                else threshold_graph(self.points, neighbours)
-            )
+            build = neighbour_graph if kind == "nearest" else threshold_graph
+            self._graphs[kind, neighbours] = build(self.points, neighbours)
         return self._graphs[kind, neighbours]
 
 
-def neighbour_graph(points: Floats, neighbours: int, search: Search = nearest) -> csr_array:
+def neighbour_graph(points: Floats, neighbours: int) -> csr_array:
     """Row v marks the points that have v among their `neighbours` nearest."""
     size = len(points)
-    found = search(points, min(neighbours + 1, size))
+    found = nearest(points, min(neighbours + 1, size))
     others = (found != np.arange(size)[:, None]) & (found >= 0)
     others &= others.cumsum(axis=1) <= neighbours  # among equal points, one may not find itself
     sources, _ = np.nonzero(others)

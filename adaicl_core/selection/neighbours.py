@@ -1,58 +1,54 @@
-"""Find nearest neighbours among unit rows.
-
-It uses numpy alone. On macOS, a search library with an OpenMP of its own aborts beside torch's.
-"""
+"""Find nearest neighbours among unit rows, with faiss."""
 
 import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from adaicl_core.types import Floats, Indices
 
-MOST_SEARCHED_IN_FULL = 5000
 BLOCK_SIMILARITIES = 2**22  # held at once
-_CELLS_SEARCHED, _POINTS_A_CELL, _KMEANS_ROUNDS = 12, 64, 5
+_MOST_SEARCHED_IN_FULL = 5000
+_CELLS_SEARCHED, _POINTS_A_CELL, _KMEANS_ROUNDS = 8, 64, 5
+# On macOS, faiss and torch each bring an OpenMP, and the second one to start aborts the process.
+_USES_FAISS = sys.platform != "darwin"
 
 
 def nearest_to(queries: Floats, points: Floats, count: int) -> Indices:
     """(queries, up to `count`): rows of `points`, nearest first."""
-    blocks = np.array_split(queries, 1 + len(queries) * len(points) // BLOCK_SIMILARITIES)
-    return np.vstack([_largest(block @ points.T, count) for block in blocks])
+    count = min(count, len(points))
+    if not (_USES_FAISS and count):
+        blocks = np.array_split(queries, 1 + len(queries) * len(points) // BLOCK_SIMILARITIES)
+        return np.vstack([np.argsort(-block @ points.T)[:, :count].copy() for block in blocks])
+    with _faiss_on_one_thread() as faiss:
+        return np.asarray(faiss.knn(queries, points, count, faiss.METRIC_INNER_PRODUCT)[1])
 
 
 def nearest(points: Floats, count: int) -> Indices:
-    """Each point's own. Among many points, only the nearest few k-means cells are searched."""
-    if len(points) <= MOST_SEARCHED_IN_FULL:
+    """Each point's own. Among many points it is approximate, and -1 stands for none found."""
+    if len(points) <= _MOST_SEARCHED_IN_FULL or not _USES_FAISS:
         return nearest_to(points, points, count)
-    cells = nearest_to(points, _centres(points), _CELLS_SEARCHED)
-    found = np.full((len(points), count), -1)
-    likeness = np.full(found.shape, -np.inf, dtype=np.float32)
-    for cell in np.unique(cells[:, 0]):
-        members, asking = np.flatnonzero(cells[:, 0] == cell), np.nonzero(cells == cell)[0]
-        for rows in np.array_split(asking, 1 + len(asking) * len(members) // BLOCK_SIMILARITIES):
-            both = np.hstack([likeness[rows], points[rows] @ points[members].T])
-            named = np.hstack([found[rows], np.tile(members, (len(rows), 1))])
-            best = _largest(both, count)
-            likeness[rows] = np.take_along_axis(both, best, axis=1)
-            found[rows] = np.take_along_axis(named, best, axis=1)
-    return found
+    with _faiss_on_one_thread() as faiss:
+        kind = f"IVF{math.isqrt(len(points))},SQ8"  # k-means cells, and a byte for each number
+        index = faiss.index_factory(points.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+        index.nprobe, index.cp.niter = _CELLS_SEARCHED, _KMEANS_ROUNDS
+        index.cp.max_points_per_centroid = _POINTS_A_CELL
+        index.train(points)
+        index.add(points)
+        return np.asarray(index.search(points, count)[1])
 
 
-def _centres(points: Floats) -> Floats:
-    cells = math.isqrt(len(points))
-    sample = points[np.random.default_rng(0).permutation(len(points))[: cells * _POINTS_A_CELL]]
-    centres, rows = sample[:cells], np.arange(len(sample))
-    for _ in range(_KMEANS_ROUNDS):
-        places = (sample @ centres.T).argmax(axis=1), rows
-        sums = csr_array((np.ones(len(rows), np.float32), places), (cells, len(rows))) @ sample
-        centres = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9)
-    return centres
+@contextmanager
+def _faiss_on_one_thread() -> Iterator[Any]:
+    """The other cores are the models'. The count is put back, since torch may share it."""
+    import faiss  # takes a fifth of a second to import
 
-
-def _largest(rows: Floats, count: int) -> Indices:
-    """The columns of each row's largest values, largest first."""
-    count = min(count, rows.shape[1])
-    columns = np.sort(np.argpartition(-rows, count - 1, axis=1)[:, :count], axis=1)
-    order = np.argsort(-np.take_along_axis(rows, columns, axis=1), axis=1, kind="stable")
-    return np.take_along_axis(columns, order, axis=1)
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(threads)

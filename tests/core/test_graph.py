@@ -1,13 +1,13 @@
-from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pytest
+import torch
 from scipy.sparse import csr_array
 
 from adaicl_core.estimators.features import unit_rows
-from adaicl_core.models.search import nearest_on
 from adaicl_core.selection import graph as graph_module
+from adaicl_core.selection import neighbours
 from adaicl_core.selection.graph import egonets, neighbour_bounds, neighbour_graph, threshold_graph
 
 
@@ -66,11 +66,27 @@ def test_equation_7_gives_the_papers_values_of_m():
     assert neighbour_bounds(hops=2, **paper) == pytest.approx((30**0.5, 60**0.5))
 
 
-def test_a_large_pools_index_and_the_gpus_search_find_the_same_neighbours():
+def test_a_large_pools_index_finds_nearly_all_true_neighbours():
     rng = np.random.default_rng(0)
     centres = rng.normal(size=(50, 16))
     points = unit_rows(centres[rng.integers(50, size=6000)] + 0.5 * rng.normal(size=(6000, 16)))
-    points = points.astype(np.float32)
-    exact = neighbour_graph(points, 10, partial(nearest_on, "cpu"))
-    assert exact.sum() == 60_000
-    assert (exact * neighbour_graph(points, 10)).sum() > 0.97 * 60_000
+    exact, found = neighbours.nearest_to(points, points, 10), neighbours.nearest(points, 10)
+    assert (exact[:, :, None] == found[:, None]).any(axis=2).mean() > 0.97
+
+
+@pytest.mark.parametrize("size", [0, 3, 200])
+def test_macos_finds_the_same_neighbours_without_faiss(monkeypatch, size):
+    queries, points = np.split(unit_rows(np.random.default_rng(0).normal(size=(5 + size, 8))), [5])
+    found = neighbours.nearest_to(queries, points, 4)
+    monkeypatch.setattr(neighbours, "_USES_FAISS", False)
+    assert found.shape == (5, min(size, 4))
+    assert np.array_equal(neighbours.nearest_to(queries, points, 4), found)
+
+
+def test_a_search_leaves_torch_its_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    neighbours.nearest(np.eye(4), 2)
+    after = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert after == 3
