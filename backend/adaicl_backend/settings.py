@@ -148,6 +148,12 @@ class Settings(BaseSettings, ProjectSettings):
     sync_seconds: float = Field(default=30, gt=0)
     tidy_seconds: float = Field(default=3600, gt=0, le=10**8)
 
+    @field_validator("data_dir")
+    @classmethod
+    def _expand_home(cls, folder: Path) -> Path:
+        """No shell does it for a value in quotes or in an environment file."""
+        return folder.expanduser()
+
     @field_validator("label_studio_url", "model_url")
     @classmethod
     def _holds_no_secret(cls, url: HttpUrl | None) -> HttpUrl | None:

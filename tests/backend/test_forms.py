@@ -283,7 +283,7 @@ def test_a_long_text_that_was_stored_without_its_passages_serves_until_it_is_rea
     long = [f"{one}. " + f"Nothing more on {one}. " * 200 for one in texts(6)]
     first = Project(tmp_path, long).work()
     for one in texts(6):
-        first.services.store.run(
+        first.services.store.cache._run(
             "DELETE FROM vectors WHERE key = ?", first.reader._keys.embedding(f"{one}.")
         )
     project = Project(tmp_path, long, model_ready=False).work()

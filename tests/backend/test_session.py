@@ -79,7 +79,7 @@ def test_readings_without_encoder_states_serve_until_they_are_read_again(tmp_pat
     first = Project(tmp_path, texts(30)).work()
     for item in first.snapshot.readings:  # as the release before stored them
         key = first.reader._keys.first_read(item)[1]
-        first.services.store.run("DELETE FROM vectors WHERE key = ?", key)
+        first.services.store.cache._run("DELETE FROM vectors WHERE key = ?", key)
 
     project = Project(tmp_path, texts(30), model_ready=False, model=model, examples=0).work()
     project.answer(0)

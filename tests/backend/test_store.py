@@ -1,64 +1,32 @@
-import shutil
+"""What the store keeps, and for which project."""
+
 import sqlite3
+import time
 from contextlib import closing
-from pathlib import Path
+from datetime import timedelta
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 
+from adaicl_backend.commands.offline import OfflineProject
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.settings import Settings
+from adaicl_backend.storage.cache import UNUSED_DAYS
 from adaicl_backend.storage.claim import claim
-from adaicl_backend.storage.database import Database
-from adaicl_backend.storage.journal import Journal, Milestone
-from adaicl_backend.storage.schema import FORMAT_VERSION, SCHEMA
+from adaicl_backend.storage.journal import Journal
+from adaicl_backend.storage.schema import FORMAT_VERSION
 from adaicl_backend.storage.store import ProjectRecord, Store
+from tests.backend.fake_studio import THEN, FakeStudio, Live
+from tests.fakes import texts
 
-CACHE, RECORDS = "adaicl.sqlite3", "records.sqlite3"
+CACHE, RECORDS, COPY = "adaicl.sqlite3", "records.sqlite3", "records-copy.sqlite3"
 WEBHOOK = "http://127.0.0.1:9090/webhook"
-
-
-def write_format(path, version):
-    with closing(sqlite3.connect(path)) as db:
-        for step in range(1, version + 1):
-            db.executescript((Path(__file__).parent / f"store_format_{step}.sql").read_text())
-
-
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
-def test_a_store_of_each_format_opens_whole_and_then_outlives_its_cache(tmp_path, version):
-    write_format(tmp_path / CACHE, version)
-    if version > 2:
-        write_format(tmp_path / RECORDS, version)
-    migrated = Store(tmp_path)
-    assert migrated.vectors([b"k"])[b"k"].tolist() == [1.0, -2.0]
-    (elsewhere := tmp_path / "elsewhere").mkdir()
-    shutil.copy(tmp_path / RECORDS, elsewhere)
-
-    for store in (migrated, Store(elsewhere)):
-        assert store.project(7) == ProjectRecord(
-            *("2026-01-02T03:04:05+00:00", True, ["AdaICL"], {"sampling": "Uniform sampling"}, 4),
-            webhook_url=WEBHOOK if version > 2 else None,
-        )
-        journal = Journal(store, 7)
-        kept = {12: 30}, [Milestone(31, 0.9, 0.8, 0.2, 1.0)], 0.85
-        found = journal.audits(), journal.history(), journal.target(0.9)
-        assert found == (kept if version > 1 else ({}, [], 0.9))
-        newer = journal.audit_weights(), journal.screened("food", 40), journal.note("rewordings")
-        evenly = dict.fromkeys(journal.audits(), 1), [], None
-        assert newer == (({12: 0.5}, [13], [[31, 1, 0, 1]]) if version > 3 else evenly)
-
-
-def test_a_migration_that_is_cut_short_is_done_again(tmp_path):
-    write_format(tmp_path / CACHE, 2)
-    interrupted = patch.object(Database, "records", side_effect=KeyboardInterrupt)
-    with interrupted, pytest.raises(KeyboardInterrupt):
-        Store(tmp_path)
-    assert Journal(Store(tmp_path), 7).audits() == {12: 30}
 
 
 def test_what_is_saved_survives_a_restart(tmp_path):
     store = Store(tmp_path)
-    store.save_vectors({b"a": np.array([0.5, 2.0])})
+    store.save_vectors({b"a": np.array([0.5, 2.0]), b"none": np.array([])})
     store.mark_connected(1, "monday", "First")
     store.remember_settings(1, {"sampling": "Uniform sampling"})
     store.count_suggestions_with_examples(1, 3)
@@ -67,22 +35,26 @@ def test_what_is_saved_survives_a_restart(tmp_path):
     store.mark_disconnected(2)
 
     store = Store(tmp_path)
-    assert {key: v.tolist() for key, v in store.vectors([b"a", b"b"]).items()} == {b"a": [0.5, 2]}
+    found = store.vectors([b"a", b"b", b"none"])
+    assert {key: one.tolist() for key, one in found.items()} == {b"a": [0.5, 2], b"none": []}
     assert store.connected_projects() == [1]
     assert store.project(1) == ProjectRecord(
         "monday", True, ["First", "Second"], {"sampling": "Uniform sampling"}, 3
     )
 
 
-def test_another_project_with_the_same_id_starts_afresh(tmp_path):
+def test_related_writes_are_kept_together_or_not_at_all(tmp_path):
     store = Store(tmp_path)
-    store.mark_connected(1, "monday", "Old")
-    store.remember_settings(1, {"sampling": "Uniform sampling"})
-    store.remember_webhook(1, WEBHOOK)
-    Journal(store, 1).add_audit(5, 30)
-    store.mark_connected(1, "friday", "New")
-    assert Journal(store, 1).audits() == {}
-    assert store.project(1) == ProjectRecord("friday", True, ["New"], {}, 0)
+    journal = Journal(store, 1)
+
+    def write_both():
+        with store.records.transaction():
+            journal.set_note("first", 1)
+            journal.set_target(None, 0.9)
+
+    with pytest.raises(AdaICLError, match="NOT NULL"):
+        write_both()
+    assert journal.note("first") is None
 
 
 def test_the_webhooks_url_outlives_the_connection_until_it_is_forgotten(tmp_path):
@@ -95,7 +67,84 @@ def test_the_webhooks_url_outlives_the_connection_until_it_is_forgotten(tmp_path
     assert store.project(1).webhook_url is None
 
 
-@pytest.mark.parametrize("name", [CACHE, RECORDS])
+def test_projects_that_share_an_id_keep_their_own_records(tmp_path):
+    first, second = Store(tmp_path), Store(tmp_path)
+    first.mark_connected(1, "monday", "Old")
+    first.remember_settings(1, {"sampling": "Uniform sampling"})
+    first.remember_webhook(1, WEBHOOK)
+    Journal(first, 1).set_note("goal", "old")
+    before = first.project(1)
+
+    second.mark_connected(1, "friday", "New")
+    assert Journal(second, 1).note("goal") is None
+    assert second.project(1) == ProjectRecord("friday", True, ["New"], {}, 0)
+    Journal(second, 1).set_note("goal", "new")
+    second.mark_disconnected(1)
+    assert (first.project(1), Journal(first, 1).note("goal")) == (before, "old")
+
+    for created_at, goal in [("monday", "old"), ("friday", "new"), ("sunday", None)]:
+        (store := Store(tmp_path)).identify(1, created_at)
+        assert Journal(store, 1).note("goal") == goal
+
+
+def opened_by_a_command(studio, folder):
+    with patch("adaicl_backend.commands.offline.Studio", return_value=studio):
+        return Journal(OfflineProject(Settings(ADAICL_DATA_DIR=folder), 1).services.store, 1)
+
+
+def test_a_command_stops_without_the_records_of_a_project_that_was_served(tmp_path):
+    live = Live(tmp_path / "served", texts(9)).settle()
+    Journal(live.services.store, 1).set_note("kept", 1)
+    assert opened_by_a_command(live.studio, tmp_path / "served").note("kept") == 1
+    with pytest.raises(AdaICLError, match="Set ADAICL_DATA_DIR"):
+        opened_by_a_command(live.studio, tmp_path / "other")
+
+    live.studio.create_queue_row(1, "adaicl-3-0123abcd", 0.5)  # a suggestion
+    live.studio.connection = None
+    with pytest.raises(AdaICLError, match="Set ADAICL_DATA_DIR"):
+        opened_by_a_command(live.studio, tmp_path / "other")
+
+
+def test_a_command_does_not_take_the_records_of_another_project_with_that_id(tmp_path):
+    live = Live(tmp_path, texts(9)).settle()
+    Journal(live.services.store, 1).set_note("kept", 1)
+    other = FakeStudio(texts(9))
+    other.update_project(1, {"created_at": THEN + timedelta(days=1)})
+    with pytest.raises(AdaICLError, match="Set ADAICL_DATA_DIR"):
+        opened_by_a_command(other, tmp_path)
+    other.connection = None
+    assert opened_by_a_command(other, tmp_path).note("kept") is None
+
+
+def test_what_was_read_for_a_deleted_project_leaves_no_trace(tmp_path):
+    store = Live(tmp_path, texts(9)).settle().services.store
+    secret = np.frombuffer(b"a written answer" * 9, np.float32)
+    store.cache_of(1).save_vectors({b"secret": secret, b"large": np.ones(10**6)})
+    store.cache_of(2).save_vectors({b"other": np.ones(1)})
+    store.save_vectors({b"simulated": np.ones(1)})
+    store.cache.prune([1, 2])
+    assert store.vectors([b"secret"])
+
+    store.cache.prune([2])
+    with closing(sqlite3.connect(tmp_path / CACHE)) as db:
+        assert {key for (key,) in db.execute("SELECT key FROM vectors")} == {b"other", b"simulated"}
+    held = b"".join(path.read_bytes() for path in tmp_path.glob(f"{CACHE}*"))
+    assert b"a written answer" not in held
+    assert len(held) < 10**6
+
+
+def test_a_vector_is_dropped_once_it_has_long_been_unused(tmp_path):
+    store, now = Store(tmp_path), time.time()
+    store.save_vectors({b"used": np.ones(1), b"unused": np.ones(1)})
+    with patch("time.time", return_value=now + (UNUSED_DAYS - 1) * 86_400):
+        store.cache.prune([])
+        assert store.vectors([b"used"])
+    with patch("time.time", return_value=now + (UNUSED_DAYS + 2) * 86_400):
+        store.cache.prune([])
+        assert list(store.vectors([b"used", b"unused"])) == [b"used"]
+
+
+@pytest.mark.parametrize("name", [CACHE, RECORDS, COPY])
 def test_a_newer_store_is_refused_and_left_untouched(tmp_path, name):
     path = tmp_path / name
     with closing(sqlite3.connect(path)) as db:
@@ -106,34 +155,15 @@ def test_a_newer_store_is_refused_and_left_untouched(tmp_path, name):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("kept", [0, 4096], ids=["all of it", "behind its first page"])
-def test_a_damaged_store_is_set_aside_and_rebuilt(tmp_path, kept):
-    path = tmp_path / CACHE
-    with closing(sqlite3.connect(path)) as db:
-        db.executescript(SCHEMA)
-    damaged = path.read_bytes()[:kept].ljust(path.stat().st_size, b"x")
-    path.write_bytes(damaged)
-
-    store = Store(tmp_path)
-    store.mark_connected(1, "monday", "AdaICL")
-    store.mend()
-    assert (Store(tmp_path).connected_projects(), store.faults.messages()) == ([1], [])
-    (aside,) = tmp_path.glob("*.damaged-*[0-9]")
-    assert aside.read_bytes()[4096:] == damaged[4096:]
-
-
-def test_a_store_that_is_deleted_in_use_is_written_again(tmp_path):
-    store = Store(tmp_path / "data")
-    store.mark_connected(1, "monday", "AdaICL")
-    Journal(store, 1).add_audit(5, 30)
-    shutil.rmtree(tmp_path / "data")
-    store.mend()
-    assert Journal(Store(tmp_path / "data"), 1).audits() == {5: 30}
-
-
 def test_a_store_has_one_backend_at_a_time(tmp_path):
     first = claim(tmp_path)
     with pytest.raises(AdaICLError, match="Another backend is already serving"):
         claim(tmp_path)
     first.release()
     assert claim(tmp_path).is_locked
+
+
+def test_a_tilde_in_the_data_folder_means_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("ADAICL_DATA_DIR", "~/data")
+    assert Settings().data_dir == tmp_path / "data"

@@ -81,9 +81,9 @@ def project(new_project, watched, relay, owner):
 
 def stored(backend, project):
     """A connection left open would write its log back over a file that a test has damaged."""
-    with closing(sqlite3.connect(backend.folder / "adaicl.sqlite3")) as store:
+    with closing(sqlite3.connect(backend.folder / "records.sqlite3")) as store:
         store.row_factory = sqlite3.Row
-        return store.execute("SELECT * FROM projects WHERE id = ?", [project.id]).fetchone()
+        return store.execute("SELECT * FROM projects WHERE studio_id = ?", [project.id]).fetchone()
 
 
 def label(project, count=1):
@@ -230,11 +230,11 @@ def test_a_full_disk(project, watched):
     process.rlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
     try:
         project.add([{"text": f"{text} Thanks."} for text in TEXTS[:5]])
-        assert "make room" in project.wait_for("error", read=35)["error"]
+        eventually(lambda: project.status()["read"] == 35)
         task = project.owner.next_task(project)
         assert suggested(task)
         project.owner.submit(task, LABELS[0])
-        project.wait_for("error", labelled=1)
+        assert "make room" in project.wait_for("error", labelled=1)["error"]
     finally:
         process.rlimit(resource.RLIMIT_FSIZE, usual)
     assert is_working(project)
@@ -245,11 +245,11 @@ def test_a_store_deleted_in_use_and_then_damaged(project, watched):
     def versions():
         return {row["model_version"] for row in project.predictions()}
 
-    path = watched.folder / "adaicl.sqlite3"
+    path = watched.folder / "records.sqlite3"
     label(project)
-    for file in watched.folder.glob("adaicl.sqlite3*"):
+    for file in watched.folder.glob("*.sqlite3*"):
         file.unlink()
-    eventually(lambda: "deleted or replaced" in watched.log)
+    eventually(lambda: "was missing" in watched.log)
     project.wait_for(labelled=1)
     assert "sampling" in stored(watched, project)["settings_before"]
 
@@ -257,9 +257,10 @@ def test_a_store_deleted_in_use_and_then_damaged(project, watched):
     assert watched.process.returncode == 0
     assert watched.log.endswith("Stopped\n")
     before = versions()
-    for file in watched.folder.glob("adaicl.sqlite3-*"):
+    for file in watched.folder.glob("*.sqlite3-*"):
         file.unlink()
-    path.write_bytes(b"damaged " * 1000)
+    for file in (path, watched.folder / "adaicl.sqlite3"):
+        file.write_bytes(b"damaged " * 1000)
     watched.start()
     project.wait_for(labelled=1, read=30)
     assert versions() <= before | {"adaicl-retired"}
@@ -276,6 +277,26 @@ def test_a_second_serve_is_refused_and_export_works(project, watched, tmp_path):
     ).returncode
     assert (tmp_path / "a.csv").read_text().count(",human,") == 1
     assert is_working(project)
+
+
+def test_an_export_from_another_data_folder_is_refused(project, watched, tmp_path):
+    elsewhere = watched.environment | {"ADAICL_DATA_DIR": str(tmp_path)}
+    done = adaicl(elsewhere, "export", project.id, "--out", tmp_path / "a.csv")
+    assert (done.returncode, "Set ADAICL_DATA_DIR" in done.stderr) == (1, True)
+    assert not (tmp_path / "a.csv").exists()
+
+
+def test_the_readings_of_a_deleted_project_are_erased(new_project, watched, owner):
+    def cached():
+        with closing(sqlite3.connect(watched.folder / "adaicl.sqlite3")) as cache:
+            return cache.execute("SELECT 1 FROM vectors WHERE project = ?", [gone.id]).fetchall()
+
+    gone = new_project(3)
+    gone.add([{"text": "A text that no other project has"}])
+    gone.connect(watched).wait_for(read=4)
+    assert cached()
+    owner.call("DELETE", gone.route)
+    eventually(lambda: not cached())
 
 
 def test_a_newer_store_is_refused_and_untouched(tmp_path):

@@ -30,7 +30,7 @@ def run_demo(settings: Settings) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as servers:
-        _run(settings, settings.data_dir.expanduser() / "demo", servers)
+        _run(settings, settings.data_dir / "demo", servers)
     _console.print("\nStopped both. Your labels are kept for the next run.")
 
 

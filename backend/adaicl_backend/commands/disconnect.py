@@ -11,6 +11,7 @@ from adaicl_backend.studio.client import Studio
 def disconnect(studio: Studio, store: Store, project_id: int, force: bool) -> Iterator[str]:
     """Say each thing done. Safe to run again after a failure, and with the backend running."""
     project = studio.project(project_id)
+    store.identify(project_id, project.created_at.isoformat())
     if connection := studio.our_connection(project_id):
         # The title and the address find our rows and webhook again if this run is cut short.
         store.mark_connected(project_id, project.created_at.isoformat(), connection.title)

@@ -20,7 +20,9 @@ class OfflineProject:
 
     def __init__(self, settings: Settings, project_id: int) -> None:
         studio, store = Studio(settings), Store(settings.data_dir)
-        own, form, tasks, queue_rows = fetch(settings, studio, store, project_id)
+        own, form, tasks, queue_rows = fetch(
+            settings, studio, store, project_id, needs_records=True
+        )
         models = Models(*configured(settings)).load_on_demand()
         self.services = Services(settings, studio, store, models)
         self.session = Session(project_id, form, own, self.services)

@@ -14,7 +14,7 @@ from adaicl_backend.studio.client import NotFoundError
 
 log = logging.getLogger(__name__)
 
-_RETRY_SECONDS = 5
+_RETRY_SECONDS, _PRUNE_SECONDS = 5, 3600
 _MOST_STRANGERS = 100  # projects that have called, and are not known to have connected us
 
 
@@ -27,6 +27,7 @@ class Backend:
         self._refusals: dict[int, str] = {}
         self._lock = threading.Lock()
         self._faults = Faults("Start-up")
+        self._has_left = threading.Event()  # a project, which may have been deleted
 
     def start(self) -> None:
         """Return at once; the routes answer while the models load."""
@@ -38,6 +39,7 @@ class Backend:
             "read": lambda: scheduler.run(lambda: list(self._projects.copy().values())),
             "find": self._find_projects,
             "store": self.services.store.watch,
+            "prune": self._keep_pruning,
         }.items():
             threading.Thread(target=work, name=name, daemon=True).start()
 
@@ -90,7 +92,16 @@ class Backend:
             if time.monotonic() - self._projects[project_id].last_called_at < silent_seconds:
                 return False
             del self._projects[project_id]
+            self._has_left.set()
             return True
+
+    def _keep_pruning(self) -> None:
+        """The cache can hold written answers, which must not outlast their project."""
+        while True:
+            self._has_left.clear()
+            with suppress(AdaICLError):  # the other threads report that Label Studio is away
+                self.services.store.cache.prune([one.id for one in self.services.studio.projects()])
+            self._has_left.wait(_PRUNE_SECONDS)
 
     def _find_projects(self) -> None:
         """Find our projects even with an empty store: listing a project's backends calls them."""

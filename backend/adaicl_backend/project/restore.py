@@ -14,8 +14,8 @@ def restore(
     studio: Studio, store: Store, project_id: int, force: bool = False, progress: Progress = silent
 ) -> Iterator[str]:
     """Says each thing done. Safe to run again after a failure."""
-    project, record = studio.project(project_id), store.project(project_id)
-    if not record or record.created_at != project.created_at.isoformat():
+    project = studio.project(project_id)
+    if not (record := store.identify(project_id, project.created_at.isoformat())):
         yield f"Project {project_id} is not connected to AdaICL; nothing was changed."
         return
     # First, since a connection that is added again meanwhile would share this webhook.

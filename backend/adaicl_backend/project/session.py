@@ -45,9 +45,9 @@ class Session:
         """`on_change` is called when a reading may have changed the ranking."""
         self.project_id, self.form, self.settings = project_id, form, settings
         self.journal = Journal(services.store, project_id)
-        self.driver = ControlLearner(form.driver, settings, services, on_change)
+        self.driver = ControlLearner(form.driver, settings, services, project_id, on_change)
         self.controls = [self.driver] + [
-            ControlLearner(one, settings, services, on_change, self.driver)
+            ControlLearner(one, settings, services, project_id, on_change, self.driver)
             for one in form.labelings[1:]
         ]
         self.audits = Audits(self.driver.state, self.journal)

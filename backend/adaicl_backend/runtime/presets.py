@@ -19,7 +19,7 @@ def settle_preset(settings: Settings, device: "Device") -> None:
     """Switch `settings` to the large preset where it is the default. A named model rules it out."""
     if settings.model_fields_set & {"preset", "model", "embedder"}:
         return
-    marker = settings.data_dir.expanduser() / _MARKER
+    marker = settings.data_dir / _MARKER
     if not marker.exists():
         has_room = device.kind == "cuda" and device.free_bytes() >= _LEAST_FREE_BYTES
         if not (has_room and Store(settings.data_dir).is_empty()):

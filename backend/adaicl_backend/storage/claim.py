@@ -13,7 +13,7 @@ def claim(folder: Path) -> filelock.BaseFileLock:
         f"Another backend is already serving from the store in {folder}. Stop it, or give "
         "this one its own ADAICL_DATA_DIR."
     )
-    return lock_or_refuse(folder.expanduser() / "serve.lock", refusal)
+    return lock_or_refuse(folder / "serve.lock", refusal)
 
 
 def lock_or_refuse(path: Path, refusal: str) -> filelock.BaseFileLock:

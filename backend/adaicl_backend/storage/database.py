@@ -1,116 +1,104 @@
-"""Use one SQLite file, and go on in memory while it is full, damaged or deleted."""
+"""Share one SQLite file between threads, and open it again if it is deleted or damaged."""
 
+import os
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
-from adaicl_backend.errors import AdaICLError, Faults
-from adaicl_backend.storage.files import DamagedError, is_damage, open_file, set_aside
-from adaicl_backend.storage.schema import RECORD_TABLES, SCHEMA, Tables, read_rows, replace_rows
+from filelock import FileLock
 
-Result = TypeVar("Result")
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.storage.schema import FORMAT_VERSION
+
+FILE_ENDINGS = ("", "-wal", "-shm")  # a database, its log and the log's index
+_BUSY_SECONDS = 20  # how long a write waits for that of another process
 
 
-class Database:
-    """One of the store's files, safe to share between threads.
+class DamagedError(sqlite3.DatabaseError):
+    """Damage that a check found, where SQLite itself raises nothing."""
 
-    `backup` gives the records that take the place of the file's own when those are lost.
-    """
+    sqlite_errorname = "SQLITE_CORRUPT"
 
-    def __init__(
-        self, path: Path, page_bytes: int, faults: Faults, backup: Callable[[], Tables] = dict
-    ) -> None:
-        self._path, self._faults, self._backup = path, faults, backup
-        self._lock, self._page_bytes = threading.Lock(), page_bytes
-        self._db = open_file(path, page_bytes, backup)
-        self._inode: int | None = path.stat().st_ino  # None while in memory
 
-    def run(self, query: str, *values: object) -> list[Any]:
-        return self._attempt(lambda db: db.execute(query, values).fetchall())
+def is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
-    def run_many(self, query: str, rows: Sequence[Sequence[object]]) -> None:
-        self._attempt(lambda db: db.executemany(query, rows))
 
-    def records(self) -> Tables:
-        self.run("PRAGMA shrink_memory")  # pages held in memory would hide damage on the disk
-        return self._attempt(lambda db: {table: read_rows(db, table) for table in RECORD_TABLES})
+@contextmanager
+def unless_damaged() -> Iterator[None]:
+    """Damage ends the block, and any other error is raised."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
 
-    def replace_records(self, records: Tables) -> None:
-        self._attempt(lambda db: replace_rows(db, records))
 
-    def check(self) -> None:
-        """Look for damage in the whole file, which must be a small one."""
-        self._attempt(_check)
+def connect(path: Path) -> sqlite3.Connection:
+    """Each statement commits by itself, unless a transaction was begun."""
+    return sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
 
-    def mend(self) -> None:
-        """Write what we hold to a sound file, if the one that we had has failed or gone."""
-        with self._lock:
-            if self._inode is not None:
-                with suppress(OSError):
-                    if self._path.stat().st_ino == self._inode:
-                        return
-                self._move_to_memory("it was deleted or replaced", damaged=False)
-            records = {table: read_rows(self._db, table) for table in RECORD_TABLES}
-            try:
-                file = open_file(self._path, self._page_bytes, lambda: records)
-            except AdaICLError:
-                return
-            try:
-                with file:
-                    replace_rows(file, records)
-                    vectors = self._db.execute("SELECT * FROM vectors")
-                    file.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors)
-                self._inode = self._path.stat().st_ino
-            except (OSError, sqlite3.Error) as error:
-                file.close()
-                if isinstance(error, sqlite3.Error) and is_damage(error):
-                    set_aside(self._path, str(error))
-            else:
-                self._db.close()
-                self._db = file
-                self._faults.clear(self._path.name)
 
-    def _attempt(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        with self._lock:
-            try:
-                with self._db:
-                    return work(self._db)
-            except sqlite3.DatabaseError as error:
-                if self._inode is None:
-                    raise
-                self._move_to_memory(str(error), is_damage(error))
-                with self._db:
-                    found = work(self._db)  # this fails too if the query was at fault
-                if is_damage(error):
-                    set_aside(self._path, str(error))
-                return found
-
-    def _move_to_memory(self, cause: str, damaged: bool) -> None:
-        records: Tables = {}
-        for table in RECORD_TABLES:
-            with suppress(sqlite3.Error):
-                records[table] = read_rows(self._db, table)
-        if damaged or len(records) < len(RECORD_TABLES):
-            # A table that is empty in the backup may have been lost there too.
-            records |= {table: rows for table, rows in self._backup().items() if rows}
-        memory = sqlite3.connect(":memory:", check_same_thread=False)
-        with memory:
-            memory.executescript(SCHEMA)
-            replace_rows(memory, records)
-        self._db.close()
-        self._db, self._inode = memory, None
-        message = (
-            f"The store {self._path} cannot be used ({cause}), so work goes on in memory. "
-            "If its disk is full, make room."
+def format_of(path: Path) -> int:
+    """0 for a file that is missing or empty. Refuses a newer format."""
+    if not path.exists():
+        return 0
+    with closing(connect(path)) as db:
+        ((version,),) = db.execute("PRAGMA user_version")
+    if version > FORMAT_VERSION:
+        raise AdaICLError(
+            f"The store {path} has format {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade AdaICL, or set ADAICL_DATA_DIR to another folder."
         )
-        self._faults.report(self._path.name, AdaICLError(message))
+    return int(version)
 
 
-def _check(db: sqlite3.Connection) -> None:
-    db.execute("PRAGMA shrink_memory")
-    ((verdict,),) = db.execute("PRAGMA integrity_check(1)").fetchall()
-    if verdict != "ok":
-        raise DamagedError(verdict.splitlines()[-1])
+def delete(path: Path) -> None:
+    for ending in FILE_ENDINGS:
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+
+
+class Database(ABC):
+    """One of the store's files. It is opened at its first use."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.RLock()
+        # Held to create, migrate or replace the file, which SQLite's own locks do not cover.
+        self._file_lock = FileLock(path.with_suffix(".lock"))
+        self._db: sqlite3.Connection | None = None
+        self._opened: os.stat_result | None = None
+
+    @abstractmethod
+    def _open(self) -> sqlite3.Connection: ...
+
+    def _close(self, db: sqlite3.Connection) -> None:
+        db.close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._current()
+            except sqlite3.Error as error:
+                if is_damage(error):
+                    self._opened = None
+                raise
+
+    def _current(self) -> sqlite3.Connection:
+        """SQLite would go on writing to a deleted file, and nobody could read that."""
+        with suppress(FileNotFoundError):
+            if self._db and self._db.in_transaction:
+                return self._db
+            if self._db and self._opened and os.path.samestat(self._opened, self._path.stat()):
+                return self._db
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._file_lock:
+            if self._db:
+                self._close(self._db)
+                self._db = None
+            self._db = self._open()
+            self._opened = self._path.stat()
+            return self._db

@@ -21,8 +21,12 @@ class Journal:
     """One project's records in the store."""
 
     def __init__(self, store: Store, project_id: int) -> None:
-        self._read, self._write, self._id = store.records.read, store.records.write, project_id
-        self._write_at_once = store.records.write_without_flush
+        self._store, self._project_id = store, project_id
+        self._read, self._write = store.records.read, store.records.write
+
+    @property
+    def _id(self) -> int:
+        return self._store.key(self._project_id)
 
     def audits(self) -> dict[int, int]:
         """Each task drawn, oldest first, and how many labels there were then."""
@@ -44,8 +48,9 @@ class Journal:
         self, task: int, labels: int, weight: float = 1.0, newest_task: int | None = None
     ) -> None:
         query = "INSERT OR REPLACE INTO audit_weights VALUES (?, ?, ?, ?)"
-        self._write_at_once(query, self._id, task, weight, newest_task)
-        self._write("INSERT OR IGNORE INTO audits VALUES (?, ?, ?)", self._id, task, labels)
+        with self._store.records.transaction():
+            self._write(query, self._id, task, weight, newest_task)
+            self._write("INSERT OR IGNORE INTO audits VALUES (?, ?, ?)", self._id, task, labels)
 
     def screened(self, label: str, since_task: int) -> list[int]:
         """The tasks served as this label's likeliest since a task was imported, oldest first."""
@@ -55,7 +60,7 @@ class Journal:
 
     def add_screened(self, task: int, label: str, newest_task: int) -> None:
         query = "INSERT OR REPLACE INTO screened VALUES (?, ?, ?, ?)"
-        self._write_at_once(query, self._id, task, label, newest_task)
+        self._write(query, self._id, task, label, newest_task)
 
     def note(self, name: str) -> Any:
         """A JSON value that was kept under this name, or None."""
@@ -72,10 +77,12 @@ class Journal:
 
     def add_milestone(self, found: Review) -> None:
         """Deleted labels take their milestones with them."""
-        self._write("DELETE FROM history WHERE project = ? AND labels >= ?", self._id, found.labels)
         estimate = found.estimate[:3] if found.estimate else (None,) * 3
-        query = "INSERT OR REPLACE INTO history VALUES (?, ?, ?, ?, ?, ?)"
-        self._write(query, self._id, found.labels, found.confidence, *estimate)
+        with self._store.records.transaction():
+            query = "DELETE FROM history WHERE project = ? AND labels >= ?"
+            self._write(query, self._id, found.labels)
+            query = "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)"
+            self._write(query, self._id, found.labels, found.confidence, *estimate)
 
     def target(self, setting: float) -> float:
         """One set on the dashboard holds until the project's `setting` changes."""

@@ -3,27 +3,20 @@
 Label Studio holds the truth about tasks and labels, so neither is stored here.
 """
 
-import itertools
+import hashlib
 import json
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from adaicl_backend.errors import Faults
-from adaicl_backend.storage.database import Database
+from adaicl_backend.errors import AdaICLError, Faults
+from adaicl_backend.storage.cache import ProjectVectors, VectorFile
 from adaicl_backend.storage.records import Records
-from adaicl_backend.storage.schema import PROJECT_TABLES
 from adaicl_core.types import Floats
 
-_FLOAT = np.dtype("<f4")
-_KEYS_A_QUERY = 500
-_PAGE_BYTES = 32_768  # SQLite's usual page holds one vector, which doubles the time to store it
-_WATCH_SECONDS = 3
-_TURNS_A_CHECK = 20  # a check reads every record, and writes wait for it
+_BACKUP_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -42,49 +35,53 @@ class Store:
     """The cache and the records in a data folder. Threads and processes can share it."""
 
     def __init__(self, folder: Path) -> None:
-        folder, self.faults = folder.expanduser(), Faults("Storage")
-        self._cache = Database(folder / "adaicl.sqlite3", _PAGE_BYTES, self.faults)
-        self.records = Records(folder / "records.sqlite3", self._cache, self.faults)
-        self.mend()
+        self.faults = Faults("Storage")
+        self.records = Records(folder, self.faults)  # first: an older cache may hold the records
+        self.cache = VectorFile(folder)
+        self._keys: dict[int, int] = {}
 
     def watch(self) -> None:
         """Never returns."""
-        for turn in itertools.count(1):
-            time.sleep(_WATCH_SECONDS)
-            self.mend(check=turn % _TURNS_A_CHECK == 0)
-
-    def mend(self, check: bool = True) -> None:
-        """Write a file again if it has failed or gone. `check` also looks for unnoticed damage."""
-        if check or self.faults.messages():
-            self.records.check()
-        self.records.mend()
-        self._cache.mend()
-
-    def run(self, query: str, *values: object) -> list[Any]:
-        """A query on the cache. The other tables are reached through `records`."""
-        return self._cache.run(query, *values)
+        while True:
+            time.sleep(_BACKUP_SECONDS)
+            self.records.back_up()
 
     def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Floats]:
-        found: dict[bytes, Floats] = {}
-        for start in range(0, len(keys), _KEYS_A_QUERY):
-            part = keys[start : start + _KEYS_A_QUERY]
-            query = f"SELECT key, floats FROM vectors WHERE key IN ({', '.join('?' * len(part))})"
-            found |= {key: np.frombuffer(floats, _FLOAT) for key, floats in self.run(query, *part)}
-        return found
-
-    def is_empty(self) -> bool:
-        """Whether nothing was ever read or connected."""
-        projects = self.records.read("SELECT 1 FROM projects LIMIT 1")
-        return not (projects or self.run("SELECT 1 FROM vectors LIMIT 1"))
+        return self.cache.vectors(keys)
 
     def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None:
-        rows = [(key, np.ascontiguousarray(vector, _FLOAT).data) for key, vector in vectors.items()]
-        self._cache.run_many("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+        self.cache.save_vectors(vectors)
+
+    def cache_of(self, project_id: int) -> ProjectVectors:
+        return ProjectVectors(self.cache, project_id)
+
+    def is_empty(self) -> bool:
+        """Whether nothing was ever connected, and nothing is cached."""
+        return not self.records.read("SELECT 1 FROM projects LIMIT 1") and self.cache.is_empty()
+
+    def identify(self, project_id: int, created_at: str) -> ProjectRecord | None:
+        """From now on, in this process, the id means the project that was created then.
+
+        Every Label Studio counts its projects from 1, so the id alone can stand for several.
+        """
+        query = "SELECT id FROM projects WHERE studio_id = ? AND created_at = ?"
+        rows = self.records.read(query, project_id, created_at)
+        # A hash, so that processes agree on the key of a project that has no row yet.
+        digest = hashlib.sha256(f"{project_id} {created_at}".encode()).digest()
+        self._keys[project_id] = rows[0][0] if rows else int.from_bytes(digest[:7])
+        return self.project(project_id)
+
+    def key(self, project_id: int) -> int:
+        """What the records call the project. Until it is identified, a connected one is meant."""
+        if project_id in self._keys:
+            return self._keys[project_id]
+        query = "SELECT id FROM projects WHERE studio_id = ? ORDER BY connected DESC"
+        return int(next((row[0] for row in self.records.read(query, project_id)), project_id))
 
     def project(self, project_id: int) -> ProjectRecord | None:
         query = """SELECT created_at, connected, titles, settings_before, suggested_with_examples,
                    url FROM projects LEFT JOIN webhooks ON project = id WHERE id = ?"""
-        rows = self.records.read(query, project_id)
+        rows = self.records.read(query, self.key(project_id))
         for created_at, connected, titles, before, count, url in rows:
             return ProjectRecord(
                 created_at, bool(connected), json.loads(titles), json.loads(before), count, url
@@ -92,41 +89,39 @@ class Store:
         return None
 
     def connected_projects(self) -> list[int]:
-        return [row[0] for row in self.records.read("SELECT id FROM projects WHERE connected")]
+        query = "SELECT DISTINCT studio_id FROM projects WHERE connected ORDER BY 1"
+        return [row[0] for row in self.records.read(query)]
 
     def mark_connected(self, project_id: int, created_at: str, title: str) -> list[str]:
-        """Returns every title that we have had in the project."""
-        record = self.project(project_id)
-        if record and record.created_at != created_at:
-            for table in PROJECT_TABLES:
-                self.records.write(f"DELETE FROM {table} WHERE project = ?", project_id)
-            self.records.write("DELETE FROM projects WHERE id = ?", project_id)
-            record = None
+        """Identifies the project, and returns every title that we have had in it."""
+        record = self.identify(project_id, created_at)
         titles = sorted({title, *(record.titles if record else ())})
-        if record and record.connected and record.titles == titles:
-            return titles
-        self.records.write(
-            """INSERT INTO projects (id, created_at, connected, titles) VALUES (?, ?, 1, ?)
-               ON CONFLICT (id) DO UPDATE SET connected = 1, titles = excluded.titles""",
-            *(project_id, created_at, json.dumps(titles)),
-        )
+        if not (record and record.connected and record.titles == titles):
+            self.records.write(
+                """INSERT INTO projects (id, studio_id, created_at, connected, titles)
+                   VALUES (?, ?, ?, 1, ?)
+                   ON CONFLICT (id) DO UPDATE SET connected = 1, titles = excluded.titles""",
+                *(self.key(project_id), project_id, created_at, json.dumps(titles)),
+            )
         return titles
 
     def mark_disconnected(self, project_id: int) -> None:
-        self.records.write("UPDATE projects SET connected = 0 WHERE id = ?", project_id)
+        self.records.write("UPDATE projects SET connected = 0 WHERE id = ?", self.key(project_id))
 
     def remember_settings(self, project_id: int, before: Mapping[str, str]) -> None:
         query = "UPDATE projects SET settings_before = ? WHERE id = ?"
-        self.records.write(query, json.dumps(before), project_id)
+        self.records.write(query, json.dumps(before), self.key(project_id))
 
     def remember_webhook(self, project_id: int, url: str | None) -> None:
         """`None` forgets it. A project that was never connected has no record to hold it."""
         query = "INSERT OR REPLACE INTO webhooks SELECT id, ? FROM projects WHERE id = ?"
-        self.records.write(query, url, project_id)
+        self.records.write(query, url, self.key(project_id))
 
     def count_suggestions_with_examples(self, project_id: int, count: int) -> None:
-        self.records.write_without_flush(
-            """UPDATE projects SET suggested_with_examples = suggested_with_examples + ?
-               WHERE id = ?""",
-            *(count, project_id),
-        )
+        """No figure rests on the count, so a full disk must not cost the suggestion."""
+        with suppress(AdaICLError):  # it stands among the faults
+            self.records.write(
+                """UPDATE projects SET suggested_with_examples = suggested_with_examples + ?
+                   WHERE id = ?""",
+                *(count, self.key(project_id)),
+            )

@@ -29,6 +29,7 @@ class ControlLearner:
         labeling: Labeling,
         settings: ProjectSettings,
         services: Services,
+        project_id: int,
         on_change: Callable[[], object],
         driver: "ControlLearner | None" = None,
     ) -> None:
@@ -40,7 +41,7 @@ class ControlLearner:
             labeling.question,
             models.embedder,
             models.language_model,
-            services.store,
+            services.store.cache_of(project_id),
             models.encoder,
         )
         self.state = LearningState(labeling, settings)

@@ -31,6 +31,7 @@ class ConnectionCheck:
     def connection(self, project: ProjectInfo) -> Connection | None:
         """Asked each time: no event, and no sure change in the project, shows its removal."""
         services, was_proven = self._services, self._proven
+        services.store.identify(project.id, project.created_at.isoformat())
         found = services.studio.saved_connection(project.id)
         if not found or (found.id, found.url) != was_proven:
             self._proven = None
