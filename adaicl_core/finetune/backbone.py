@@ -9,7 +9,7 @@ from adaicl_core.finetune.cloze import Cloze
 from adaicl_core.finetune.objective import TuningError
 from adaicl_core.models.answer_tree import Tokens
 from adaicl_core.models.device import best_device
-from adaicl_core.models.hub import NO_CODE, NO_PICKLES
+from adaicl_core.models.hub import NO_PICKLES, Pretrained
 from adaicl_core.text.wording import characters_kept
 from adaicl_core.types import Item
 
@@ -23,9 +23,9 @@ class Backbone:
     def __init__(self, name: str) -> None:
         import transformers  # takes seconds to import
 
-        self.name, self.device = name, best_device("float32")
-        config = transformers.AutoConfig.from_pretrained(name, **NO_CODE)
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, **NO_CODE)
+        self.name, self.files, self.device = name, Pretrained(name), best_device("float32")
+        config = self.files.load(transformers.AutoConfig.from_pretrained)
+        self.tokenizer = self.files.load(transformers.AutoTokenizer.from_pretrained)
         is_fillable = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
         if config.is_encoder_decoder or not is_fillable or self.tokenizer.mask_token_id is None:
             raise TuningError(
@@ -94,9 +94,10 @@ class Backbone:
 
         verbosity = transformers.logging.get_verbosity()
         transformers.logging.set_verbosity_error()  # it would warn that a new head is new
+        options |= NO_PICKLES | {"dtype": torch.float32, "output_loading_info": True}
         try:
-            model, report = getattr(transformers, loader).from_pretrained(
-                self.name, dtype=torch.float32, output_loading_info=True, **NO_PICKLES, **options
+            model, report = self.files.load(
+                getattr(transformers, loader).from_pretrained, **options
             )
         finally:
             transformers.logging.set_verbosity(verbosity)

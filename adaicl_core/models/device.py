@@ -2,8 +2,7 @@
 
 import os
 import shutil
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import cast
 
 import torch
@@ -29,9 +28,6 @@ class Device:
     @property
     def uses_amx(self) -> bool:
         return self.kind == "cpu" and self.dtype == torch.bfloat16 and _has_amx()
-
-    def without_int8(self) -> "Device":
-        return replace(self, int8=False)
 
     def check(self) -> None:
         """Raise RuntimeError if it cannot multiply, as with a torch built for another GPU."""
@@ -93,9 +89,3 @@ def _has_amx() -> bool:
 
 def _has_avx2() -> bool:
     return torch.cpu._is_avx2_supported()
-
-
-def model_identity(name: str, device: Device) -> str:
-    """Name a model's outputs. A folder can be overwritten, so the time of its files counts."""
-    written = max((file.stat().st_mtime_ns for file in Path(name).glob("*")), default=0)
-    return f"{name}|{written}|{'int8' if device.int8 else device.dtype}"

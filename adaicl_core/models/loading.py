@@ -5,16 +5,16 @@ from typing import Any
 import torch
 
 from adaicl_core.models.device import Device
-from adaicl_core.models.hub import NO_CODE, NO_PICKLES, UnusableModelError
+from adaicl_core.models.hub import NO_PICKLES, Pretrained, UnusableModelError
 
 _MOST_OF_A_CARD = 0.8  # the rest is for batches
 
 
-def load_weights(name: str, device: Device) -> tuple[Any, bool]:
+def load_weights(files: Pretrained, device: Device) -> tuple[Any, bool]:
     """The model, and whether it is a masked one."""
     import transformers  # takes seconds to import
 
-    config = transformers.AutoConfig.from_pretrained(name, **NO_CODE)
+    config = files.load(transformers.AutoConfig.from_pretrained)
     loader = _loader(config)
     if not hasattr(config.get_text_config(decoder=True), "num_attention_heads"):
         raise UnusableModelError(
@@ -33,8 +33,8 @@ def load_weights(name: str, device: Device) -> tuple[Any, bool]:
     is_spread = device.kind == "cuda" and (quantised or not _fits(loader, config, dtype, device))
     placed = {"dtype": dtype, "device_map": "auto" if is_spread else None}
     try:
-        model, report = loader.from_pretrained(
-            name, output_loading_info=True, **NO_PICKLES, **placed
+        model, report = files.load(
+            loader.from_pretrained, output_loading_info=True, **NO_PICKLES, **placed
         )
     except ImportError as error:
         raise UnusableModelError(f"it needs a package that is not installed ({error})") from error

@@ -26,7 +26,10 @@ class Model(Protocol):
     """What all three models have."""
 
     name: str
-    identity: str  # changes whenever the model's outputs could
+
+    @property
+    def identity(self) -> str:
+        """It changes whenever the model's outputs could."""
 
     def load(self) -> None: ...
 

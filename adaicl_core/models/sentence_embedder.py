@@ -10,8 +10,8 @@ import torch
 
 from adaicl_core.models.batches import CPU_TOKENS, GPU_TOKENS, Batches
 from adaicl_core.models.checkpoints import checkpoint
-from adaicl_core.models.device import Device, model_identity
-from adaicl_core.models.hub import NO_CODE, NO_PICKLES
+from adaicl_core.models.device import Device
+from adaicl_core.models.hub import NO_PICKLES, LocalModel, Pretrained
 from adaicl_core.models.legibility import garbled_share
 from adaicl_core.models.linear import pack_linear_layers
 from adaicl_core.types import Floats
@@ -28,14 +28,14 @@ _PREFIXES = {
 }
 
 
-class SentenceEmbedder:
+class SentenceEmbedder(LocalModel):
     """A text too long for the model is cut into equal chunks, and gets their mean."""
 
     def __init__(self, name: str, device: Device) -> None:
-        self.name, self._device = name, device
+        self._device = device
         families = (one for one in _PREFIXES if re.search(one, name, re.IGNORECASE))
         self._prefix = _PREFIXES.get(next(families, ""), "")
-        self.identity = model_identity(name, device.without_int8()) + self._prefix
+        super().__init__(Pretrained(name, "sentence-transformers"), f"{device.dtype}{self._prefix}")
         tokens = CPU_TOKENS if device.kind == "cpu" else GPU_TOKENS
         self._batches = Batches(tokens * _CHARACTERS_A_TOKEN)
         self._tokenizer_in_use = threading.Lock()
@@ -45,8 +45,8 @@ class SentenceEmbedder:
         from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
         weights = {"dtype": self._device.dtype, **NO_PICKLES}
-        self._model = SentenceTransformer(
-            self.name, device=self._device.kind, model_kwargs=weights, **NO_CODE
+        self._model = self._files.load(
+            SentenceTransformer, device=self._device.kind, model_kwargs=weights
         )
         self._tokenizer = own = self._model.tokenizer
         # A static embedder, such as model2vec's, is a table of tokens with a bare tokenizer.

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from adaicl_core.models.answer_tree import Tokens
-from adaicl_core.models.device import Device, model_identity
-from adaicl_core.models.hub import NO_CODE
+from adaicl_core.models.device import Device
+from adaicl_core.models.hub import LocalModel, Pretrained
 from adaicl_core.models.legibility import garbled_share
 from adaicl_core.models.loading import load_weights
 from adaicl_core.models.masked import MaskedNetwork
@@ -30,7 +30,7 @@ logging.getLogger("transformers.modeling_utils").addFilter(
 )
 
 
-class TransformersModel:
+class TransformersModel(LocalModel):
     """Turns prompts and answers into the tokens that the model expects."""
 
     budget: int
@@ -39,8 +39,7 @@ class TransformersModel:
     has_encoder: bool
 
     def __init__(self, name: str, device: Device) -> None:
-        self.name = name
-        self.identity = model_identity(name, device)
+        super().__init__(Pretrained(name), device.precision)
         self._device = device
         self.is_on_gpu = device.kind != "cpu"
 
@@ -48,9 +47,9 @@ class TransformersModel:
         """Raises UnusableModelError for a model that would give wrong answers."""
         import transformers  # takes seconds to import
 
-        model, self._is_masked = load_weights(self.name, self._device)
+        model, self._is_masked = load_weights(self._files, self._device)
         self.has_encoder, self.can_write = model.config.is_encoder_decoder, not self._is_masked
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, **NO_CODE)
+        self._tokenizer = self._files.load(transformers.AutoTokenizer.from_pretrained)
         self._prompts = PromptTokenizer(self._tokenizer)
         self._is_chat = bool(self._tokenizer.chat_template) and not self.has_encoder
         self._before, self._after = self._frame()

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from adaicl_core.models.checkpoints import add_checkpoints
-from adaicl_core.models.device import Device, model_identity
-from adaicl_core.models.hub import NO_CODE, NO_PICKLES
+from adaicl_core.models.device import Device
+from adaicl_core.models.hub import NO_PICKLES, LocalModel, Pretrained
 from adaicl_core.models.legibility import garbled_share
 from adaicl_core.models.linear import pack_linear_layers
 from adaicl_core.types import Floats
@@ -17,23 +17,21 @@ _WINDOW, _OVERLAP, _BATCH_TOKENS = 256, 32, 1024
 _DEPTHS = (1 / 2, 2 / 3, 5 / 6)  # the last layers are about the masked word, not what it names
 
 
-class WordEncoder:
+class WordEncoder(LocalModel):
     """A word's vector is the mean of its tokens'. A long text is read in overlapping windows."""
 
     def __init__(self, name: str, device: Device) -> None:
-        self.name = name
-        self.identity = model_identity(name, device.without_int8())
+        super().__init__(Pretrained(name), str(device.dtype))
         self._device = device
         self._tokenizer_in_use = threading.Lock()
 
     def load(self) -> None:
         import transformers  # takes seconds to import
 
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, **NO_CODE)
+        self._tokenizer = self._files.load(transformers.AutoTokenizer.from_pretrained)
         # Loaded with its head, so that no weights are reported missing or unused.
-        whole = transformers.AutoModelForMaskedLM.from_pretrained(
-            self.name, dtype=self._device.dtype, **NO_PICKLES
-        )
+        loader = transformers.AutoModelForMaskedLM.from_pretrained
+        whole = self._files.load(loader, dtype=self._device.dtype, **NO_PICKLES)
         self._model = whole.base_model.to(self._device.kind).eval()
         pack_linear_layers(self._model, self._device)
         add_checkpoints(self._model)

@@ -1,5 +1,6 @@
 """The faults of a model server, which a real one does not show on demand."""
 
+import itertools
 import json
 import logging
 import threading
@@ -36,6 +37,11 @@ GOOD = completion({"A": -1.0, " A": -1.0, "B": -2.0, "The": -5.0})
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200 if self.server.listed else 404)
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": self.server.listed}).encode())
+
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -49,6 +55,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(code)
         self.send_header("Content-Length", str(len(text)))
         self.send_header("retry-after-ms", "1")
+        self.send_header("retry-after", server.retry_after)
         self.end_headers()
         self.wfile.write(text[: 20 if reply == "cut" else None].encode())
 
@@ -57,10 +64,12 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server():
+def server(tmp_path, monkeypatch):
+    monkeypatch.setenv("ADAICL_DATA_DIR", str(tmp_path))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.script, server.seen, server.open, server.most_open = [], [], [], 0
         server.usual, server.delay, server.handle_error = lambda _: GOOD, 0, lambda *_: None
+        server.listed, server.retry_after = [], "0"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -87,6 +96,7 @@ def test_a_passing_fault_is_tried_again(server, fault):
         (error(404, "no such model"), "no such model.*/v1"),
         (error(400, f"bad request from {KEY}"), "400"),
         (error(503, "loading"), "503"),
+        (error(429, "never a turn"), "never a turn"),
         ((200, GOOD[1][:30]), "cut short"),
         (completion({}), "no log-probabilities"),
         (completion({"<think>": 0.0, "A": -20.0}), "thinking off"),
@@ -127,6 +137,67 @@ def test_requests_keep_to_the_concurrency_and_the_cap(server):
     assert (server.most_open, len(server.seen)) == (3, 10)
 
 
+def test_a_steady_rate_limit_fails_nothing_and_buys_each_reply_once(server):
+    turns = itertools.count(1)
+    server.usual = lambda _: error(429, "slow down") if next(turns) % 10 else GOOD
+    model = model_of(server, model_concurrency=4)
+    assert len(model.score(texts(8), ["x", "y"])) == model.allowance.spent == 8
+
+
+@pytest.mark.parametrize(("said", "seconds"), [("insufficient_quota", "0"), ("a day's", "86400")])
+def test_a_limit_that_will_not_pass_soon_is_not_waited_for(server, said, seconds):
+    server.usual, server.retry_after = lambda _: error(429, said), seconds
+    with pytest.raises(ModelAwayError, match=said):
+        model_of(server).score(["text"], ["x", "y"])
+    assert len(server.seen) == 3
+
+
+@pytest.mark.parametrize("fault", [error(401, "no"), error(400, "filtered"), completion({})])
+def test_the_replies_of_a_batch_that_fails_are_not_bought_again(server, fault):
+    server.script, model = [GOOD] * 5 + [fault], model_of(server)
+    with pytest.raises(Exception, match="model server"):
+        model.score(texts(20), ["x", "y"])
+    assert len(model.score(texts(20), ["x", "y"])) == 20
+    assert len(server.seen) == 21
+
+
+@pytest.mark.parametrize(
+    ("entry", "same", "other"),
+    [
+        ({"id": "m", "root": "a"}, {"created": 2}, {"root": "b"}),
+        ({"id": "m.gguf", "meta": {"size": 1}}, {"created": 2}, {"meta": {"size": 2}}),
+        ({"id": "m:latest", "owned_by": "library", "created": 1}, {}, {"created": 2}),
+    ],
+)
+def test_a_model_is_known_by_what_its_server_lists_also_while_that_is_away(
+    server, entry, same, other
+):
+    def identity(*listed):
+        server.listed = listed
+        return model_of(server).identity
+
+    first = identity(entry)
+    assert first == identity(entry | same) == identity()
+    assert first != identity(entry | other) == identity()
+
+
+def test_a_model_that_changes_under_its_name_is_not_mixed_with_the_old_one(server):
+    def serve(version):
+        server.usual = lambda _: (200, json.dumps(json.loads(GOOD[1]) | {"model": version}))
+
+    serve("m-2024")
+    old = model_of(server)
+    old.load()
+    assert model_of(server).identity == old.identity
+    serve("m-2025")
+    for _ in range(2):
+        with pytest.raises(ModelAwayError, match="another model"):
+            old.load()
+    new = model_of(server)
+    new.load()
+    assert new.identity != old.identity
+
+
 def test_a_slow_reading_can_be_abandoned_and_sends_no_more(server):
     server.delay, model = 0.2, model_of(server, model_concurrency=1)
     with abandoned_when(lambda: bool(server.seen)):
@@ -161,7 +232,7 @@ def test_while_the_server_is_away_the_status_says_so_without_the_key(server, tmp
     assert Role.LANGUAGE_MODEL not in project.work().models.ready
     found = status(project)
     assert ("503" in found.error, found.requests) == (True, {"spent": 9, "cap": 10_000})
-    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir()).decode(errors="replace")
+    stored = str([file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()])
     assert KEY not in caplog.text + stored + json.dumps(asdict(found))
 
 

@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from adaicl_core.models.device import Device
-from adaicl_core.models.hub import UnusableModelError
+from adaicl_core.models.hub import Pretrained, UnusableModelError
 from adaicl_core.models.loading import load_weights
 from adaicl_core.models.network import Network
 from adaicl_core.models.plain import score_plainly
@@ -37,7 +37,7 @@ def saved(folder, family, kind="CausalLM", sizes=SIZES):
     for weight in (one for one in model.parameters() if one.dim() == 2):
         torch.nn.init.normal_(weight, std=0.3)  # so that a wrong mask would show
     model.save_pretrained(folder)
-    return str(folder)
+    return Pretrained(str(folder))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -70,7 +70,7 @@ def test_gemma_is_never_run_in_float16(tmp_path):
 def test_a_model_that_cannot_be_used_is_refused_with_the_reason(tmp_path, family, extra, reason):
     transformers.AutoConfig.for_model(family, **extra).save_pretrained(tmp_path)
     with pytest.raises(UnusableModelError, match=reason):
-        load_weights(str(tmp_path), CPU)
+        load_weights(Pretrained(str(tmp_path)), CPU)
 
 
 def test_a_model_that_ignores_its_mask_or_overflows_is_refused(tmp_path):
@@ -100,7 +100,8 @@ def test_a_model_that_always_thinks_is_refused(tmp_path):
 def test_an_answer_ends_with_the_token_that_ends_a_turn(tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(CHAT_MODEL, eos_token="<|endoftext|>")
     tokenizer.save_pretrained(tmp_path)
-    model = TransformersModel(saved(tmp_path, "llama", sizes=SIZES | {"vocab_size": 49152}), CPU)
+    saved(tmp_path, "llama", sizes=SIZES | {"vocab_size": 49152})
+    model = TransformersModel(str(tmp_path), CPU)
     model.load()
     assert tokenizer.decode(model._encode_answer("spam")) == "spam<|im_end|>"
 

@@ -1,9 +1,7 @@
-import os
-
 import pytest
 import torch
 
-from adaicl_core.models.device import Device, best_device, model_identity, why_card_is_unused
+from adaicl_core.models.device import best_device, why_card_is_unused
 
 
 @pytest.mark.parametrize(
@@ -55,14 +53,3 @@ def test_a_card_that_is_not_used_is_explained(monkeypatch, cuda, reason):
     assert reason in why_card_is_unused()
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert why_card_is_unused() is None
-
-
-def test_identity_covers_the_precision_and_a_folders_files(tmp_path):
-    full, half = Device("cpu", torch.float32), Device("cpu", torch.bfloat16)
-    weights = tmp_path / "model.safetensors"
-    weights.touch()
-    before = model_identity(str(tmp_path), full)
-    assert before == model_identity(str(tmp_path), full) != model_identity(str(tmp_path), half)
-    assert model_identity(str(tmp_path), Device("cpu", torch.float32, int8=True)) != before
-    os.utime(weights, (1, 1))
-    assert model_identity(str(tmp_path), full) != before

@@ -30,11 +30,14 @@ def llama(tmp_path_factory):
     return start
 
 
-def test_it_scores_and_writes_as_the_same_model_does_here(llama):
+def test_it_scores_and_writes_as_the_same_model_does_here(llama, tmp_path, monkeypatch):
+    monkeypatch.setenv("ADAICL_DATA_DIR", str(tmp_path))
     model = RemoteModel(Settings(model="smol", model_url=llama.url, model_api_key=KEY))
     prompt, answers = "The lid broke.\nIs the customer happy?\n", ["yes", "no"]
     with llama():
         model.load()
+        assert model._listed()["meta"][0] > 10**8  # the count of its weights
+        RemoteModel(Settings(model="smol", model_url=llama.url, model_api_key=KEY)).load()
         (scores,) = model.score([prompt], answers)
         (written,) = model.write(["What is the capital of France? Answer in one word."])
         with pytest.raises(UnreadableError, match="too long"):

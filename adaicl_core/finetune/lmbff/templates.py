@@ -15,7 +15,7 @@ from adaicl_core.finetune.cloze import field_names, literal
 from adaicl_core.finetune.objective import TuningError
 from adaicl_core.models.answer_tree import Tokens
 from adaicl_core.models.batches import padded
-from adaicl_core.models.hub import NO_CODE, NO_PICKLES
+from adaicl_core.models.hub import NO_PICKLES, Pretrained
 from adaicl_core.progress import Progress
 from adaicl_core.types import Item
 
@@ -37,15 +37,14 @@ class TemplateWriter:
     """Proposes templates with a T5 model."""
 
     def __init__(self, name: str, device: str) -> None:
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **NO_CODE)
+        files = Pretrained(name)
+        self._tokenizer = files.load(transformers.AutoTokenizer.from_pretrained)
         self._sentinels = self._tokenizer.convert_tokens_to_ids(_SENTINELS)
-        is_seq2seq = transformers.AutoConfig.from_pretrained(name, **NO_CODE).is_encoder_decoder
+        is_seq2seq = files.load(transformers.AutoConfig.from_pretrained).is_encoder_decoder
         if not is_seq2seq or len(set(self._sentinels)) < len(_SENTINELS):
             raise TuningError(f"'{name}' cannot fill spans. Name a T5 model to write templates")
-        loader = transformers.AutoModelForSeq2SeqLM
-        self._model = (
-            loader.from_pretrained(name, dtype=torch.float32, **NO_PICKLES).to(device).eval()
-        )
+        loader = transformers.AutoModelForSeq2SeqLM.from_pretrained
+        self._model = files.load(loader, dtype=torch.float32, **NO_PICKLES).to(device).eval()
 
     @torch.inference_mode()
     def propose(

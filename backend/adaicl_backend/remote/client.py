@@ -1,25 +1,39 @@
 """Send chat requests to the model server: a few at a time, and up to a cap."""
 
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from adaicl_backend.errors import ModelAwayError, UnreadableError
+from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Settings
 from adaicl_core.models.checkpoints import checkpoint
+from adaicl_core.types import Scores
 
-_POLL_SECONDS = 0.02
+_POLL_SECONDS, _LISTING_SECONDS = 0.02, 2
+_KEPT_REPLIES = 2**14
+# A rate limit is waited out, unless so many waits in a row bring no request through.
+_MOST_WAITS, _LONGEST_WAIT_SECONDS = 6, 600
 _LONGEST_DETAIL = 200
 _OVERFLOWS = ("maximum context length", "context_length_exceeded", "exceed_context_size")
 
 
 class RefusedError(ModelAwayError):
     """The server does not take a request of this form."""
+
+
+class _LimitedError(ModelAwayError):
+    """The server takes no more requests for now."""
+
+    seconds: float | None = None  # that it asks us to wait
 
 
 class Token(BaseModel):
@@ -47,6 +61,7 @@ class Reply(BaseModel):
 
     message: _Message
     logprobs: _Tokens | None = None
+    model: str | None = None  # as the server calls it, which may be a dated version
 
     @property
     def tokens(self) -> list[Token]:
@@ -57,6 +72,15 @@ class _Replies(BaseModel):
     """The body of a chat completion."""
 
     choices: list[Reply] = Field(min_length=1)
+    model: str | None = None
+
+
+@dataclass
+class _Kept:
+    """What came of one prompt. The lock is held while it is asked."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    scores: Scores | None = None
 
 
 @dataclass(frozen=True)
@@ -118,9 +142,31 @@ class ChatClient:
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
         self._workers = ThreadPoolExecutor(settings.model_concurrency, "model-server")
+        self._kept = lru_cache(_KEPT_REPLIES)(lambda prompt, tokens: _Kept())
+        self._last_reply = 0.0
 
-    def ask_all(self, prompts: Sequence[str], tokens: int) -> list[Reply]:
-        futures = [self._workers.submit(self.ask, prompt, tokens) for prompt in prompts]
+    def listing(self) -> Json | None:
+        """The model's entry in /v1/models, if the server gives one at once."""
+        quick = self._openai.with_options(timeout=_LISTING_SECONDS, max_retries=0)
+        with suppress(openai.APIError, ValueError, LookupError, TypeError):
+            entries = quick.models.with_raw_response.list().http_response.json()["data"]
+            named = (one for one in entries if one["id"] in (self._model, f"{self._model}:latest"))
+            # llama-server answers to any name with its one model.
+            return next(named, entries[0] if len(entries) == 1 else None)
+        return None
+
+    def ask_all(
+        self, prompts: Sequence[str], tokens: int, read: Callable[[Reply], Scores]
+    ) -> list[Scores]:
+        """Replies are kept, so that a batch that fails or is abandoned does not buy them again."""
+        dropped = threading.Event()
+
+        def ask_once(prompt: str) -> Scores:
+            with (kept := self._kept(prompt, tokens)).lock:
+                kept.scores = kept.scores or read(self.ask(prompt, tokens, dropped))
+                return kept.scores
+
+        futures = [self._workers.submit(ask_once, prompt) for prompt in prompts]
         try:
             for future in futures:
                 while not wait([future], _POLL_SECONDS).done:
@@ -130,8 +176,22 @@ class ChatClient:
         finally:
             for future in futures:
                 future.cancel()
+            dropped.set()
 
-    def ask(self, prompt: str, tokens: int) -> Reply:
+    def ask(self, prompt: str, tokens: int, dropped: threading.Event | None = None) -> Reply:
+        """Waits for a rate limit, until `dropped` is set."""
+        waits, seen, dropped = 0, self._last_reply, dropped or threading.Event()
+        while True:
+            try:
+                return self._send(prompt, tokens)
+            except _LimitedError as error:
+                waits, seen = (waits if seen == self._last_reply else 0), self._last_reply
+                seconds = 2**waits if error.seconds is None else error.seconds
+                if waits == _MOST_WAITS or seconds > _LONGEST_WAIT_SECONDS or dropped.wait(seconds):
+                    raise
+                waits += 1
+
+    def _send(self, prompt: str, tokens: int) -> Reply:
         dialect = self.dialect
         length = {dialect.length_field: max(tokens, dialect.least_length)}
         self.allowance.take()
@@ -148,10 +208,12 @@ class ChatClient:
             if not isinstance(error, openai.APITimeoutError):  # which may have been paid for
                 self.allowance.give_back()
             raise self._explained(error) from None
+        self._last_reply = time.monotonic()
         try:
-            return _Replies.model_validate_json(raw.content).choices[0]
+            replies = _Replies.model_validate_json(raw.content)
         except ValidationError:
             raise self.trouble("sent a reply that is cut short, or no chat completion") from None
+        return replies.choices[0].model_copy(update={"model": replies.model})
 
     def trouble(self, what: str, kind: type[ModelAwayError] = ModelAwayError) -> ModelAwayError:
         return kind(f"The model server at {self.url} {what}.")
@@ -172,5 +234,11 @@ class ChatClient:
             return self.trouble(f"{answered}. Check ADAICL_MODEL, and that the URL ends in /v1")
         if isinstance(error, openai.PermissionDeniedError):
             return self.trouble(f"{answered}. Check that the key may use this model")
+        is_unpaid = "insufficient_quota" in error.response.text
+        if isinstance(error, openai.RateLimitError) and not is_unpaid:
+            limited = _LimitedError(str(self.trouble(answered)))
+            with suppress(KeyError, ValueError):
+                limited.seconds = float(error.response.headers["retry-after"])
+            return limited
         is_refusal = isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError)
         return self.trouble(answered, RefusedError if is_refusal else ModelAwayError)

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from adaicl_backend.errors import ModelAwayError, UnreadableError
+from adaicl_backend.json_type import Json
 from adaicl_backend.remote.client import DIALECTS, ChatClient, RefusedError, Reply, Token
+from adaicl_backend.remote.revision import ServedRevision, lasting_facts
 from adaicl_backend.settings import Settings
 from adaicl_core.models.protocols import LONGEST_ANSWER
 from adaicl_core.types import Floats, Scores
@@ -29,10 +31,16 @@ class RemoteModel:
     def __init__(self, settings: Settings) -> None:
         self._client = ChatClient(settings)
         self.name, self.allowance = settings.model, self._client.allowance
-        self.identity = f"{self.name}|{self._client.url}|{settings.model_context}"
+        self._context = settings.model_context
+        self._served = ServedRevision(settings.data_dir, self._client.url, self.name)
+        self.revision = self._served.given(self._listed())
         self.budget = int(settings.model_context * (1 - _LEGEND_SHARE))
         self.writing_budget = self.budget - LONGEST_ANSWER
         self.on_away: Callable[[ModelAwayError], None] = lambda _: None
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name}|{self._client.url}|{self.revision}|{self._context}"
 
     def load(self) -> None:
         """Find a form of request that the server takes, and check that it can score."""
@@ -49,6 +57,11 @@ class RemoteModel:
             raise client.trouble(
                 f"begins with {top[0].token!r}, not with an option's letter. "
                 "Turn its thinking off, or serve an instruction-tuned model"
+            )
+        if self._served.given(self._listed() | {"model": reply.model}) != self.revision:
+            raise client.trouble(
+                f"now has another model under the name '{self.name}'. Start AdaICL again, and it "
+                "reads the texts with the new one"
             )
 
     def garbled_share(self, text: str) -> float:
@@ -79,12 +92,16 @@ class RemoteModel:
         self, prompts: Sequence[str], tokens: int, scores: Callable[[Reply], Scores]
     ) -> list[Scores]:
         try:
-            return list(map(scores, self._client.ask_all(prompts, tokens)))
+            return self._client.ask_all(prompts, tokens, scores)
         except RefusedError as error:  # the probe passed, so it is this text, as under a filter
             raise UnreadableError(str(error)) from None
         except ModelAwayError as error:
             self.on_away(error)
             raise
+
+    def _listed(self) -> Json:
+        entry = self._client.listing()
+        return lasting_facts(entry) if entry else {}
 
     def _top_tokens(self, reply: Reply) -> list[Token]:
         if not (reply.tokens and reply.tokens[0].top_logprobs):
