@@ -1,7 +1,6 @@
 """Save a project's labeller and label files with it, with stand-in models."""
 
 import json
-from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -84,15 +83,6 @@ def test_the_folder_is_plain_data_and_its_card_says_what_it_holds(folder):
     card = (folder / "README.md").read_text()
     assert "holds 15 labelled texts with their labels, and 45 other texts" in card
     assert "the ordinary answer for 100.0%" in card
-
-
-def test_a_folder_of_format_1_opens_whole(tmp_path):
-    file = written(tmp_path / "in.jsonl", [{"text": text} for text in (texts(1)[0], "food news")])
-    rows = read(run(Path(__file__).with_name("labeller_format_1"), file))
-    assert [(row["label"], row["source"]) for row in rows] == [
-        ("money", "human"),
-        ("sport", "model"),
-    ]
 
 
 def test_a_notebook_and_the_command_open_each_others_folders(folder, models):

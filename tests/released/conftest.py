@@ -1,8 +1,10 @@
 import pytest
 
-from tests.released import RELEASES
+from tests.released import HERE
 
 
-@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
-def release(request):
-    return request.param
+@pytest.fixture(autouse=True)
+def _surroundings(monkeypatch, tmp_path):
+    """The stored files name their models by paths that start here."""
+    monkeypatch.chdir(HERE)
+    monkeypatch.setenv("ADAICL_DATA_DIR", str(tmp_path / "data"))

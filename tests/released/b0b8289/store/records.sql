@@ -1,0 +1,128 @@
+BEGIN TRANSACTION;
+CREATE TABLE audit_weights (
+    project INTEGER NOT NULL,
+    task INTEGER NOT NULL,
+    weight REAL NOT NULL,
+    newest_task INTEGER,
+    PRIMARY KEY (project, task)
+);
+INSERT INTO "audit_weights" VALUES(1,112,0.972425016348822,130);
+INSERT INTO "audit_weights" VALUES(1,94,1.00212620464941148945e+00,130);
+INSERT INTO "audit_weights" VALUES(1,82,1.04896521328349301427e+00,130);
+INSERT INTO "audit_weights" VALUES(1,81,9.84935863509375342239e-01,130);
+INSERT INTO "audit_weights" VALUES(1,122,1.01245501507626878279e+00,130);
+INSERT INTO "audit_weights" VALUES(1,127,9.65651177143148631287e-01,130);
+INSERT INTO "audit_weights" VALUES(1,110,1.02988095140770319346e+00,130);
+INSERT INTO "audit_weights" VALUES(1,117,9.72949948197894709522e-01,130);
+INSERT INTO "audit_weights" VALUES(1,106,1.00383603745632865589e+00,130);
+INSERT INTO "audit_weights" VALUES(1,128,9.93893458057337753075e-01,130);
+INSERT INTO "audit_weights" VALUES(1,120,1.02048536882206342113e+00,130);
+INSERT INTO "audit_weights" VALUES(1,83,9.65658125203714634565e-01,130);
+INSERT INTO "audit_weights" VALUES(1,123,1.04579957331242190399e+00,130);
+INSERT INTO "audit_weights" VALUES(1,85,9.56808378722420194151e-01,130);
+INSERT INTO "audit_weights" VALUES(1,115,1.02781881585534340395e+00,130);
+INSERT INTO "audit_weights" VALUES(1,91,9.89802178967419621358e-01,130);
+INSERT INTO "audit_weights" VALUES(1,124,9.92205300684676383404e-01,130);
+INSERT INTO "audit_weights" VALUES(1,104,0.98821381356363,130);
+INSERT INTO "audit_weights" VALUES(1,96,1.03435374704139237955e+00,130);
+INSERT INTO "audit_weights" VALUES(1,101,9.70130915174424512947e-01,130);
+INSERT INTO "audit_weights" VALUES(1,84,1.01725411252246478177e+00,130);
+INSERT INTO "audit_weights" VALUES(1,89,1.01862376923381403592e+00,130);
+INSERT INTO "audit_weights" VALUES(2,4,1.0,NULL);
+CREATE TABLE audits (
+    project INTEGER NOT NULL,
+    task INTEGER NOT NULL,
+    labels INTEGER NOT NULL,
+    UNIQUE (project, task)
+);
+INSERT INTO "audits" VALUES(1,112,80);
+INSERT INTO "audits" VALUES(1,94,80);
+INSERT INTO "audits" VALUES(1,82,80);
+INSERT INTO "audits" VALUES(1,81,80);
+INSERT INTO "audits" VALUES(1,122,80);
+INSERT INTO "audits" VALUES(1,127,80);
+INSERT INTO "audits" VALUES(1,110,80);
+INSERT INTO "audits" VALUES(1,117,80);
+INSERT INTO "audits" VALUES(1,106,80);
+INSERT INTO "audits" VALUES(1,128,80);
+INSERT INTO "audits" VALUES(1,120,80);
+INSERT INTO "audits" VALUES(1,83,80);
+INSERT INTO "audits" VALUES(1,123,80);
+INSERT INTO "audits" VALUES(1,85,80);
+INSERT INTO "audits" VALUES(1,115,80);
+INSERT INTO "audits" VALUES(1,91,80);
+INSERT INTO "audits" VALUES(1,124,80);
+INSERT INTO "audits" VALUES(1,104,80);
+INSERT INTO "audits" VALUES(1,96,80);
+INSERT INTO "audits" VALUES(1,101,80);
+INSERT INTO "audits" VALUES(1,84,100);
+INSERT INTO "audits" VALUES(1,89,100);
+INSERT INTO "audits" VALUES(2,4,35);
+CREATE TABLE history (
+    project INTEGER NOT NULL,
+    labels INTEGER NOT NULL,
+    confidence REAL,
+    accuracy REAL,
+    low REAL,
+    high REAL,
+    PRIMARY KEY (project, labels)
+);
+INSERT INTO "history" VALUES(1,80,4.83682250746177877509e-01,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(1,100,9.87917199848917682025e-01,1.0,8.66666666666666696272e-01,1.0);
+INSERT INTO "history" VALUES(1,101,9.88134739951641472011e-01,1.0,8.62068965517241325713e-01,1.0);
+INSERT INTO "history" VALUES(1,102,9.88003589081657418446e-01,1.0,8.57142857142857206298e-01,1.0);
+INSERT INTO "history" VALUES(1,103,9.87506707131822758505e-01,1.0,8.51851851851851860075e-01,1.0);
+INSERT INTO "history" VALUES(1,104,9.87101703676228847683e-01,1.0,8.46153846153846145305e-01,1.0);
+INSERT INTO "history" VALUES(1,105,9.86723152583233176216e-01,1.0,0.84,1.0);
+CREATE TABLE notes (
+    project INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    json TEXT NOT NULL,
+    PRIMARY KEY (project, name)
+);
+INSERT INTO "notes" VALUES(1,'rewordings','[]');
+INSERT INTO "notes" VALUES(1,'wording','{"wording": "525de4e3496b46bffa2b29a68c51a32f8efcddb96ddd5f97787a804ae8b76c02", "scores": {"112": 1.0, "94": 1.0, "82": 1.0, "81": 1.0, "122": 1.0, "127": 1.0, "110": 1.0, "117": 1.0, "106": 1.0, "128": 1.0, "120": 1.0, "83": 1.0, "123": 1.0, "85": 1.0, "115": 1.0, "91": 1.0, "124": 1.0, "104": 1.0, "96": 1.0, "101": 1.0}}');
+INSERT INTO "notes" VALUES(1,'confirmed labels','{"3": "money"}');
+INSERT INTO "notes" VALUES(1,'goal','{"chosen": {"job": "find", "find": "food", "recall_target": 0.8, "max_error": null}, "instead_of": {"job": "label", "find": null, "recall_target": 0.95, "max_error": null}}');
+INSERT INTO "notes" VALUES(1,'advice','{"about": ["525de4e3496b46bffa2b29a68c51a32f8efcddb96ddd5f97787a804ae8b76c02", 0.825], "action": "stop"}');
+CREATE TABLE projects (
+    id INTEGER PRIMARY KEY,
+    created_at TEXT NOT NULL,
+    connected INTEGER NOT NULL DEFAULT 0,
+    titles TEXT NOT NULL DEFAULT '[]',
+    settings_before TEXT NOT NULL DEFAULT '{}',
+    suggested_with_examples INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO "projects" VALUES(1,'2026-01-01T00:00:00+00:00',1,'["AdaICL"]','{"sampling": "Sequential", "model_version": ""}',0);
+INSERT INTO "projects" VALUES(2,'2026-01-02T09:00:00+00:00',0,'["\u00c9tiquettes"]','{}',0);
+CREATE TABLE screened (
+    project INTEGER NOT NULL,
+    task INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    newest_task INTEGER NOT NULL,
+    UNIQUE (project, label, task)
+);
+INSERT INTO "screened" VALUES(1,126,'food',130);
+INSERT INTO "screened" VALUES(1,116,'food',130);
+INSERT INTO "screened" VALUES(1,88,'food',130);
+INSERT INTO "screened" VALUES(1,105,'food',130);
+INSERT INTO "screened" VALUES(1,99,'food',130);
+INSERT INTO "screened" VALUES(1,86,'food',130);
+INSERT INTO "screened" VALUES(1,87,'food',130);
+INSERT INTO "screened" VALUES(1,90,'food',130);
+INSERT INTO "screened" VALUES(1,92,'food',130);
+INSERT INTO "screened" VALUES(1,93,'food',130);
+INSERT INTO "screened" VALUES(1,95,'food',130);
+INSERT INTO "screened" VALUES(1,97,'food',130);
+INSERT INTO "screened" VALUES(1,98,'food',130);
+CREATE TABLE targets (
+    project INTEGER PRIMARY KEY,
+    target REAL NOT NULL,
+    setting REAL NOT NULL
+);
+INSERT INTO "targets" VALUES(1,0.825,0.9);
+CREATE TABLE vectors (key BLOB PRIMARY KEY, floats BLOB NOT NULL);
+CREATE TABLE webhooks (project INTEGER PRIMARY KEY, url TEXT);
+INSERT INTO "webhooks" VALUES(1,'http://backend/webhook');
+COMMIT;
+PRAGMA user_version = 4;
