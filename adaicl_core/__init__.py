@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from adaicl_core.classifier import AdaICLClassifier
-    from adaicl_core.labeller import Labeller, Prediction
+    from adaicl_core.labeller import Labeller
+    from adaicl_core.types import Prediction
 
 __all__ = ["AdaICLClassifier", "Labeller", "Prediction"]
 
@@ -14,5 +15,5 @@ def __getattr__(name: str) -> Any:
     """On demand, so that the scorer in `models` needs only torch and transformers."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "classifier" if name == "AdaICLClassifier" else "labeller"
+    module = {"AdaICLClassifier": "classifier", "Labeller": "labeller", "Prediction": "types"}[name]
     return getattr(import_module(f"adaicl_core.{module}"), name)

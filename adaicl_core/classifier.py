@@ -18,8 +18,8 @@ from adaicl_core.types import Floats
 class AdaICLClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Takes raw texts, or a table with a column for each part of a text.
 
-    A label of None or NaN marks an unlabelled text, which still helps. `names` gives the words
-    that the model sees for each class, where the labels are codes.
+    A label of None, NaN or -1 marks an unlabelled text, which still helps. `names` gives the
+    words that the model sees for each class, where the labels are codes.
     """
 
     def __init__(
@@ -40,6 +40,8 @@ class AdaICLClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(labels) != len(texts):
             raise ValueError(f"there are {len(texts)} texts and {len(labels)} labels")
         given = {at: label for at, label in enumerate(labels) if not _is_missing(label)}
+        if _has_unlabelled_mark(set(given.values()), self.names):
+            given = {at: label for at, label in given.items() if label != -1}
         self.classes_ = np.unique([*given.values(), *(self.names or ())])
         name_of = {one: (self.names or {}).get(one, str(one)) for one in self.classes_.tolist()}
         self.labeller_ = Labeller(
@@ -58,11 +60,35 @@ class AdaICLClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         check_is_fitted(self)
         names, predictions = self.labeller_.label_names, self.labeller_.predict(_texts(X))
-        return np.asarray(self.classes_[[names.index(one.label) for one in predictions]])
+        return np.asarray(self.classes_[[names.index(str(one.label)) for one in predictions]])
 
     def predict_proba(self, X: Any) -> Floats:  # noqa: N803
         check_is_fitted(self)
-        return self.labeller_.predict_proba(_texts(X))
+        names, predictions = self.labeller_.label_names, self.labeller_.predict(_texts(X))
+        rows = [
+            _led_by(names.index(str(one.label)), np.array(one.probabilities)) for one in predictions
+        ]
+        return np.array(rows, dtype=float).reshape(len(rows), len(names))
+
+
+def _led_by(label: int, probabilities: Floats) -> Floats:
+    """In scikit-learn the predicted class is the likeliest, so it shares with those above it."""
+    probabilities = probabilities.astype(float)
+    if (is_above := probabilities >= probabilities[label]).sum() > 1:
+        probabilities[is_above] = probabilities[is_above].mean()
+        probabilities[label] += 1e-9
+    return probabilities
+
+
+def _has_unlabelled_mark(labels: set[Any], names: Mapping[Any, str] | None) -> bool:
+    """Whether -1 stands for no label, as it does beside codes that count from 0."""
+    if -1 not in labels or names:
+        return -1 in labels and -1 not in (names or ())
+    if labels == {-1, 0, 1}:
+        raise ValueError(
+            "the label -1 may be a class, or mark an unlabelled text. Give `names` for the classes"
+        )
+    return 0 in labels and all(isinstance(one, int | float) and one >= -1 for one in labels)
 
 
 def _texts(table: Any) -> list[Text]:

@@ -1,9 +1,10 @@
 """The learner for a notebook: texts and label names in, batches and predictions out."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias, cast, get_args
+from typing import Any, Self, TypeAlias, cast, get_args
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
 from adaicl_core.learning.predictor import Predictor
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL, Embedder, LanguageModel
+from adaicl_core.models.model_set import ModelSet
 from adaicl_core.models.protocols import Precision
 from adaicl_core.progress import Progress, silent
 from adaicl_core.questions import Label, SingleChoice, Wording
-from adaicl_core.review.confidence import agreeing_with
+from adaicl_core.records.records import Records
+from adaicl_core.records.replies import Replies, Reply, Stance
+from adaicl_core.records.tasks import Tasks
 from adaicl_core.saved import (
     Files,
     ModelNames,
@@ -26,21 +30,15 @@ from adaicl_core.saved import (
     write_folder,
 )
 from adaicl_core.saved.card import card
-from adaicl_core.saved.models import load_models, needed, precision_here
+from adaicl_core.saved.models import needed, opened, precision_here
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.cache import MemoryCache
 from adaicl_core.sources.reader import Reader
-from adaicl_core.types import MAX_CHARACTERS, Floats, Item, Opinion
+from adaicl_core.study import Study
+from adaicl_core.types import MAX_CHARACTERS, Floats, Item, Prediction
 
 Text: TypeAlias = str | Sequence[str]  # several strings for a pair
-
-
-class Prediction(NamedTuple):
-    """A text's suggested label, and the chance that it is right."""
-
-    label: str
-    confidence: float
 
 
 class Labeller:
@@ -81,14 +79,13 @@ class Labeller:
         described = tuple(Label(name, hints.get(name, "")) for name in names)
         asked = SingleChoice(described, wording=Wording(fields, question), aim=metric)
         embedder, model, precision = _models(embedder, model, "auto")
-        embedder.load()
-        model.load()
-        self._bulk = BulkReader(Reader(asked, embedder, model, MemoryCache()), progress)
-        pool = Pool(asked, self._bulk.read_pool(items), self._bulk.reader.embed_labels())
-        learner = Learner(pool, STRATEGIES[strategy], selection)
+        reader = Reader(asked, ModelSet(embedder, model), MemoryCache())
+        bulk = BulkReader(reader, progress)
+        pool = Pool(asked, bulk.read_pool(items), reader.prompter.names)
+        predictor = Predictor(Learner(pool, STRATEGIES[strategy], selection), bulk, examples)
         models = ModelNames(embedder=embedder.name, model=model.name, precision=precision)
         notes = {"strategy": strategy, "options": selection.model_dump()}
-        self._start(Saved(models, [SavedQuestion("label", names, learner, examples)], notes), items)
+        self._start(predictor, "label", names, items, Saved(models, [], notes))
 
     @classmethod
     def load(
@@ -110,7 +107,7 @@ class Labeller:
     def save(self, folder: str | PathLike[str]) -> None:
         """Into a new folder, which then holds all the texts and their labels."""
         saved = self._with_positions()
-        write_folder(Path(folder), saved.files(card(saved, [self._bulk])))
+        write_folder(Path(folder), saved.files(card(saved, [self._study.bulk])))
 
     @property
     def texts(self) -> list[Text]:
@@ -125,32 +122,32 @@ class Labeller:
     @property
     def labels(self) -> dict[int, str]:
         """What has been taught, oldest first. Equal texts go by the first one's position."""
-        taught = self._learner.labels.items()
-        return {self._position[item]: self._names[label] for item, label in taught}
+        return {position: self._names[label] for position, label in self._labels.items()}
 
     def next_batch(self, size: int = 1) -> list[int]:
         """The positions of the most useful texts to label, best first."""
-        return [self._position[item] for item in self._learner.rank(max(0, size))]
+        return self._current().next_tasks(max(0, size))
 
     def teach(self, position: int, label: str) -> None:
         """Give a text its label, or change it."""
         if label not in self._names:
             raise ValueError(f"{label!r} is not one of the labels: {', '.join(self._names)}")
-        item = self._items[position]
-        self._learner.teach(item, self._readings[item], self._names.index(label))
+        self.forget(position)
+        self._labels[self._first(position)] = self._names.index(label)
 
     def forget(self, position: int) -> None:
-        self._learner.forget(self._items[position])
+        self._labels.pop(self._first(position), None)
+        self._is_changed = True
 
     def predict(self, texts: Sequence[Text] | None = None) -> list[Prediction]:
         """A prediction for each of `texts`, by default the pool. A taught text gets its label."""
-        guesses = (one.guess for one in self._opinions(texts))
-        return [Prediction(self._names[cast(int, one.answer)], one.confidence) for one in guesses]
+        items = self._items if texts is None else _items(texts, len(self._items[0]))
+        found = self._predictor().predict(items, self._study.readings)
+        return [one.changed(self._names[cast(int, one.label)], one.confidence) for one in found]
 
     def predict_proba(self, texts: Sequence[Text] | None = None) -> Floats:
         """(texts, labels). The label that `predict` gives has its confidence here."""
-        opinions = self._opinions(texts)
-        rows = [agreeing_with(one.guess, cast(Floats, one.probabilities)) for one in opinions]
+        rows = [one.probabilities for one in self.predict(texts)]
         return np.array(rows, dtype=float).reshape(len(rows), len(self._names))
 
     def __getstate__(self) -> Files:
@@ -160,23 +157,49 @@ class Labeller:
     def __setstate__(self, files: Files) -> None:
         self._open(files, None, None, silent)
 
-    def _opinions(self, texts: Sequence[Text] | None) -> list[Opinion]:
-        items = self._items if texts is None else _items(texts, len(self._items[0]))
-        question, predictor = self._saved.questions[0], Predictor(self._learner, self._bulk)
-        found = predictor.opinions(items, question.examples, self._readings)
-        return [one._replace(guess=question.correction.applied(one.guess)) for one in found]
+    def _start(
+        self, predictor: Predictor, name: str, names: Sequence[str], items: list[Item], saved: Saved
+    ) -> None:
+        """`saved` has what is saved beside the learner. A task of the study is a position."""
+        learner, tasks = predictor.learner, Tasks(dict(enumerate(items)))
+        self._name, self._names, self._items, self._saved = name, names, items, saved
+        self._correction = predictor.correction
+        self._labels = {tasks.tasks_of[item][0]: label for item, label in learner.labels.items()}
+        self._study, self._is_changed = (
+            Study(
+                Records(learner.pool.question, tuple(names), Replies(tasks)),
+                predictor.bulk,
+                examples=predictor.examples,
+                readings={**learner.readings, **learner.pool.readings},
+                tuned=predictor.tuned,
+            ).with_learner(learner),
+            True,
+        )
 
-    def _start(self, saved: Saved, items: list[Item]) -> None:
-        self._saved, self._items = saved, items
-        self._learner, self._names = saved.questions[0].learner, saved.questions[0].label_names
-        self._readings = {**self._learner.readings, **self._learner.pool.readings}
-        self._position = {item: at for at, item in reversed(list(enumerate(items)))}
+    def _first(self, position: int) -> int:
+        return self._study.tasks.tasks_of[self._items[position]][0]
+
+    def _current(self) -> Study:
+        """Labels go in together when they are needed, since `fit` brings thousands."""
+        if self._is_changed:
+            given = enumerate(self._labels.items())
+            replies = [Reply(at, task, Stance.ANSWERED, label) for at, (task, label) in given]
+            self._study = self._study.with_replies(Replies(self._study.tasks, replies))
+            self._is_changed = False
+        return self._study
+
+    def _predictor(self) -> Predictor:
+        predictor = self._current().predictor
+        assert predictor
+        return replace(predictor, correction=self._correction)
 
     def _with_positions(self) -> Saved:
-        saved, learner = self._saved, self._learner
-        rows = {item: row for row, item in enumerate(_held(learner))}
-        notes = {**saved.notes, "positions": [rows[item] for item in self._items if item in rows]}
-        return Saved(saved.models, saved.questions, notes)
+        predictor = self._predictor()
+        rows = {item: row for row, item in enumerate(_held(predictor.learner))}
+        notes = {**self._saved.notes, "positions": [rows[i] for i in self._items if i in rows]}
+        return Saved(
+            self._saved.models, [SavedQuestion.of(self._name, self._names, predictor)], notes
+        )
 
     def _open(
         self,
@@ -195,8 +218,8 @@ class Labeller:
             embedder, model, _ = _models(
                 embedder or names.embedder, model or names.model, precision_here(names.precision)
             )
-        self._bulk = BulkReader(Reader(question, embedder, model, MemoryCache()), progress)
-        load_models(self._bulk.reader, kept.learner, set())
+        reader = Reader(question, ModelSet(embedder, model), MemoryCache())
+        predictor = opened(kept, reader, progress)
         strategy = notes.get("strategy", DEFAULT_STRATEGY)
         if strategy not in STRATEGIES:
             raise SavedError(f"it has a strategy, '{strategy}', that is not known here")
@@ -206,7 +229,8 @@ class Labeller:
         items = [held[row] for row in notes.get("positions", range(len(held)))]
         # A project's own notes are left out: the answers in them would overrule new labels.
         own = {"strategy": strategy, "options": options.model_dump()}
-        self._start(Saved(names, [kept._replace(learner=learner)], own), items)
+        predictor = replace(predictor, learner=learner)
+        self._start(predictor, kept.name, kept.label_names, items, Saved(names, [], own))
 
 
 def _held(learner: Learner) -> list[Item]:

@@ -15,10 +15,11 @@ import torch
 from adaicl_backend.runtime.models import load
 from adaicl_backend.storage.store import Store
 from adaicl_backend.tables.labelled import load_dataset
-from adaicl_core.models import DEFAULT_MODEL, Role
+from adaicl_core.models import DEFAULT_MODEL, Embedder, Role
 from adaicl_core.models.answer_tree import Tokens
 from adaicl_core.models.batches import padded
 from adaicl_core.models.device import Device
+from adaicl_core.models.model_set import ModelSet
 from adaicl_core.models.transformers_model import TransformersModel
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.reader import Reader
@@ -27,7 +28,7 @@ from adaicl_core.types import Floats, Scores
 _EMBEDDING, _STATE = 384, 768  # the default models' widths
 
 
-class FreeEmbedder:
+class FreeEmbedder(Embedder):
     """Gives every text the same vector."""
 
     name = identity = "free"
@@ -61,7 +62,13 @@ def main() -> None:
     load(model, Role.LANGUAGE_MODEL)
     model._network, model.is_on_gpu = FreeNetwork(), True
     with tempfile.TemporaryDirectory() as store:
-        bulk = BulkReader(Reader(dataset.question, FreeEmbedder(), model, Store(Path(store))))
+        bulk = BulkReader(
+            Reader(
+                dataset.question,
+                ModelSet(FreeEmbedder(), model, load=lambda *_: None),
+                Store(Path(store)),
+            )
+        )
         start, used = time.perf_counter(), time.process_time()
         bulk.read_pool(items)
         rates = (

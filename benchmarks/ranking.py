@@ -13,7 +13,9 @@ from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
 from adaicl_core.questions import Label, SingleChoice
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.types import Floats, Item, Reading, Scores
+from adaicl_core.sources.embedder import EMBEDDING
+from adaicl_core.sources.language_model import ENCODED, SCORES, STATE
+from adaicl_core.types import Floats, Item, Reading
 from benchmarks.evidence.bench import print_table
 
 _TASKS, _LABELS = (1000, 10_000, 100_000), (30, 300, 3000)
@@ -33,11 +35,11 @@ def readings_of(count: int) -> tuple[dict[Item, Reading], dict[Item, int], Float
     spellings = rng.choice(list(ascii_lowercase), (10**5, 6)).view("U6")[:, 0]
     texts = map(" ".join, spellings[rng.zipf(1.2, (count, _WORDS)) % len(spellings)])
     states = map(around_topics, (_CLASSES, 768, 768))
+    outputs = EMBEDDING, SCORES, STATE, ENCODED
+    sources = frozenset(output.source for output in outputs)
     found: dict[Item, Reading] = {
-        (text,): Reading(embedding, Scores(log_probs, hidden, encoded=encoded), item=(text,))
-        for text, embedding, log_probs, hidden, encoded in zip(
-            texts, unit_rows(around_topics(384)), *states, strict=True
-        )
+        (text,): Reading((text,), dict(zip(outputs, arrays, strict=True)), sources)
+        for text, *arrays in zip(texts, unit_rows(around_topics(384)), *states, strict=True)
     }
     truth = dict(zip(found, (topics % _CLASSES).tolist(), strict=True))
     return found, truth, unit_rows(around_topics(384)[:_CLASSES])

@@ -24,11 +24,12 @@ from adaicl_backend.settings import load_settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.tables.labelled import load_dataset
 from adaicl_core.models.greedy import decoder_start
+from adaicl_core.models.model_set import ModelSet
 from adaicl_core.models.plain import score_plainly
 from adaicl_core.questions import Question
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.reader import Reader
-from adaicl_core.types import Item
+from adaicl_core.types import Item, Use
 from benchmarks.evidence.bench import print_table
 
 _HARNESS_BATCHES, _TRIED_ON = (4, 8, 16, 32, 64), 12
@@ -129,9 +130,11 @@ def first_read(_: Job) -> Score:
 
     def score(job: Job) -> list[Any]:
         with tempfile.TemporaryDirectory() as folder:
-            reader = Reader(job.question, embedder, model, Store(Path(folder)))
+            reader = Reader(
+                job.question, ModelSet(embedder, model, load=lambda *_: None), Store(Path(folder))
+            )
             readings = BulkReader(reader).read_pool(job.items)
-        return [scores.log_probs for item in job.items if (scores := readings[item].scores)]
+        return [readings[item].first(Use.OPINION) for item in job.items]
 
     return score
 

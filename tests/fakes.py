@@ -5,10 +5,16 @@ import zlib
 
 import numpy as np
 
+from adaicl_core.models import Embedder, LanguageModel
 from adaicl_core.models.checkpoints import checkpoint
+from adaicl_core.models.model_set import ModelSet
 from adaicl_core.questions import Label, SingleChoice, Wording
+from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.embedder import EMBEDDING
+from adaicl_core.sources.language_model import arrays_of
+from adaicl_core.sources.reader import Reader
 from adaicl_core.text.unreadable import UnreadableTextError
-from adaicl_core.types import Scores
+from adaicl_core.types import Reading, Scores
 
 TOPICS = ("sport", "money", "food")
 TASK = SingleChoice(tuple(map(Label, TOPICS)), wording=Wording(question="What is it about?"))
@@ -41,7 +47,7 @@ class Fake:
         return float(not text.isascii())
 
 
-class FakeEmbedder(Fake):
+class FakeEmbedder(Fake, Embedder):
     name = identity = "fake-embedder"
 
     def embed(self, texts):
@@ -49,10 +55,10 @@ class FakeEmbedder(Fake):
         return np.stack([vector(text, "embedding") for text in texts])
 
 
-class FakeModel(Fake):
+class FakeModel(Fake, LanguageModel):
     name = identity = "fake-model"
     budget = writing_budget = 200
-    can_write = has_encoder = True
+    can_write = True
 
     def length(self, prompt):
         return len(prompt.split())
@@ -91,3 +97,14 @@ class FakeEncoder(Fake):
             np.array([vector(text[start:end], "word") for start, end in own]).reshape(-1, 16)
             for text, own in zip(texts, words, strict=True)
         ]
+
+
+def reader_of(question=TASK, embedder=None, model=None, cache=None, encoder=None):
+    models = ModelSet(embedder or FakeEmbedder(), model or FakeModel(), encoder or FakeEncoder())
+    return Reader(question, models, MemoryCache() if cache is None else cache)
+
+
+def reading_of(embedding, scores=None, item=()):
+    arrays = {EMBEDDING: embedding, **(arrays_of(scores) if scores else {})}
+    given = {output: array for output, array in arrays.items() if array.size}
+    return Reading(item, given, frozenset(output.source for output in arrays))

@@ -9,11 +9,22 @@ import numpy as np
 from adaicl_core.estimators.blend import Blend, Expected
 from adaicl_core.estimators.features import Features, Frame
 from adaicl_core.estimators.protocols import Fit, Known, KShot
-from adaicl_core.estimators.views import Centred, all_scored, scores_of
-from adaicl_core.types import NO_GUESS, Answer, Floats, Guess, Item, Reading, Scores
+from adaicl_core.estimators.views import Centred
+from adaicl_core.types import (
+    NO_PREDICTION,
+    Answer,
+    Arrays,
+    Floats,
+    Item,
+    Output,
+    Prediction,
+    Reading,
+    Use,
+)
 
 # The priors are the language model's opinion, and an option's likeness to the item's text.
 _EXPECTED = Expected(prior_weights=np.array([0.2, 0.08]), variance=0.1)
+_OPTION = Output("option", "embedding", Use.EMBEDDING)
 
 
 class OwnOptions(Protocol):
@@ -27,7 +38,7 @@ class OwnOptions(Protocol):
     def targets(self, answer: Answer, count: int) -> Floats:
         """(options, outputs). Above 0 means that an option is chosen, or is in a bucket."""
 
-    def decide(self, beliefs: Floats, spread: float) -> Guess:
+    def decide(self, beliefs: Floats, spread: float) -> Prediction:
         """From one item's (options, outputs) beliefs, in which 0 is the line between no and yes."""
 
 
@@ -35,7 +46,8 @@ class Candidates:
     """A reading's parts are the item's own text, and then each option."""
 
     def __init__(self, pool: Sequence[Reading], kind: OwnOptions) -> None:
-        self.kind, self._uses_model, self.points = kind, all_scored(pool), Centred(pool)(pool)
+        self.kind, self.points = kind, Centred(pool)(pool)
+        self._sources = frozenset.intersection(*(reading.sources for reading in pool))
         self.sizes = self.sizes_of(pool)
         self.pool: Features | None = None
         if options := self._options(pool):
@@ -44,7 +56,7 @@ class Candidates:
             self.pool = self.features(pool)
 
     def sizes_of(self, readings: Sequence[Reading]) -> list[int]:
-        return [len(one.parts) - 1 for one in readings]
+        return [len(one.first(Use.PARTS)) - 1 for one in readings]
 
     def features(self, readings: Sequence[Reading]) -> Features:
         if not (options := self._options(readings)):
@@ -60,11 +72,12 @@ class Candidates:
         return CandidatesFit(self, known)
 
     def _options(self, readings: Sequence[Reading]) -> list[Reading]:
-        def scores(one: Reading, at: int) -> Scores | None:
-            return Scores(hidden=scores_of(one).hidden[at]) if self._uses_model else None
+        def arrays(one: Reading, at: int) -> Arrays:
+            views = {name: table[at] for name, table in one.arrays.items() if name.use is Use.VIEW}
+            return {_OPTION: one.first(Use.PARTS)[1 + at], **views}
 
         return [
-            Reading(one.parts[1 + at], scores(one, at), item=(text,))
+            Reading((text,), arrays(one, at), one.sources)
             for one in readings
             for at, text in enumerate(self.kind.candidates(one.item))
         ]
@@ -73,12 +86,12 @@ class Candidates:
         """(options, priors), each measured from the mean of its item's options."""
 
         def own(one: Reading) -> Floats:
-            likeness = one.parts[1:] @ one.parts[0]
-            opinion = scores_of(one).log_probs if self._uses_model else 0 * likeness
-            both = np.column_stack([opinion, likeness])
+            parts, opinion = one.first(Use.PARTS), one.only(self._sources).first(Use.OPINION)
+            likeness = parts[1:] @ parts[0]
+            both = np.column_stack([opinion if opinion.size else 0 * likeness, likeness])
             return np.asarray(both - both.mean(axis=0))
 
-        return np.vstack([own(one) for one in readings if len(one.parts) > 1])
+        return np.vstack([own(one) for one in readings if len(one.first(Use.PARTS)) > 1])
 
 
 class CandidatesFit(Fit):
@@ -95,19 +108,21 @@ class CandidatesFit(Fit):
         if pool.pool is None:
             return np.ones((len(pool.sizes), 1))
         guesses = self._decided(self._on_pool, pool.sizes)
-        return np.array([[1.0 if one.answer is None else one.confidence] for one in guesses])
+        return np.array([[1.0 if one.label is None else one.confidence] for one in guesses])
 
     def guesses(
         self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Guess]:
+    ) -> list[Prediction]:
         pool = self._pool
         if pool.pool is None:
-            return [NO_GUESS] * len(items)
+            return [NO_PREDICTION] * len(items)
         return self._decided(self._blend.beliefs(pool.features(readings)), pool.sizes_of(readings))
 
-    def _decided(self, beliefs: Floats, sizes: list[int]) -> list[Guess]:
+    def _decided(self, beliefs: Floats, sizes: list[int]) -> list[Prediction]:
         each = np.split(beliefs - self._lines, np.cumsum(sizes)[:-1])
-        return [self._pool.kind.decide(one, self._spread) if len(one) else NO_GUESS for one in each]
+        return [
+            self._pool.kind.decide(one, self._spread) if len(one) else NO_PREDICTION for one in each
+        ]
 
     @cached_property
     def _blend(self) -> Blend:

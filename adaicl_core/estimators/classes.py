@@ -25,8 +25,18 @@ from adaicl_core.estimators.relevance import relevance
 from adaicl_core.estimators.scarcity import Scarcity
 from adaicl_core.estimators.self_training import Sample, SelfTraining
 from adaicl_core.estimators.usefulness import usefulness
-from adaicl_core.estimators.views import closeness, landmarks, unit_rows
-from adaicl_core.types import Answer, Exploration, Floats, Guess, Indices, Item, Reading, Scores
+from adaicl_core.estimators.views import closeness, landmarks, memorised, unit_rows
+from adaicl_core.types import (
+    Answer,
+    Exploration,
+    Floats,
+    Indices,
+    Item,
+    Prediction,
+    Reading,
+    Scores,
+    Use,
+)
 
 _VARIANCE = 0.5  # of an answer around the priors, summed over its classes
 # What is expected of the blend's forms, in the order of `_links`, and then of the second opinion.
@@ -54,7 +64,7 @@ class Classifier:
         self._describe([pool[row] for row in usual], names)
         self.names, self.pool = unit_rows(names - self.centred.mean), self.features(pool)
         self.points = self._points(pool)
-        is_long = not self.is_symmetric and any(reading.parts.size for reading in pool)
+        is_long = any(reading.first(Use.PASSAGES).size for reading in pool)
         self.readings, self.passages = pool, Passages(pool, names) if is_long else None
         self.sample = Sample(self.pool.only(usual))
         self.usual = np.random.default_rng(0).permutation(usual)[:_MOST_DECIDED]
@@ -65,8 +75,7 @@ class Classifier:
             return self.pool.only(np.arange(0))
         views = self._frame.views(readings)
         priors = self._priors(readings, self._frame.points(views)) - self.even
-        is_memorised = np.array([self._priors.uses_model and one.is_memorised for one in readings])
-        return Features(views, priors, is_memorised)
+        return Features(views, priors, memorised(readings))
 
     def fit(self, known: Known) -> "ClassifierFit":
         return ClassifierFit(self, known)
@@ -130,16 +139,17 @@ class ClassifierFit(Fit, Guide):
 
     def guesses(
         self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Guess]:
+    ) -> list[Prediction]:
         return self.decide(self.probabilities(readings, k_shot))
 
     def left_out_probabilities(self) -> Floats:
         """(labelled items, classes): what is thought of each without its own label."""
         return self._probabilities(self._left_out)
 
-    def decide(self, probabilities: Floats) -> list[Guess]:
+    def decide(self, probabilities: Floats) -> list[Prediction]:
         rows = zip(self.decision.chosen(probabilities), probabilities, strict=True)
-        return [self._pool.classes.guess_of(np.flatnonzero(chosen), row) for chosen, row in rows]
+        guess_of = self._pool.classes.guess_of
+        return [Prediction(*guess_of(np.flatnonzero(chosen), row), row) for chosen, row in rows]
 
     def likely_answers(self, reading: Reading) -> list[Answer]:
         order = (-self.probabilities([reading])[0]).argsort()
@@ -152,7 +162,7 @@ class ClassifierFit(Fit, Guide):
         return self._probabilities(self._opinions(features, readings))
 
     def deciding_passage(self, reading: Reading, answer: Answer) -> str | None:
-        if not (self._passages and reading.parts.size):
+        if not (self._passages and reading.first(Use.PASSAGES).size):
             return None
         label = int(self._pool.classes.shares([answer])[0].argmax())
         return self._passages.deciding(reading, label)

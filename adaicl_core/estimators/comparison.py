@@ -1,6 +1,6 @@
 """Which of two texts is better. Every view is a difference, so a swap reverses the answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
@@ -10,16 +10,13 @@ from adaicl_core.estimators.features import Features, View
 from adaicl_core.estimators.protocols import Classes
 from adaicl_core.estimators.views import (
     Centred,
-    all_scored,
-    has_encoded,
-    has_states,
-    hidden_of,
-    log_probs_of,
-    scores_of,
+    Opinions,
+    arrays_in,
+    table_of,
     unit_rows,
 )
 from adaicl_core.estimators.vocabulary import Vocabulary
-from adaicl_core.types import Floats, Reading
+from adaicl_core.types import Floats, Reading, Use
 
 _PRIOR_WEIGHT = 0.4
 _TIE = 0.01  # a tie goes by the texts' alphabetical order, and so not by their sides
@@ -41,8 +38,11 @@ class Comparison(Classifier):
         if not readings:
             return self.pool.only(np.arange(0))
         first, second = (self._words([(one.item[at],) for one in readings]) for at in self._fields)
-        views: list[View] = [unit_rows(np.stack([one.parts[0] - one.parts[1] for one in readings]))]
-        views += [unit_rows(states(readings) / spread) for states, spread in self._states]
+        views: list[View] = [unit_rows(np.stack([own[0] - own[1] for own in _parts(readings)]))]
+        views += [
+            unit_rows(table_of(readings, output, 0 * spread) / spread)
+            for output, spread in self._spreads.items()
+        ]
         gaps = (self._gaps(readings) / self._gap_spread).clip(-_LARGEST_GAP, _LARGEST_GAP)
         views += [(first - second) * np.float32(0.5**0.5), gaps[:, 1:] / 2]
         pairs = ([one.item[at] for at in self._fields] for one in readings)
@@ -54,10 +54,8 @@ class Comparison(Classifier):
     def _describe(self, sample: Sequence[Reading], names: Floats) -> None:
         self.centred, self.prior_weights = Centred(sample), np.array([_PRIOR_WEIGHT])
         self._words = Vocabulary([(one.item[at],) for one in sample for at in self._fields])
-        self._uses_model = all_scored(sample)
-        held: list[Callable[[Sequence[Reading]], Floats]] = [hidden_of] * has_states(sample)
-        held += [_encoded_of] * has_encoded(sample)
-        self._states = [(states, _spread(states(sample))) for states in held]
+        self._opinions, tables = Opinions(sample), arrays_in(sample, Use.VIEW)
+        self._spreads = {output: _spread(table) for output, table in tables.items()}
         self._gap_spread = _spread(self._gaps(sample))
 
     def _points(self, pool: Sequence[Reading]) -> Floats:
@@ -65,14 +63,16 @@ class Comparison(Classifier):
 
     def _gaps(self, readings: Sequence[Reading]) -> Floats:
         """How far the first text leads: by the language model, in length, and in relevance."""
-        model = log_probs_of(readings) @ [1, -1] if self._uses_model else np.zeros(len(readings))
+        model = (
+            self._opinions.mean(readings) @ [1, -1] if self._opinions else np.zeros(len(readings))
+        )
         lengths = np.log1p([[len(one.item[at]) for at in self._fields] for one in readings])
-        relevance = [(one.parts[0] - one.parts[1]) @ one.parts[2:].sum(axis=0) for one in readings]
+        relevance = [(own[0] - own[1]) @ own[2:].sum(axis=0) for own in _parts(readings)]
         return np.column_stack([model, lengths @ [1, -1], relevance]).astype(np.float32)
 
 
-def _encoded_of(readings: Sequence[Reading]) -> Floats:
-    return np.stack([scores_of(one).encoded for one in readings])
+def _parts(readings: Sequence[Reading]) -> list[Floats]:
+    return [reading.first(Use.PARTS) for reading in readings]
 
 
 def _spread(differences: Floats) -> Floats:

@@ -11,14 +11,12 @@ from scipy.sparse import csr_array
 from adaicl_core.estimators.views import (
     Centred,
     Standardised,
-    has_encoded,
-    has_states,
-    hidden_of,
-    scores_of,
+    arrays_in,
+    table_of,
     unit_rows,
 )
 from adaicl_core.estimators.vocabulary import Vocabulary
-from adaicl_core.types import Floats, Indices, Reading
+from adaicl_core.types import Floats, Indices, Reading, Use
 
 View: TypeAlias = Floats | csr_array  # (items, width)
 
@@ -64,29 +62,20 @@ class KernelSum:
 class Frame:
     """A pool's statistics, by which any reading, from the pool or not, becomes views.
 
-    These are its embedding, the language model's state at the answer and the mean of its encoder's
-    states where the pool has them, and its words. All are in unit rows.
+    These are its embedding, each view that a source gives of the pool, and its words. All are in
+    unit rows. An item that lacks a view stands at the mean, where the view says nothing.
     """
 
     def __init__(self, pool: Sequence[Reading]) -> None:
         self.centred, self._vocabulary = Centred(pool), Vocabulary([one.item for one in pool])
-        self._hidden = Standardised(hidden_of(pool)) if has_states(pool) else None
-        self._encoded = None
-        if has_encoded(pool):
-            states = (scores_of(reading).encoded for reading in pool)
-            self._encoded = Standardised(np.stack([one for one in states if one.size]))
+        tables = arrays_in(pool, Use.VIEW)
+        self._scales = {output: Standardised(table) for output, table in tables.items()}
 
     def views(self, readings: Sequence[Reading]) -> tuple[View, ...]:
-        views: list[View] = [self.centred(readings)]
-        if self._hidden:
-            views.append(self._hidden(hidden_of(readings)))
-        if self._encoded:
-            # An item stored without these states stands at the mean, where the view says nothing.
-            states = (scores_of(reading).encoded for reading in readings)
-            filled = [one if one.size else self._encoded.mean for one in states]
-            views.append(self._encoded(np.stack(filled)))
-        return (*views, self._vocabulary([one.item for one in readings]))
+        scales = self._scales.items()
+        given = (scale(table_of(readings, output, scale.mean)) for output, scale in scales)
+        return self.centred(readings), *given, self._vocabulary([one.item for one in readings])
 
     def points(self, views: Sequence[View]) -> Floats:
-        """The embedding beside the state at the answer, in unit rows, for finding neighbours."""
-        return unit_rows(np.hstack(views[: 2 if self._hidden else 1]))
+        """The embedding beside the first view from a source, for finding neighbours."""
+        return unit_rows(np.hstack(views[: 2 if self._scales else 1]))

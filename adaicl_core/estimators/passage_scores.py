@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, vstack
 from adaicl_core.estimators.views import landmarks
 from adaicl_core.estimators.vocabulary import Vocabulary
 from adaicl_core.text.passages import passages
-from adaicl_core.types import Floats, Indices, Item, Reading
+from adaicl_core.types import Floats, Indices, Item, Reading, Use
 
 _NAME_WEIGHT = 0.2  # of a passage's likeness to the class's name, which is all there is at first
 _TELLING_WEIGHT, _USUAL_SPREAD = 0.1, 0.2
@@ -42,18 +42,18 @@ class Passages:
     """The passages of a pool's long texts, as points."""
 
     def __init__(self, pool: Sequence[Reading], names: Floats) -> None:
-        long = [one for one in pool if one.parts.size]
+        long = [one for one in pool if one.first(Use.PASSAGES).size]
         distinct = list(dict.fromkeys(text for one in long for text in passages(one.item)))
         step = 1 + len(distinct) // _VOCABULARY_PASSAGES
         self.vocabulary = Vocabulary([(text,) for text in distinct[::step]])
-        self.mean = np.mean([one.parts.mean(axis=0) for one in long], axis=0)
+        self.mean = np.mean([one.first(Use.PASSAGES).mean(axis=0) for one in long], axis=0)
         self.names, self.pool = names, pool
         self._texts: dict[Item, _Text] = {}
 
     def text(self, reading: Reading, keep: bool = False) -> _Text:
         if not (found := self._texts.get(reading.item)):
             own = [(text,) for text in passages(reading.item)]
-            found = _Text(reading.parts, self.vocabulary(own))
+            found = _Text(reading.first(Use.PASSAGES), self.vocabulary(own))
             if keep:
                 self._texts[reading.item] = found
         return found
@@ -64,7 +64,7 @@ class PassageScores:
 
     def __init__(self, pool: Passages, labelled: Sequence[Reading], given: Floats) -> None:
         self._pool, self._labelled, self._given = pool, labelled, given
-        long = np.flatnonzero([one.parts.size for one in labelled])
+        long = np.flatnonzero([one.first(Use.PASSAGES).size for one in labelled])
         self._rows = long[landmarks(len(long), _MOST_TEXTS)]
         self._texts = {row: pool.text(labelled[row], keep=True) for row in self._rows}
         # The commonest class is what a text gets when no passage stands out.
@@ -110,7 +110,7 @@ class PassageScores:
     def _best(self, readings: Sequence[Reading], weights: _Weights, keep: bool = False) -> Floats:
         found = np.full((len(readings), self._given.shape[1]), np.nan)
         for row, reading in enumerate(readings):
-            if reading.parts.size:
+            if reading.first(Use.PASSAGES).size:
                 found[row] = self._scores(self._pool.text(reading, keep), weights).max(axis=0)
         return found
 

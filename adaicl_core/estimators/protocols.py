@@ -6,7 +6,16 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from adaicl_core.estimators.decisions import Aim
-from adaicl_core.types import Answer, Exploration, Floats, Guess, Indices, Item, Reading, Scores
+from adaicl_core.types import (
+    Answer,
+    Exploration,
+    Floats,
+    Indices,
+    Item,
+    Prediction,
+    Reading,
+    Scores,
+)
 
 
 class Known(NamedTuple):
@@ -33,7 +42,7 @@ class Fit(Protocol):
 
     def guesses(
         self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Guess]: ...
+    ) -> list[Prediction]: ...
 
     def likely_answers(self, reading: Reading) -> list[Answer]:
         """Likeliest first; none where answers cannot be listed."""
@@ -101,7 +110,7 @@ class Classes(Protocol):
     def shares(self, answers: Sequence[Answer]) -> Floats:
         """(answers, classes). An answer's classes weigh alike, and the mean row sums to one."""
 
-    def guess_of(self, chosen: Indices, probabilities: Floats) -> Guess:
+    def guess_of(self, chosen: Indices, probabilities: Floats) -> Prediction:
         """One item's guess, from the classes chosen for it and the chance of every class."""
 
     def for_selection(self, beliefs: Floats, several: float) -> Floats:

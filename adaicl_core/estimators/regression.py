@@ -13,8 +13,8 @@ from scipy.special import erf
 from adaicl_core.estimators.blend import Blend, Expected
 from adaicl_core.estimators.features import Features, Frame
 from adaicl_core.estimators.protocols import Fit, Known, KShot
-from adaicl_core.estimators.views import all_scored, log_probs_of, scores_of
-from adaicl_core.types import NO_GUESS, Floats, Guess, Item, Reading, Scores
+from adaicl_core.estimators.views import Opinions, memorised
+from adaicl_core.types import NO_PREDICTION, Floats, Item, Prediction, Reading, Scores, Use
 
 # On a scale from 0 to 1. The estimate starts at its full weight.
 _EXPECTED = Expected(prior_weights=np.ones(1), variance=0.02)
@@ -39,11 +39,11 @@ class Regression:
     """The estimator for numbers, on one pool."""
 
     def __init__(self, pool: Sequence[Reading], scale: Scale) -> None:
-        self.scale, self._frame, self.uses_model = scale, Frame(pool), all_scored(pool)
+        self.scale, self._frame, self.opinions = scale, Frame(pool), Opinions(pool)
         terms = self._terms(pool)
         self._mean, self._spread = terms.mean(axis=0), terms.std(axis=0) + 1e-6
         standard = (terms - self._mean) / self._spread
-        if self.uses_model:
+        if self.opinions:
             # Likeness counts as far as it agrees with the model; if not, this is no such task.
             weights = np.array([max(np.mean(standard[:, 0] * standard[:, 1]), 0), 1])
             self._weights = weights * self._spread[1] / ((standard @ weights).std() + 1e-6)
@@ -57,17 +57,16 @@ class Regression:
             return self.pool.only(np.arange(0))
         standard = (self._terms(readings) - self._mean) / self._spread
         linear = np.column_stack([np.ones(len(readings)), standard]).astype(np.float32)
-        is_memorised = np.array([self.uses_model and one.is_memorised for one in readings])
         prior = (standard @ self._weights)[None, :, None]
-        return Features((*self._frame.views(readings), linear), prior, is_memorised)
+        return Features((*self._frame.views(readings), linear), prior, memorised(readings))
 
     def fit(self, known: Known) -> "RegressionFit":
         return RegressionFit(self, known)
 
     def _terms(self, readings: Sequence[Reading]) -> Floats:
-        terms = np.array([(reading.likeness, 0.5) for reading in readings])
-        if self.uses_model:
-            terms[:, 1] = self.scale.expected(log_probs_of(readings))
+        terms = np.array([(float(reading.first(Use.LIKENESS).sum()), 0.5) for reading in readings])
+        if self.opinions:
+            terms[:, 1] = self.scale.expected(self.opinions.mean(readings))
         return terms
 
 
@@ -87,27 +86,28 @@ class RegressionFit(Fit):
 
     def guesses(
         self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Guess]:
+    ) -> list[Prediction]:
         pool = self._pool
         if not self._known.answers and not pool.scale.bounds:
-            return [NO_GUESS] * len(readings)
+            return [NO_PREDICTION] * len(readings)
         features = pool.features(readings)
         means = pool.centre + self._blend.beliefs(features)[:, 0]
-        if k_shot and self._known.answers and pool.uses_model:
+        if k_shot and self._known.answers and pool.opinions:
             # What the examples change counts as far as it made up the labelled items' errors.
             judged = self._changes(k_shot.held_out, self._known.readings)
             weight = judged @ self._blend.surprises[:, 0] / (judged @ judged + _K_SHOT_PENALTY)
             means += max(float(weight), 0) * self._changes(k_shot.asked, readings)
         values = self._low + self._width * means
         return [
-            Guess(pool.scale.rounded(float(value), self._known.answers), float(confidence))
+            Prediction(pool.scale.rounded(float(value), self._known.answers), float(confidence))
             for value, confidence in zip(values, self._confidences(features), strict=True)
         ]
 
     def _changes(self, found: Sequence[Scores | None], own: Sequence[Reading]) -> Floats:
-        pairs = zip(found, own, strict=True)
-        guided = np.stack([(scores or scores_of(reading)).log_probs for scores, reading in pairs])
-        return self._pool.scale.expected(guided) - self._pool.scale.expected(log_probs_of(own))
+        plain = self._pool.opinions.mean(own)
+        pairs = zip(found, plain, strict=True)
+        guided = np.stack([scores.log_probs if scores else row for scores, row in pairs])
+        return self._pool.scale.expected(guided) - self._pool.scale.expected(plain)
 
     def _confidences(self, features: Features) -> Floats:
         ignorance, noise = self._blend.variances(features)

@@ -11,8 +11,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from adaicl_core.estimators.protocols import Fit, Known, KShot
-from adaicl_core.estimators.views import Centred, Standardised, all_scored, closeness, scores_of
-from adaicl_core.types import NO_GUESS, Floats, Guess, Indices, Item, Reading, Span
+from adaicl_core.estimators.views import Centred, Standardised, closeness
+from adaicl_core.types import NO_PREDICTION, Floats, Indices, Item, Prediction, Reading, Span, Use
 
 _PENALTY, _STEPS = 0.1, 40
 _BALANCE = 0.75  # at 1, a rare tag would weigh as much as all the words outside spans
@@ -31,12 +31,10 @@ class Tagging:
     def __init__(self, pool: Sequence[Reading], labels: int, words: Words) -> None:
         self.labels, self.words, self.centred = labels, words, Centred(pool)
         self.points = self.centred(pool)
-        self.owners: Indices = np.empty(0, dtype=np.intp)  # each word's row in the pool
-        if all_scored(pool):
-            sizes = [len(scores_of(reading).hidden) for reading in pool]
-            self.owners = np.repeat(np.arange(len(pool)), sizes)
+        sizes = [len(reading.first(Use.VIEW)) for reading in pool]
+        self.owners: Indices = np.repeat(np.arange(len(pool)), sizes)  # each word's row in the pool
         if len(self.owners):
-            states = np.vstack([scores_of(reading).hidden for reading in pool])
+            states = _word_vectors(pool)
             self.standardised = Standardised(states)
             self.vectors = self.standardised(states)
 
@@ -54,7 +52,7 @@ class TaggingFit(Fit):
             pairs = zip(known.items, known.answers, strict=True)
             covered = [own for item, spans in pairs for own in _covering(pool.words(item), spans)]
             self._tags, tags = _numbered(covered, pool.labels)
-            states = np.vstack([scores_of(reading).hidden for reading in known.readings])
+            states = _word_vectors(known.readings)
             rows, importance = _thinned(tags)
             counts = np.bincount(tags).astype(np.float32)
             importance *= (counts.max() / counts[tags[rows]]) ** _BALANCE
@@ -70,16 +68,21 @@ class TaggingFit(Fit):
 
     def guesses(
         self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Guess]:
+    ) -> list[Prediction]:
         if self._weights is None:
-            return [NO_GUESS] * len(items)
+            return [NO_PREDICTION] * len(items)
         guesses = []
         for item, reading in zip(items, readings, strict=True):
-            vectors = self._pool.standardised(scores_of(reading).hidden)
+            words = reading.first(Use.VIEW).reshape(-1, len(self._weights) - 1)
+            vectors = self._pool.standardised(words)
             probabilities = _probabilities(vectors, self._weights)
             spans = tuple(sorted(_spans(self._pool.words(item), probabilities, self._tags)))
-            guesses.append(Guess(spans, float(probabilities.max(axis=1).min(initial=1))))
+            guesses.append(Prediction(spans, float(probabilities.max(axis=1).min(initial=1))))
         return guesses
+
+
+def _word_vectors(readings: Sequence[Reading]) -> Floats:
+    return np.vstack([table for one in readings if (table := one.first(Use.VIEW)).size])
 
 
 def _covering(words: list[tuple[int, int]], spans: Sequence[Span]) -> list[WordTag]:

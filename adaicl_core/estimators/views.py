@@ -1,13 +1,14 @@
 """Readings as points in a pool's frame of reference, and how alike two points are."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from adaicl_core.types import Floats, Indices, Reading, Scores
+from adaicl_core.types import Floats, Indices, Output, Reading, Scores, Use, text_of
 
 _MOST_COMPARED = 300  # labelled items that `closeness` looks at
-_LEAST_ENCODED = 0.75  # of a pool; the others were stored without those states
 
 
 class Centred:
@@ -28,6 +29,23 @@ class Standardised:
 
     def __call__(self, states: Floats) -> Floats:
         return unit_rows((states - self.mean) / self._spread)
+
+
+class Opinions:
+    """The opinions that a pool has. An item that lacks one gets the pool's mean."""
+
+    def __init__(self, pool: Sequence[Reading]) -> None:
+        tables = arrays_in(pool, Use.OPINION)
+        self.means = {output: table.mean(axis=0) for output, table in tables.items()}
+
+    def __bool__(self) -> bool:
+        return bool(self.means)
+
+    def each(self, readings: Sequence[Reading]) -> list[Floats]:
+        return [table_of(readings, output, mean) for output, mean in self.means.items()]
+
+    def mean(self, readings: Sequence[Reading]) -> Floats:
+        return np.asarray(np.mean(self.each(readings), axis=0))
 
 
 def landmarks(labels: int, most: int) -> Indices:
@@ -51,34 +69,29 @@ def unit_rows(rows: Floats) -> Floats:
     return scaled
 
 
-def all_scored(readings: Sequence[Reading]) -> bool:
-    return all(reading.scores for reading in readings)
-
-
-def has_states(readings: Sequence[Reading]) -> bool:
-    """A model server gives none."""
-    return all_scored(readings) and bool(scores_of(readings[0]).hidden.size)
-
-
-def has_encoded(readings: Sequence[Reading]) -> bool:
-    """Whether enough of them hold the mean of an encoder's states to make a view of it."""
-    held = sum(bool(one.scores and one.scores.encoded.size) for one in readings)
-    return all_scored(readings) and held >= _LEAST_ENCODED * len(readings)
-
-
 def embeddings_of(readings: Sequence[Reading]) -> Floats:
     return np.stack([reading.embedding for reading in readings])
 
 
-def log_probs_of(readings: Sequence[Reading]) -> Floats:
-    return np.stack([scores_of(reading).log_probs for reading in readings])
+def arrays_in(pool: Sequence[Reading], use: Use) -> dict[Output, Floats]:
+    """For each output of that use, a table of those readings that have it."""
+    found = defaultdict[Output, list[Floats]](list)
+    for reading in pool:
+        for output, array in reading.arrays.items():
+            if output.use is use:
+                found[output].append(array)
+    return {output: np.stack(arrays) for output, arrays in found.items()}
 
 
-def hidden_of(readings: Sequence[Reading]) -> Floats:
-    return np.stack([scores_of(reading).hidden for reading in readings])
+def table_of(readings: Sequence[Reading], output: Output, missing: Floats) -> Floats:
+    return np.stack([reading.arrays.get(output, missing) for reading in readings])
 
 
-def scores_of(reading: Reading) -> Scores:
-    if reading.scores is None:
-        raise ValueError("this pool was read by the language model, and this item was not")
-    return reading.scores
+def scores_of(reading: Reading) -> Scores | None:
+    """The first opinion, with the answer that was written. It stands for a prompt's scores."""
+    opinion = reading.first(Use.OPINION)
+    return Scores(opinion, text=text_of(reading.first(Use.TEXT))) if opinion.size else None
+
+
+def memorised(readings: Sequence[Reading]) -> NDArray[np.bool_]:
+    return np.array([reading.first(Use.MEMORISED).size > 0 for reading in readings])

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from adaicl_core.estimators.protocols import Fit, Known, KShot
-from adaicl_core.estimators.views import Centred, closeness
-from adaicl_core.types import NO_GUESS, Floats, Guess, Item, Reading, Scores
+from adaicl_core.estimators.views import Centred, closeness, scores_of
+from adaicl_core.types import NO_PREDICTION, Floats, Item, Prediction, Reading, Scores
 
 
-def written_guess(scores: Scores | None) -> Guess:
+def written_guess(scores: Scores | None) -> Prediction:
     """The paper's confidence is the tokens' mean log-probability; this is its exponential."""
     if not scores or not scores.text:
-        return NO_GUESS
-    return Guess(scores.text, float(np.exp(scores.log_probs[0])))
+        return NO_PREDICTION
+    return Prediction(scores.text, float(np.exp(scores.log_probs[0])))
 
 
 class Writing:
@@ -22,7 +22,9 @@ class Writing:
     def __init__(self, pool: Sequence[Reading], overlap: Callable[[str, str], float]) -> None:
         self.overlap, self.centred = overlap, Centred(pool)
         self.points = self.centred(pool)
-        self.confidence = np.array([written_guess(reading.scores).confidence for reading in pool])
+        self.confidence = np.array(
+            [written_guess(scores_of(reading)).confidence for reading in pool]
+        )
 
     def fit(self, known: Known) -> "WritingFit":
         return WritingFit(self, known)
@@ -42,8 +44,8 @@ class WritingFit(Fit):
 
     def guesses(
         self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Guess]:
-        without = [reading.scores for reading in readings]
+    ) -> list[Prediction]:
+        without = list(map(scores_of, readings))
         if not k_shot:
             return list(map(written_guess, without))
         pairs = zip(k_shot.asked, without, strict=True)
@@ -53,9 +55,9 @@ class WritingFit(Fit):
     def _gain_from_examples(self, k_shot: KShot) -> float:
         overlap, known = self._pool.overlap, self._known
         return sum(
-            overlap(guided.text, answer) - overlap(own.scores.text, answer)
+            overlap(guided.text, answer) - overlap(own.text, answer)
             for guided, own, answer in zip(
-                k_shot.held_out, known.readings, known.answers, strict=True
+                k_shot.held_out, map(scores_of, known.readings), known.answers, strict=True
             )
-            if guided and own.scores
+            if guided and own
         )

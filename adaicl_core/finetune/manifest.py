@@ -1,7 +1,5 @@
 """What a tuned folder says of itself, beside the files that transformers writes."""
 
-import hashlib
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -12,6 +10,7 @@ from adaicl_core.finetune.cloze import Cloze
 from adaicl_core.finetune.objective import Ends, Objective, TuningError
 from adaicl_core.finetune.options import DRAWS, MethodName
 from adaicl_core.questions import Number, Question, SingleChoice
+from adaicl_core.text.fingerprint import fingerprint
 from adaicl_core.types import Item
 
 FILE = "prompt.json"
@@ -73,7 +72,3 @@ class TunedManifest(BaseModel):
     @cached_property
     def _seen(self) -> frozenset[str]:
         return frozenset(self.trained_on)
-
-
-def fingerprint(item: Item) -> str:
-    return hashlib.sha256(json.dumps(item).encode()).hexdigest()[:16]

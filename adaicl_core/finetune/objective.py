@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaicl_core.questions import Number, Question, SingleChoice
-from adaicl_core.types import Answer, Floats, Guess
+from adaicl_core.types import Answer, Floats, Prediction
 
 ENDS = ("low", "high")
 
@@ -64,15 +64,15 @@ class Objective:
         high = (answer - self.scale.low) / (self.scale.high - self.scale.low)
         return [1 - high, high]
 
-    def guess(self, probabilities: Floats) -> Guess:
+    def guess(self, probabilities: Floats) -> Prediction:
         """A number's confidence is that of its likelier end."""
         confidence = float(probabilities.max())
         if self.scale:
-            return Guess(float(probabilities @ [self.scale.low, self.scale.high]), confidence)
-        return Guess(self.options[int(np.argmax(probabilities))], confidence)
+            return Prediction(float(probabilities @ [self.scale.low, self.scale.high]), confidence)
+        return Prediction(self.options[int(np.argmax(probabilities))], confidence)
 
     def answers(self, probabilities: Floats) -> Sequence[Answer]:
-        return [self.guess(row).answer for row in probabilities]
+        return [self.guess(row).label for row in probabilities]
 
 
 def _divide(numbers: Collection[float]) -> float:

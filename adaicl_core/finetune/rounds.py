@@ -3,8 +3,8 @@
 from collections.abc import Collection, Hashable, Mapping
 from typing import TypeVar
 
-from adaicl_core.finetune.manifest import fingerprint
 from adaicl_core.questions import Question, SingleChoice
+from adaicl_core.text.fingerprint import fingerprint
 from adaicl_core.types import Answer, Item
 
 FIRST_ROUND = 100  # labels; every later round waits for at least as many changes

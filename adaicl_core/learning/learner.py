@@ -13,10 +13,9 @@ from adaicl_core.estimators.protocols import Guide
 from adaicl_core.estimators.stacking import Judgement, judge, pooled
 from adaicl_core.learning.examples import ExampleStore
 from adaicl_core.learning.pool import Pool
-from adaicl_core.learning.tuned_scores import TunedScores
 from adaicl_core.selection import SelectionOptions, Situation, Strategy
 from adaicl_core.text.near_copies import CopyIndex
-from adaicl_core.types import Answer, Example, Floats, Guess, Item, Opinion, Reading, Scores
+from adaicl_core.types import Answer, Example, Floats, Item, Prediction, Reading, Scores, Use
 
 _COPY_CONFIDENCE = 0.95  # annotators do not always give one text the same answer twice
 
@@ -46,7 +45,6 @@ class Learner:
         self._examples = ExampleStore()
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
         self._fit = _SharedFit()
-        self.tuned: TunedScores | None = None  # the slow learner's, which suggestions draw on
 
     @property
     def labels(self) -> dict[Item, Answer]:
@@ -59,8 +57,8 @@ class Learner:
         return self._readings
 
     def can_use(self, reading: Reading) -> bool:
-        """Whether the item has been read by all the models that read the pool."""
-        return reading.scores is not None or not self.pool.uses_model
+        """Whether the item has been read by all the sources that read the pool."""
+        return self.pool.sources <= reading.sources
 
     def can_learn_from(self, reading: Reading) -> bool:
         return self.can_use(reading) or not self.pool.question.learns_from_readings
@@ -96,28 +94,13 @@ class Learner:
         twin._strategy, twin._options = strategy, options
         return twin
 
-    def with_tuned(self, tuned: TunedScores | None) -> "Learner":
-        """A copy whose guesses draw on a tuned model, if it helps. Its ranking stays the same."""
-        twin = self.copy()
-        twin.tuned = tuned
-        return twin
-
-    def verdict(self) -> Judgement:
-        """What the labels that the tuned model has scored, and so never saw, say of it."""
-        rows, scores = self._tuned_rows(self._readings)
+    def judge(self, readings: Mapping[Item, Reading]) -> Judgement:
+        """What the labels say of the learnt opinion in `readings`, which never saw them."""
+        rows, scores = _learnt(readings[item] for item in self._readings)
         if not rows or not isinstance(fit := self.fit, ClassifierFit):
             return Judgement(0)
         answers = np.array(list(self.labels.values()))
         return judge(fit.left_out_probabilities()[rows], scores, answers[rows])
-
-    def read_tuned(self, items: Iterable[Item]) -> bool:
-        """Have the tuned model score the labels, and these items if it helps. Says if it does."""
-        if not self.tuned:
-            return False
-        self.tuned.read(self._readings)
-        if helps := bool(self.verdict().weight):
-            self.tuned.read(items)
-        return helps
 
     def rank(
         self, count: int, excluded: Iterable[Item] = (), in_hand: Iterable[Item] = ()
@@ -160,54 +143,48 @@ class Learner:
         return self._examples.nearest(item, self._embedding(reading), count)
 
     def guess(
-        self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None
-    ) -> list[Guess]:
-        """A guess for each item; a labelled one, or a near-copy of one, gets that label.
+        self,
+        asked: Mapping[Item, Reading],
+        k_shot: Mapping[Item, Scores] | None = None,
+        learnt_weight: float = 0.0,
+    ) -> list[Prediction]:
+        """The blend's part of `Predictor.predict`.
 
-        `k_shot` holds a k-shot reading of each of them, and of any number of labelled items. Those
+        `k_shot` holds a k-shot reading of each item, and of any number of labelled items. Those
         are made without the item's own label, and show how far such readings can be trusted.
         """
-        return [opinion.guess for opinion in self.opinions(asked, k_shot)]
-
-    def opinions(
-        self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None
-    ) -> list[Opinion]:
-        """The same, with the probabilities that the guesses come from."""
-        readings = None
+        fit, readings, shots = self.fit, list(asked.values()), None
         if k_shot:
             held_out = [k_shot.get(item) for item in self._readings]
-            readings = KShot([k_shot[item] for item in asked], held_out)
-        if isinstance(fit := self.fit, ClassifierFit):
-            probabilities = self._probabilities(fit, asked, readings)
-            found = map(Opinion, fit.decide(probabilities), probabilities)
+            shots = KShot([k_shot[item] for item in asked], held_out)
+        rows, scores = _learnt(readings if learnt_weight else ())
+        if rows and isinstance(fit, ClassifierFit):
+            probabilities = fit.probabilities(readings, shots)
+            probabilities[rows] = pooled(probabilities[rows], scores, learnt_weight)
+            found = fit.decide(probabilities)
         else:
-            found = map(Opinion, fit.guesses(list(asked), list(asked.values()), readings))
+            found = fit.guesses(list(asked), readings, shots)
         return self.settled(dict(zip(asked, found, strict=True)))
 
-    def settled(self, opinions: Mapping[Item, Opinion]) -> list[Opinion]:
+    def settled(self, found: Mapping[Item, Prediction]) -> list[Prediction]:
         """With the label of each labelled item, or near-copy of one, in place of its guess."""
         labels = self.labels
         labelled = CopyIndex(labels if self.pool.question.shares_answers else ())
 
-        def settle(item: Item, guess: Guess) -> Guess:
+        def settle(item: Item, guess: Prediction) -> Prediction:
             if item in labels:
-                return Guess(labels[item], 1.0)
+                return guess.changed(labels[item], 1.0)
             # Copies that were given different answers settle nothing.
             shared = {labels[other] for other in labelled.copies_of(item)}
             if len(shared) != 1:
                 return guess
-            confidence = guess.confidence if guess.answer in shared else 0
-            return Guess(shared.pop(), max(confidence, _COPY_CONFIDENCE))
+            confidence = guess.confidence if guess.label in shared else 0
+            return guess.changed(shared.pop(), max(confidence, _COPY_CONFIDENCE))
 
-        return [one._replace(guess=settle(item, one.guess)) for item, one in opinions.items()]
-
-    def probabilities(self, asked: Mapping[Item, Reading]) -> Floats | None:
-        """(items, classes), or None for a kind of question that has no classes."""
-        fit = self.fit
-        return self._probabilities(fit, asked, None) if isinstance(fit, ClassifierFit) else None
+        return [settle(item, guess) for item, guess in found.items()]
 
     def pool_probabilities(self) -> Floats | None:
-        """The same for the pool, by the blend alone. The ranking has mostly worked them out."""
+        """(items, classes), by the blend alone. The ranking has mostly worked them out."""
         return fit.pool_probabilities() if isinstance(fit := self.fit, ClassifierFit) else None
 
     @property
@@ -232,20 +209,12 @@ class Learner:
         labels = self.labels
         return Known(list(labels), list(self._readings.values()), list(labels.values()))
 
-    def _probabilities(
-        self, fit: ClassifierFit, asked: Mapping[Item, Reading], k_shot: KShot | None
-    ) -> Floats:
-        probabilities = fit.probabilities(list(asked.values()), k_shot)
-        rows, scores = self._tuned_rows(asked)
-        if rows and (weight := self.verdict().weight):
-            probabilities[rows] = pooled(probabilities[rows], scores, weight)
-        return probabilities
-
-    def _tuned_rows(self, items: Iterable[Item]) -> tuple[list[int], Floats]:
-        """The places of those items that the tuned model has scored, and their scores."""
-        found = enumerate(map(self.tuned.get, items) if self.tuned else ())
-        scores = {row: one for row, one in found if one is not None}
-        return list(scores), np.array(list(scores.values()))
-
     def _embedding(self, reading: Reading) -> Floats:
         return self.pool.centred([reading]).ravel()
+
+
+def _learnt(readings: Iterable[Reading]) -> tuple[list[int], Floats]:
+    """The places of those readings that hold a learnt opinion, and those opinions."""
+    found = enumerate(reading.first(Use.LEARNT) for reading in readings)
+    scores = {row: one for row, one in found if one.size}
+    return list(scores), np.array(list(scores.values()))

@@ -1,16 +1,17 @@
 """The items to choose from, with all that can be worked out before any label."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 
-from adaicl_core.estimators.views import Centred, all_scored, has_encoded, hidden_of, log_probs_of
-from adaicl_core.models import Role
+from adaicl_core.estimators.views import (
+    Centred,
+    arrays_in,
+)
 from adaicl_core.questions import Question
 from adaicl_core.selection.graph import Space
 from adaicl_core.text.near_copies import CopyIndex
-from adaicl_core.types import Floats, Indices, Item, Reading, Scores
+from adaicl_core.types import Floats, Indices, Item, Reading, Use
 
 _LENDERS = 5
 
@@ -24,8 +25,7 @@ class Pool:
             raise ValueError("a pool needs at least one item")
         self.question, self.items, read = question, list(readings), list(readings.values())
         self.names = names
-        self.uses_model = all_scored(read)  # else it goes by the embeddings alone
-        self.uses_encoded = has_encoded(read)
+        self.sources = frozenset.intersection(*(reading.sources for reading in read))
         self.estimator, self.centred = question.estimator(read, names), Centred(read)
         self.embeddings = Space(self.centred(read))
         self.joined, self.readings = Space(self.estimator.points), dict(readings)
@@ -53,13 +53,13 @@ class Pool:
         return self.rows([*self._later_copies, *found])
 
     def completed(self, reading: Reading) -> Reading:
-        """An item that the language model has not read borrows its neighbours' mean scores."""
+        """For the sources that have not read an item, it borrows its neighbours' mean arrays."""
         question = self.question
-        is_plain = question.first_reader is Role.LANGUAGE_MODEL and question.takes_prompts
-        can_lend = is_plain and question.learns_from_readings
-        if reading.scores or not (self.uses_model and can_lend):
+        can_lend = question.takes_prompts and question.learns_from_readings
+        if self.sources <= reading.sources or not can_lend:
             return reading
         order = (self.embeddings.points @ -self.centred([reading])[0]).argsort()
         near = [self.readings[self.items[row]] for row in order[:_LENDERS]]
-        mean = Scores(log_probs_of(near).mean(axis=0), hidden_of(near).mean(axis=0))
-        return replace(reading, scores=mean)
+        tables = arrays_in(near, Use.OPINION) | arrays_in(near, Use.VIEW)
+        means = {output: table.mean(axis=0) for output, table in tables.items()}
+        return Reading(reading.item, means, self.sources).joined(reading)

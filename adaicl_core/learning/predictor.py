@@ -1,95 +1,146 @@
-"""From texts to guesses. Suggestions, exports, the simulator and `Labeller` all go through here."""
+"""From texts to predictions: the one way for suggestions, audits, exports and saved labellers."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections import ChainMap
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from adaicl_core.estimators.stacking import Judgement
+from adaicl_core.estimators.views import scores_of
+from adaicl_core.learning.correction import NO_CORRECTION, Correction, in_agreement
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.student import Student
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
 from adaicl_core.sources.bulk import BulkReader
-from adaicl_core.types import NO_GUESS, Guess, Item, Opinion, Reading, Scores
+from adaicl_core.sources.tuned import TunedSource
+from adaicl_core.types import NO_PREDICTION, Item, Prediction, Reading, Scores
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Predictor:
-    """A learner, with the models that read the texts that it is asked about."""
+    """A learner, with the sources that read for it and all else that shapes its answers."""
 
     learner: Learner
     bulk: BulkReader
-    usable: Collection[Role] = frozenset(Role)  # loaded, and able to read the pool's script
+    examples: int = 0  # in a k-shot reading of each item
+    correction: Correction = NO_CORRECTION
+    tuned: TunedSource | None = None  # joins in as far as the labels show that it helps
     student: Student | None = None  # answers first, and leaves the learner what it is unsure of
+    absent: Callable[[], Collection[str]] = tuple  # the roles of models that cannot be used now
+    _judged: list[Judgement] = field(default_factory=list, init=False)
 
     def predict(
-        self,
-        items: Sequence[Item],
-        examples: int = 0,
-        known: Mapping[Item, Reading] | None = None,
-        weigh_examples: bool = True,
-    ) -> list[Guess]:
-        return [one.guess for one in self.opinions(items, examples, known, weigh_examples)]
+        self, items: Iterable[Item], known: Mapping[Item, Reading] = {}, weigh_examples: bool = True
+    ) -> list[Prediction]:
+        """A prediction for each item, however long the readings that are not `known` take.
 
-    def opinions(
-        self,
-        items: Sequence[Item],
-        examples: int = 0,
-        known: Mapping[Item, Reading] | None = None,
-        weigh_examples: bool = True,
-    ) -> list[Opinion]:
-        """An opinion of each item, however long the readings that are not `known` take.
-
-        With `examples`, each item gets a k-shot reading. With `weigh_examples` so does each
-        labelled item, which shows how far such readings can be trusted.
+        With `weigh_examples`, each labelled item gets a k-shot reading too if the others do, which
+        shows how far such readings can be trusted.
         """
-        learner, bulk, pool, known = self.learner, self.bulk, self.learner.pool, known or {}
-        found = self._students_opinions([i for i in items if i not in known and i not in pool])
-        left = [item for item in items if item not in found]
-        wants_prompts = pool.question.is_generative or bool(examples and learner.labels)
-        is_prompted = wants_prompts and self._can_prompt()
-        embed_only = not pool.uses_model or self._is_answered_by_prompt(is_prompted)
-        missing = (item for item in left if item not in known)
-        read = bulk.read(missing, embed_only, renew=pool.uses_encoded)
-        asked, k_shot = {item: known.get(item) or read[item] for item in left}, None
-        if is_prompted:
-            both = (bulk.read(learner.labels) if weigh_examples else {}) | asked
-            k_shot = dict(zip(both, bulk.k_shot(learner, both, examples), strict=True))
-        if asked:
-            learner.read_tuned(asked)
-            found |= zip(asked, learner.opinions(asked, k_shot), strict=True)
-        return [found[item] for item in items]
+        items, learner, pool = list(items), self.learner, self.learner.pool
+        held = ChainMap(known, pool.readings)  # type: ignore[arg-type]
+        found = self._from_student([item for item in items if item not in held])
+        wants_prompts = pool.question.is_generative or bool(self.examples and learner.labels)
+        is_prompted = wants_prompts and self.can_prompt()
+        sources = self.bulk.reader.quick if self._is_written(is_prompted) else pool.sources
+        if asked := self.bulk.read((item for item in items if item not in found), sources, held):
+            k_shot = None
+            if is_prompted:
+                k_shot = self.k_shot({**(learner.readings if weigh_examples else {}), **asked})
+            found |= zip(asked, self._guess(asked, k_shot), strict=True)
+        return self.corrected(found[item] for item in items)
 
     def predict_by(
-        self, deadline: float, item: Item, reading: Reading, k_shot: Mapping[Item, Scores] | None
-    ) -> Guess:
-        """A guess from what can be read by `deadline`, which is a value of `time.monotonic`.
+        self, deadline: float, reading: Reading, k_shot: Mapping[Item, Scores] | None
+    ) -> Prediction:
+        """The same for one item, from what can be read by `deadline`, a `time.monotonic` value.
 
         `k_shot` holds the k-shot readings made so far, if the item has one.
         """
-        learner, pool = self.learner, self.learner.pool
-        if not (learner.can_use(reading) or self._is_answered_by_prompt(bool(k_shot))):
-            if pool.question.first_reader in self.usable:
+        learner, pool, reader, item = (
+            self.learner,
+            self.learner.pool,
+            self.bulk.reader,
+            reading.item,
+        )
+        if not (learner.can_use(reading) or self._is_written(bool(k_shot))):
+            if self.can_read():
                 with abandoned_when(lambda: time.monotonic() > deadline):
-                    (reading,) = self.bulk.reader.read([item], renew=pool.uses_encoded)
-            reading = pool.completed(reading)
-            if not learner.can_use(reading):
-                return NO_GUESS
+                    (reading,) = reader.read([item], pool.sources)
+            if not learner.can_use(reading := pool.completed(reading)):
+                return NO_PREDICTION
+        asked, weight = {item: reading}, 0.0
         with abandoned_when(lambda: time.monotonic() > deadline):
-            if learner.tuned and learner.verdict().weight:
-                learner.tuned.read([item])
-        return learner.guess({item: reading}, k_shot)[0]
+            asked, weight = self.with_tuned(asked), self.judgement().weight
+        return self.corrected(learner.guess(asked, k_shot, weight))[0]
 
-    def _students_opinions(self, items: Sequence[Item]) -> dict[Item, Opinion]:
+    def corrected(self, guesses: Iterable[Prediction]) -> list[Prediction]:
+        found = map(self.correction.applied, guesses)
+        has_one_right = self.learner.pool.question.metric == "accuracy"
+        return list(map(in_agreement, found) if has_one_right else found)
+
+    def can_read(self) -> bool:
+        """Whether the models that read the pool are there to read further items."""
+        return self.bulk.reader.roles(self.learner.pool.sources).isdisjoint(self.absent())
+
+    def without(self, items: Iterable[Item]) -> "Predictor":
+        """One that was never taught these labels."""
+        return replace(self, learner=self.learner.without(items))
+
+    def judgement(self) -> Judgement:
+        """What the labels that the tuned model never saw say of it."""
+        if not self._judged:
+            labelled = self.learner.readings
+            found = self.learner.judge(self._read_tuned(labelled)) if self.tuned else Judgement(0)
+            self._judged.append(found)
+        return self._judged[0]
+
+    def with_tuned(self, readings: Mapping[Item, Reading]) -> dict[Item, Reading]:
+        """With the tuned model's opinion, if it helps."""
+        return self._read_tuned(readings) if self.judgement().weight else dict(readings)
+
+    def with_student(self) -> "Predictor":
+        """For `--fast`. See `why_no_student`."""
+        return replace(self, student=Student(self.learner, self.bulk, self._guess))
+
+    def k_shot(self, asked: Mapping[Item, Reading]) -> dict[Item, Scores]:
+        """The language model's scores after each item's nearest examples."""
+        prompter, nearest = self.bulk.reader.prompter, self.learner.nearest_examples
+        prompts = {
+            i: prompter.prompt(i, nearest(i, one, self.examples)) for i, one in asked.items()
+        }
+        # Where no example fits, the prompt is the one of the first read.
+        first = {item: scores for item, one in asked.items() if (scores := scores_of(one))}
+        new = {item: one for item, one in prompts.items() if one.examples or item not in first}
+        return first | self.bulk.read_k_shot(new)
+
+    def in_context(self, asked: Mapping[Item, Reading]) -> list[Prediction]:
+        """The paper's predictor: the model's own answer after a k-shot prompt."""
+        found = self.k_shot(asked)
+        return [self.learner.pool.question.model_guess(found[item]) for item in asked]
+
+    def _guess(
+        self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None
+    ) -> list[Prediction]:
+        return self.learner.guess(self.with_tuned(asked), k_shot, self.judgement().weight)
+
+    def _read_tuned(self, readings: Mapping[Item, Reading]) -> dict[Item, Reading]:
+        assert self.tuned
+        bulk = BulkReader(self.bulk.reader.with_source(self.tuned), self.bulk.progress)
+        return bulk.read(readings, frozenset({self.tuned.name}), readings)
+
+    def _from_student(self, items: Sequence[Item]) -> dict[Item, Prediction]:
         """Of those items that it is sure about."""
         if not (self.student and items):
             return {}
-        sure = self.student.opinions(items)
+        sure = self.student.predictions(items)
         return dict(zip(sure, self.learner.settled(sure), strict=True))
 
-    def _can_prompt(self) -> bool:
-        is_loaded = Role.LANGUAGE_MODEL in self.usable
+    def can_prompt(self) -> bool:
+        is_loaded = Role.LANGUAGE_MODEL not in self.absent()
         return is_loaded and self.bulk.reader.can_prompt(self.learner.pool.items)
 
-    def _is_answered_by_prompt(self, is_prompted: bool) -> bool:
+    def _is_written(self, is_prompted: bool) -> bool:
         """An answer that is written after examples needs no zero-shot reading beside it."""
         return is_prompted and self.learner.pool.question.is_generative

@@ -4,7 +4,7 @@ It has two steps. The first sees a text's words and tokens, and runs no model. T
 embedding of the texts that the first is unsure of.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from adaicl_core.estimators.classes import Classifier, ClassifierFit
 from adaicl_core.estimators.distilling import Distilled, Imitation
 from adaicl_core.learning.learner import Learner
 from adaicl_core.sources.bulk import BulkReader
-from adaicl_core.types import Floats, Item, Opinion
+from adaicl_core.types import Floats, Item, Prediction, Reading, Use
 
 _LEAST_POOL = 30
 # The least of these shares is left to the teacher that gives this macro-F1 against its answers.
@@ -36,7 +36,7 @@ def why_no_student(learner: Learner) -> str | None:
     pool = learner.pool
     if type(pool.estimator) is not Classifier:
         return "only Choices and a Taxonomy with fixed labels have a faster way"
-    if not pool.uses_model:
+    if not any(reading.first(Use.OPINION).size for reading in pool.readings.values()):
         return "it uses no language model as it is"
     if len(pool) < _LEAST_POOL:
         return f"the faster way needs {_LEAST_POOL} texts to learn from"
@@ -46,15 +46,18 @@ def why_no_student(learner: Learner) -> str | None:
 class Student:
     """Taught by the learner's probabilities on its pool. It needs the embedder, and no more."""
 
-    def __init__(self, learner: Learner, bulk: BulkReader) -> None:
+    def __init__(
+        self,
+        learner: Learner,
+        bulk: BulkReader,
+        teacher: Callable[[dict[Item, Reading]], list[Prediction]],
+    ) -> None:
         pool, fit = learner.pool, learner.fit
         assert isinstance(pool.estimator, Classifier)
         assert isinstance(fit, ClassifierFit)
         items = [pool.items[row] for row in pool.estimator.usual]
         readings = {item: pool.readings[item] for item in items}
-        learner.read_tuned(items)
-        taught = learner.probabilities(readings)
-        assert taught is not None
+        taught = np.array([one.probabilities for one in teacher(readings)])
         rule = taught, fit.decision, pool.estimator.classes.allows_several
         self._first = Distilled(bulk.reader.skim(items), *rule)
         self._second = Distilled(list(readings.values()), *rule)
@@ -63,21 +66,22 @@ class Student:
         tried = (_handover(*steps, answers, share) for share in _SHARES)
         self.handover = next(one for one in tried if one.macro_f1 >= _LEAST_AGREEMENT)
 
-    def opinions(self, items: Sequence[Item]) -> dict[Item, Opinion]:
+    def predictions(self, items: Sequence[Item]) -> dict[Item, Prediction]:
         """Of those items that it is sure about."""
         first, second = self.handover.most_regrets
         found = self._sure(items, self._first(self._bulk.reader.skim(items)), first)
-        if embedded := self._bulk.read((i for i in items if i not in found), embed_only=True):
+        unsure = (item for item in items if item not in found)
+        if embedded := self._bulk.read(unsure, self._bulk.reader.quick):
             found |= self._sure(list(embedded), self._second(list(embedded.values())), second)
         return found
 
-    def _sure(self, items: Sequence[Item], estimate: Imitation, most: float) -> dict[Item, Opinion]:
+    def _sure(
+        self, items: Sequence[Item], estimate: Imitation, most: float
+    ) -> dict[Item, Prediction]:
         is_sure = estimate.regret <= most
-        probabilities = estimate.probabilities[is_sure]
-        found = zip(
-            compress(items, is_sure), self._fit.decide(probabilities), probabilities, strict=True
-        )
-        return {item: Opinion(guess, row, is_from_student=True) for item, guess, row in found}
+        guesses = self._fit.decide(estimate.probabilities[is_sure])
+        found = zip(compress(items, is_sure), guesses, strict=True)
+        return {item: Prediction(*one, one.probabilities, True) for item, one in found}
 
 
 def _handover(

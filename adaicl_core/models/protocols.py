@@ -15,7 +15,7 @@ LONGEST_ANSWER = 192  # tokens that a model writes
 
 
 class Role(enum.StrEnum):
-    """Which of the three models is meant."""
+    """The models that settings name. A source may bring a model with a role of its own."""
 
     EMBEDDER = "embedder"
     LANGUAGE_MODEL = "language model"
@@ -23,7 +23,7 @@ class Role(enum.StrEnum):
 
 
 class Model(Protocol):
-    """What all three models have."""
+    """What every model has."""
 
     name: str
 
@@ -43,6 +43,10 @@ class Embedder(Model, Protocol):
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text."""
 
+    def mean_token(self, texts: Sequence[str]) -> Floats:
+        """A rougher vector, which costs far less."""
+        return self.embed(texts)
+
 
 class LanguageModel(Model, Protocol):
     """Scores the answers to a prompt, or writes one."""
@@ -50,9 +54,13 @@ class LanguageModel(Model, Protocol):
     budget: int  # the longest prompt, in tokens
     writing_budget: int  # the same, with room left to write an answer
     can_write: bool
+    is_on_gpu: bool = False  # known before it is loaded
 
     def length(self, prompt: str) -> int:
         """The prompt's length in tokens."""
+
+    def lengths(self, prompts: Sequence[str]) -> list[int]:
+        return list(map(self.length, prompts))
 
     def as_given(self, prompt: str, answers: Sequence[str]) -> str:
         """The prompt with all that is added before the model sees it."""

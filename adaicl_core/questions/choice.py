@@ -13,10 +13,11 @@ from adaicl_core.estimators import Estimator
 from adaicl_core.estimators.classes import Classifier
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.estimators.protocols import Classes
-from adaicl_core.models import LanguageModel, Role
-from adaicl_core.questions.question import Prompt, Question
+from adaicl_core.models import LanguageModel
+from adaicl_core.questions.prompting import Prompt
+from adaicl_core.questions.question import Question
 from adaicl_core.text.wording import Label
-from adaicl_core.types import Answer, Example, Floats, Guess, Reading, Scores
+from adaicl_core.types import Answer, Example, Floats, Prediction, Reading, Scores
 
 # About half of a T5 prompt. It is not counted in tokens, so that no model need be loaded.
 _MOST_OPTIONS, _MOST_CHARACTERS = 40, 900
@@ -31,14 +32,14 @@ class Choice(Question, Classes):
     labels: tuple[Label, ...]
     aim: Aim = field(default=DEFAULT_AIM, kw_only=True)  # the score that suggestions serve
 
-    shares_answers = reads_passages = True
+    shares_answers = reads_passages = is_nominal = True
 
     @abstractmethod
     def classes_of(self, answer: Answer) -> Sequence[int]:
         """The options that an answer holds."""
 
     @abstractmethod
-    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Guess:
+    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Prediction:
         """The likeliest answer. `several` is the share of answers that hold several classes."""
 
     @cached_property
@@ -48,9 +49,9 @@ class Choice(Question, Classes):
         return len(self.options) > _MOST_OPTIONS or is_long
 
     @property
-    def first_reader(self) -> Role | None:
+    def has_first_prompt(self) -> bool:
         """Before there are examples, a reading of a shortlist adds nothing to the names."""
-        return None if self.is_shortlisted else Role.LANGUAGE_MODEL
+        return not self.is_shortlisted
 
     @property
     def options(self) -> tuple[Label, ...]:
@@ -85,7 +86,7 @@ class Choice(Question, Classes):
     def model_beliefs(self, scores: Scores) -> Floats:
         return np.asarray(softmax(scores.log_probs))
 
-    def model_guess(self, scores: Scores) -> Guess:
+    def model_guess(self, scores: Scores) -> Prediction:
         probabilities = self.model_beliefs(scores)
         return self.choose(probabilities, probabilities, several=1.0)
 

@@ -9,9 +9,10 @@ from rapidfuzz.distance import Indel
 
 from adaicl_core.estimators.writing import Writing, written_guess
 from adaicl_core.models import LanguageModel
-from adaicl_core.questions.question import Prompt, Question
+from adaicl_core.questions.prompting import Prompt
+from adaicl_core.questions.question import Question
 from adaicl_core.text.words import plain_words
-from adaicl_core.types import Floats, Guess, Reading, Scores
+from adaicl_core.types import Floats, Prediction, Reading, Scores
 
 _NUMBER = re.compile(r"(?:(?<!\w)-)?(?:\d+(?:,\d{3})*(?:\.\d+)?|(?<!\w)\.\d+)")
 
@@ -32,14 +33,7 @@ class FreeText(Question):
     def ask(self, model: LanguageModel, prompts: Sequence[Prompt]) -> list[Scores]:
         return model.write([prompt.text for prompt in prompts])
 
-    def pack(self, scores: Scores) -> Floats:
-        """A float32 holds any code point exactly."""
-        return np.array([*scores.log_probs, *map(ord, scores.text)], dtype=np.float32)
-
-    def unpack(self, vector: Floats) -> Scores:
-        return Scores(vector[:1], text="".join(map(chr, vector[1:].astype(int))))
-
-    def model_guess(self, scores: Scores) -> Guess:
+    def model_guess(self, scores: Scores) -> Prediction:
         return written_guess(scores)
 
     def check(self, answer: str) -> None:
@@ -59,8 +53,7 @@ class FreeText(Question):
 class Remark(FreeText):
     """Text that only people write, such as an optional comment. No model is asked for it."""
 
-    writes = takes_prompts = False
-    first_reader = None
+    writes = takes_prompts = has_first_prompt = False
 
 
 def rouge_l(guess: str, truth: str) -> float:

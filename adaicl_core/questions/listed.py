@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from adaicl_core.estimators.candidates import Candidates
-from adaicl_core.questions.question import Question, ReadingLimits
+from adaicl_core.questions.prompting import ReadingLimits
+from adaicl_core.questions.question import Question
 from adaicl_core.text.wording import Label, Wording
-from adaicl_core.types import Answer, Floats, Guess, Item, Reading, Scores
+from adaicl_core.types import Answer, Floats, Item, Prediction, Reading, Scores
 
 MOST_LISTED = 50  # options of one item that are read; each takes a prompt
 _LIMITS = ReadingLimits(pool=400, held_out=0, step=32)
@@ -31,7 +32,7 @@ class Listed(Question):
     def targets(self, answer: Answer, count: int) -> Floats: ...
 
     @abstractmethod
-    def decide(self, beliefs: Floats, spread: float) -> Guess: ...
+    def decide(self, beliefs: Floats, spread: float) -> Prediction: ...
 
     @property
     def limits(self) -> ReadingLimits:
@@ -63,14 +64,6 @@ class Listed(Question):
 
     def cache_key(self) -> list[object]:
         return [*super().cache_key(), "listed", self.field]
-
-    def pack(self, scores: Scores) -> Floats:
-        rows = np.column_stack([scores.log_probs, scores.hidden])
-        return np.concatenate([rows.shape[1:], rows.ravel()], dtype=np.float32)
-
-    def unpack(self, vector: Floats) -> Scores:
-        rows = vector[1:].reshape(-1, int(vector[0]))
-        return Scores(rows[:, 0], rows[:, 1:])
 
     def estimator(self, pool: Sequence[Reading], names: Floats) -> Candidates:
         return Candidates(pool, self)

@@ -9,7 +9,7 @@ import numpy as np
 from adaicl_core.questions.choice import Choice
 from adaicl_core.questions.metrics import ClassScore, class_scores, members, micro_f1
 from adaicl_core.text.wording import Label
-from adaicl_core.types import Floats, Guess, Indices
+from adaicl_core.types import Floats, Indices, Prediction
 
 Positions: TypeAlias = tuple[int, ...]
 
@@ -42,22 +42,22 @@ class MultiChoice(Choice):
     def answer_of(self, only_class: int) -> Positions:
         return (only_class,) if only_class < len(self.labels) else ()
 
-    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Guess:
+    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Prediction:
         """The likeliest label and those near it: the more answers hold several, the less near."""
         if beliefs.argmax() == len(self.labels):
-            return Guess((), float(probabilities[-1]))
+            return Prediction((), float(probabilities[-1]))
         best, *others = (-beliefs[:-1]).argsort()[: self.most].tolist()
         least = _ratio(several) * beliefs[best]
         chosen = sorted([best, *(label for label in others if beliefs[label] > least)])
-        return Guess(tuple(chosen), float(np.minimum(probabilities[chosen].sum(), 1)))
+        return Prediction(tuple(chosen), float(np.minimum(probabilities[chosen].sum(), 1)))
 
-    def guess_of(self, chosen: Indices, probabilities: Floats) -> Guess:
+    def guess_of(self, chosen: Indices, probabilities: Floats) -> Prediction:
         """The option "none of these" stands alone: it wins if it is the likeliest one chosen."""
         ordered, none = chosen[np.argsort(-probabilities[chosen])].tolist(), len(self.labels)
         if ordered[0] == none:
-            return Guess((), float(probabilities[none]))
+            return Prediction((), float(probabilities[none]))
         labels = sorted([label for label in ordered if label != none][: self.most])
-        return Guess(tuple(labels), float(probabilities[labels].mean()))
+        return Prediction(tuple(labels), float(probabilities[labels].mean()))
 
     def for_selection(self, beliefs: Floats, several: float) -> Floats:
         """The margin is between the last label that is suggested and the first that is not."""

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from adaicl_core.estimators.regression import Regression
 from adaicl_core.questions.question import Question
 from adaicl_core.text.wording import Label
-from adaicl_core.types import Floats, Guess, Reading, Scores
+from adaicl_core.types import Floats, Prediction, Reading, Scores
 
 _MOST_MARKS, _USUAL_MARKS = 11, 6
 _OPEN_MARKS = ("low", "medium", "high")
@@ -33,6 +33,10 @@ class Number(Question):
     @property
     def bounds(self) -> tuple[float, float] | None:
         return (self.low, self.high) if math.isfinite(self.high - self.low) else None
+
+    @property
+    def is_nominal(self) -> bool:
+        return self.step == 1 and self.high - self.low < _MOST_MARKS
 
     @property
     def options(self) -> tuple[Label, ...]:
@@ -57,11 +61,11 @@ class Number(Question):
         on_step = origin + step * round((value - origin) / step)
         return float(min(max(round(on_step, 10), self.low), self.high))
 
-    def model_guess(self, scores: Scores) -> Guess:
+    def model_guess(self, scores: Scores) -> Prediction:
         low, high = self.bounds or (0, 1)
         value = low + (high - low) * float(self.expected(scores.log_probs[None])[0])
         answer = self.rounded(value, []) if self.bounds else None
-        return Guess(answer, float(softmax(scores.log_probs).max()))
+        return Prediction(answer, float(softmax(scores.log_probs).max()))
 
     def check(self, answer: float) -> None:
         if not isinstance(answer, int | float) or not math.isfinite(answer):

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from adaicl_core.questions.listed import Listed, are_positions
 from adaicl_core.questions.metrics import micro_f1
-from adaicl_core.types import Floats, Guess
+from adaicl_core.types import Floats, Prediction
 
 Chosen: TypeAlias = tuple[int, ...]
 
@@ -30,15 +30,15 @@ class OwnChoices(Listed):
     def targets(self, answer: Chosen, count: int) -> Floats:
         return np.isin(np.arange(count), answer)[:, None].astype(float)
 
-    def decide(self, beliefs: Floats, spread: float) -> Guess:
+    def decide(self, beliefs: Floats, spread: float) -> Prediction:
         """The best option, and with several, the others that are over the line."""
         own = beliefs[:, 0]
         best, *others = np.argsort(-own, kind="stable").tolist()
         if self.most == 1:
-            return Guess((best,), float(ndtr((own[best] - own[others]) / spread).prod()))
+            return Prediction((best,), float(ndtr((own[best] - own[others]) / spread).prod()))
         chosen = [best, *(at for at in others if own[at] > 0)][: self.most]
         right = ndtr(np.where(np.isin(range(len(own)), chosen), own, -own) / spread)
-        return Guess(tuple(sorted(chosen)), float(right.min()))
+        return Prediction(tuple(sorted(chosen)), float(right.min()))
 
     def check(self, answer: Chosen) -> None:
         if not are_positions(answer):

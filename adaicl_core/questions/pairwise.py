@@ -30,9 +30,6 @@ class Pairwise(SingleChoice):
         in_order = dict(zip(self.fields, sorted(item[at] for at in self.fields), strict=True))
         return tuple(in_order.get(at, text) for at, text in enumerate(item))
 
-    def mirrored(self, scores: Scores) -> Scores:
-        return Scores(scores.log_probs[::-1], -scores.hidden, encoded=-scores.encoded)
-
     def asked_about(self, item: Item) -> list[Item]:
         first, second = (item[at] for at in self.fields)
         return [(*self._others(item), first, second), (*self._others(item), second, first)]

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from adaicl_core.questions.listed import Listed, are_positions
 from adaicl_core.questions.metrics import micro_f1
-from adaicl_core.types import Floats, Guess
+from adaicl_core.types import Floats, Prediction
 
 Ranked: TypeAlias = tuple[tuple[int, ...], ...]
 
@@ -38,17 +38,19 @@ class Ranking(Listed):
                 targets[read, 1 + bucket] = 1
         return targets
 
-    def decide(self, beliefs: Floats, spread: float) -> Guess:
+    def decide(self, beliefs: Floats, spread: float) -> Prediction:
         """The confidence is the expected share of pairs, or of buckets, that are right."""
         good, margins = beliefs[:, 0], beliefs[:, 1:]
         order = np.argsort(-good, kind="stable").tolist()
         if not self.buckets:
             gaps = abs(good[:, None] - good)[np.triu_indices(len(good), 1)]
-            return Guess((tuple(order),), float(ndtr(gaps / spread).mean()) if len(gaps) else 1.0)
+            return Prediction(
+                (tuple(order),), float(ndtr(gaps / spread).mean()) if len(gaps) else 1.0
+            )
         rest = -1 if self.default is None else self.default
         placed = np.where(margins.max(axis=1) > 0, margins.argmax(axis=1), rest)
         answer = tuple(tuple(at for at in order if placed[at] == n) for n in range(self.buckets))
-        return Guess(answer, float(ndtr(abs(margins) / spread).prod(axis=1).mean()))
+        return Prediction(answer, float(ndtr(abs(margins) / spread).prod(axis=1).mean()))
 
     def check(self, answer: Ranked) -> None:
         has_lists = isinstance(answer, tuple) and len(answer) == max(self.buckets, 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from adaicl_core.questions.choice import Choice
 from adaicl_core.questions.metrics import ClassScore, class_scores, members
-from adaicl_core.types import Floats, Guess, Indices
+from adaicl_core.types import Floats, Indices, Prediction
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class SingleChoice(Choice):
     def answer_of(self, only_class: int) -> int:
         return only_class
 
-    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Guess:
+    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Prediction:
         label = int(beliefs.argmax())
-        return Guess(label, float(probabilities[label]))
+        return Prediction(label, float(probabilities[label]))
 
-    def guess_of(self, chosen: Indices, probabilities: Floats) -> Guess:
-        return Guess(int(chosen[0]), float(probabilities[chosen[0]]))
+    def guess_of(self, chosen: Indices, probabilities: Floats) -> Prediction:
+        return Prediction(int(chosen[0]), float(probabilities[chosen[0]]))
 
     def check(self, answer: int) -> None:
         self._check_label(answer)

@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from adaicl_core.estimators.tagging import Tagging
-from adaicl_core.models import Encoder, Role
 from adaicl_core.questions.metrics import ClassScore, class_scores, members, micro_f1
 from adaicl_core.questions.question import Question
 from adaicl_core.text.wording import Label
 from adaicl_core.text.words import word_bounds
-from adaicl_core.types import Floats, Item, Reading, Scores, Span
+from adaicl_core.types import Floats, Item, Reading, Span
 
 Marked: TypeAlias = tuple[Span, ...]
 
@@ -29,24 +26,13 @@ class Spans(Question):
 
     default_question = "Which spans of the text does each option name?"
     metric = "span-f1"
-    takes_prompts = False
-    first_reader = Role.ENCODER
+    takes_prompts = has_first_prompt = False
 
     def words(self, item: Item) -> list[tuple[int, int]]:
         return word_bounds(item[self.field])[:_MOST_WORDS]
 
     def cache_key(self) -> list[object]:
         return ["words", self.field, _MOST_WORDS]
-
-    def encode(self, encoder: Encoder, items: Sequence[Item]) -> list[Scores]:
-        texts = [item[self.field] for item in items]
-        return [Scores(hidden=one) for one in encoder.encode(texts, list(map(self.words, items)))]
-
-    def pack(self, scores: Scores) -> Floats:
-        return np.concatenate([scores.hidden.shape[1:], scores.hidden.ravel()], dtype=np.float32)
-
-    def unpack(self, vector: Floats) -> Scores:
-        return Scores(hidden=vector[1:].reshape(-1, int(vector[0])))
 
     def answer_from(self, saved: Any) -> Marked:
         return tuple(Span(*span) for span in saved)

@@ -1,92 +1,106 @@
 """Accept the surest suggestions, as far as the audits bound their error rate.
 
-This is learn-then-test (Angelopoulos et al. 2021) with a fixed sequence. Thresholds on the
-confidence are tested from high to low, and the first failure ends the search. The order is set
-without the audits' answers, so all the tests together err in at most 5% of projects.
+This is learn-then-test (Angelopoulos et al. 2021) with a fixed sequence. Ever larger parts of the
+open tasks are tested by betting, and the first failure ends the search. The order is set without
+the audits' answers, so all the tests together err in at most 5% of projects.
 """
 
-from collections.abc import Sequence
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import rel_entr
 
-from adaicl_core.review.confidence import Correction
-from adaicl_core.review.estimate import Audit, Rest
-from adaicl_core.types import Floats, Guess
+from adaicl_core.questions.choice import Choice
+from adaicl_core.review.betting import audits_to_go, is_below
+from adaicl_core.review.evidence import Evidence
+from adaicl_core.types import Floats, Item, Prediction
 
-_LEVEL = 0.05
-_PARTS = 10  # of the rest by confidence; the forecast tries the surest one, two, and so on
-_MORE_AUDITS = np.unique(np.geomspace(5, 10_000, 120) // 5 * 5)
+_PARTS = np.linspace(0.25, 1, 16)  # of the tasks that may be accepted, the surest first
+# Of a class's tasks, the share that may be accepted as another class: by the model's own chances,
+# and by the audits.
+_MOST_EXPECTED_LOSS, _MOST_LOSS = 0.25, 0.5
 
 
 class Acceptance(NamedTuple):
-    """Which suggestions are wrong in at most `max_error` of cases, at 95% confidence."""
+    """How many suggestions are wrong in at most `max_error` of cases, at 95% confidence."""
 
     max_error: float
-    least_confidence: float | None  # after the correction; None if none can be accepted
+    least_confidence: float | None  # None if none can be accepted
     tasks: int = 0
     share: float = 0.0  # of the unlabelled tasks
     more_audits: int | None = None  # before any is accepted; None if audits alone will not do
 
-    def accepts(self, guess: Guess) -> bool:
-        least = self.least_confidence
-        return least is not None and guess.answer is not None and guess.confidence >= least
 
+class AcceptanceRule(NamedTuple):
+    """Which suggestions those are."""
 
-def p_value(errors: Floats, audits: Floats, max_error: float) -> Floats:
-    """The binomial chance of so few errors at the rate `max_error`. Counts need not be whole."""
-    return np.asarray(stats.beta.sf(max_error, errors + 1, np.maximum(audits - errors, 1e-9)))
+    summary: Acceptance
+    question: Choice
+    limits: Floats  # from this chance of a class that is not suggested, a text stays with people
+    left_out: frozenset[int]  # the tasks that the audits say nothing of
+    items: frozenset[Item] = frozenset()  # the accepted ones, of those that have been read
+
+    def accepts(self, task: int, guess: Prediction) -> bool:
+        least = self.summary.least_confidence
+        if least is None or guess.probabilities is None or task in self.left_out:
+            return False
+        may_be = np.flatnonzero(guess.probabilities[: len(self.limits)] >= self.limits).tolist()
+        return guess.confidence >= least and {*may_be} <= {*self.question.classes_of(guess.label)}
 
 
 def accept(
-    audits: Sequence[Audit], rest: Rest, correction: Correction, max_error: float
-) -> Acceptance:
-    """The confidences of `audits` and `rest` are those before the correction."""
-    ordered = sorted(audits, key=lambda audit: -audit.guess.confidence)
-    confidence = np.array([audit.guess.confidence for audit in ordered])
-    wrong = np.array([audit.guess.answer != audit.answer for audit in ordered])
-    weights = np.array([audit.weight for audit in ordered])
-    # The heaviest audit counts as one, which is safe even if all errors lie among its like.
-    heaviest = np.maximum.accumulate(weights)
-    count, errors, foreseen = (
-        np.cumsum(weights * part) / heaviest for part in (1, wrong, 1 - confidence)
+    evidence: Evidence, uncorrected: Floats, max_error: float, left_out: frozenset[int]
+) -> AcceptanceRule:
+    """`evidence` has the predictions as they are shown, and `uncorrected` each row's confidence."""
+    design, question, confidence = evidence.design, evidence.records.question, evidence.confidence
+    assert isinstance(question, Choice)
+    labelled = evidence.classes.surely.sum(axis=0)
+    limits, none = _limits(evidence, labelled), Acceptance(max_error, None)
+    is_safe = ((evidence.classes.chance < limits) | evidence.suggested).all(axis=1)
+    if not (
+        weights := design.rest * is_safe * ((design.boost > 0) | (not len(design.drawn)))
+    ).any():
+        return AcceptanceRule(none, question, limits, left_out)
+    steps = np.quantile(confidence, (1 - _PARTS).clip(0), weights=weights, method="inverted_cdf")
+    parts = [(least, is_safe & (confidence >= least)) for least in dict.fromkeys(steps.tolist())]
+    start = _most_promising([weights * part for _, part in parts], 1 - uncorrected, max_error)
+    wrong, tasks = ~evidence.right.surely[:, 0], evidence.class_tasks()
+    lost, most_lost = (
+        tasks * ~evidence.suggested,
+        _MOST_LOSS * (tasks.sum(axis=0).clip(0) + labelled),
     )
-    ends = np.flatnonzero(np.diff(confidence, append=-1))  # a threshold cannot split a tie
-    start = _most_promising(count[ends], foreseen[ends], max_error)
-    passes = p_value(errors[ends], count[ends], max_error)[start:] <= _LEVEL
-    if not (passed := int(np.cumprod(passes).sum())):
-        more = _more_audits(confidence, count, errors, rest, correction, max_error)
-        return Acceptance(max_error, None, more_audits=more)
-    last = ends[start + passed - 1]
-    least = confidence[last] if last < len(audits) - 1 else 0
-    tasks = rest.weights[rest.confidence >= least].sum()
-    shown = float(correction.of(np.array(least))) if least else 0.0
-    return Acceptance(max_error, shown, round(tasks), float(tasks / rest.weights.sum()))
+    found, rows = none, list[int]()
+    for least, part in parts[start:]:
+        if (part @ lost > most_lost.clip(1)).any() or not is_below(design, wrong, part, max_error):
+            break
+        count, rows = (
+            weights @ part,
+            np.flatnonzero(part & design.is_open & (design.boost > 0)).tolist(),
+        )
+        found = Acceptance(max_error, least, round(count), float(count / evidence.unlabelled))
+    if found is none and not (parts[start][1] @ lost > most_lost.clip(1)).any():
+        more = audits_to_go(design, wrong, parts[start][1], max_error, 1 - confidence)
+        if more < design.rest.sum():
+            found = none._replace(more_audits=5 * max(math.ceil(more / 5), 1))
+    return AcceptanceRule(
+        found, question, limits, left_out, frozenset(design.items[r] for r in rows)
+    )
 
 
-def _most_promising(count: Floats, foreseen: Floats, max_error: float) -> int:
-    """Where the sequence starts, by the model's own forecast. The surest few could never pass."""
-    allowed = stats.binom.ppf(_LEVEL, np.floor(count), max_error) - 1
-    chance = np.nan_to_num(stats.poisson.cdf(allowed, foreseen + 1e-9))
-    return int(np.argmax(chance * count)) if len(count) else 0
+def _limits(evidence: Evidence, labelled: Floats) -> Floats:
+    """For each class, the chance below which the texts that do not get it hold little of it."""
+    expected = evidence.design.rest[:, None] * evidence.classes.chance
+    allowed = _MOST_EXPECTED_LOSS * (expected.sum(axis=0) + labelled)
+    order = evidence.classes.chance.argsort(axis=0)
+    lost = np.take_along_axis(expected * ~evidence.suggested, order, axis=0).cumsum(axis=0)
+    chances = np.take_along_axis(evidence.classes.chance, order, axis=0)
+    return np.asarray(np.where(lost > allowed, chances, np.inf).min(axis=0))
 
 
-def _more_audits(
-    confidence: Floats,
-    count: Floats,
-    errors: Floats,
-    rest: Rest,
-    correction: Correction,
-    max_error: float,
-) -> int | None:
-    """A forecast, in which further audits are wrong as often as the corrected confidence says."""
-    more, needed = _MORE_AUDITS[rest.weights.sum() > _MORE_AUDITS], []
-    for least in rest.quantiles(_PARTS):
-        inside, above = rest.confidence >= least, int((confidence >= least).sum())
-        rate = 1 - np.average(correction.of(rest.confidence[inside]), weights=rest.weights[inside])
-        so_far, wrong = (count[above - 1], errors[above - 1]) if above else (0, 0)
-        share = rest.weights[inside].sum() / rest.weights.sum()
-        new = more * (so_far + share) / (len(confidence) + 1)
-        needed += more[p_value(wrong + rate * new, so_far + new, max_error) <= _LEVEL][:1].tolist()
-    return round(min(needed)) if needed else None
+def _most_promising(parts: list[Floats], errors: Floats, max_error: float) -> int:
+    """Where the sequence starts: the part whose test should end soonest, by the model's word."""
+    sizes = np.array([part.sum() for part in parts])
+    rates = (np.array([part @ errors for part in parts]) / sizes).clip(max=max_error)
+    speeds = sizes * (rel_entr(rates, max_error) + rel_entr(1 - rates, 1 - max_error))
+    return int(speeds.argmax())

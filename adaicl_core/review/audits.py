@@ -14,14 +14,14 @@ _EVEN_SHARE = 0.5  # of the draws, so that no audit weighs more than 2
 
 
 def is_audit_due(labels: int, labels_at_last_audit: int | None, share: float) -> bool:
-    """Evenly spaced. Labels that arrive in bulk leave no backlog of audits."""
+    """Evenly spaced. Labels that come or go in bulk leave no backlog of audits, and no gap."""
 
     def turn(count: int) -> int:
         return math.floor((count - LABELS_BEFORE_AUDITS) * share + 1e-9)
 
     if not share or labels < LABELS_BEFORE_AUDITS:
         return False
-    return labels_at_last_audit is None or turn(labels) > turn(labels_at_last_audit)
+    return labels_at_last_audit is None or turn(labels) != turn(labels_at_last_audit)
 
 
 def audit_odds(learner: Learner | None, items: Sequence[Item]) -> Floats:
@@ -38,9 +38,3 @@ def audit_odds(learner: Learner | None, items: Sequence[Item]) -> Floats:
         by_class = probabilities @ (1 / (probabilities.mean(axis=0) + 1e-9)) + 1e-9
         odds[held] = _EVEN_SHARE + (1 - _EVEN_SHARE) * by_class / by_class.mean()
     return odds
-
-
-def draw_audit(odds: Floats, rng: np.random.Generator) -> tuple[int, float]:
-    """The place of the one drawn, and its sampling weight, which is 1 in an even draw."""
-    drawn = int(rng.choice(len(odds), p=odds / odds.sum()))
-    return drawn, float(odds.mean() / odds[drawn])

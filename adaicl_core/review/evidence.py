@@ -1,64 +1,100 @@
-"""What the figures about classes are worked out from: the audits beside the unlabelled rest."""
+"""Put the predictions beside what people said, a row for each task of a design."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adaicl_core.learning.learner import Learner
 from adaicl_core.questions.choice import Choice
-from adaicl_core.review.proportions import Predicted
-from adaicl_core.types import Answer, Floats, Guess, Item
+from adaicl_core.records.records import Records
+from adaicl_core.review.design import Design
+from adaicl_core.review.totals import Marks, total
+from adaicl_core.types import NO_PREDICTION, Floats, Item, Prediction
 
 
-def rest_weights(
-    learner: Learner, tasks: Mapping[Item, int], group: Collection[Item] | None = None
-) -> dict[Item, float]:
-    """How many of the unlabelled `tasks` each item of the pool, or of a `group` in it, stands for.
+class Share(NamedTuple):
+    """One class's share of some tasks, with its 95% interval."""
 
-    Selection has not thinned out the tasks beyond the pool, so labelled items stand for those too.
-    """
-    labels, pool = learner.readings, learner.pool
-    items = pool.items if group is None else [item for item in group if item in pool]
-    usual = [item for item in items if not pool.readings[item].is_sought]
-    beyond = sum(n for item, n in tasks.items() if item not in pool and item not in labels)
-    weights = {item: float(0 if item in labels else tasks.get(item, 0)) for item in items}
-    for item in usual:
-        weights[item] += beyond / len(usual)
-    return {item: weight for item, weight in weights.items() if weight}
+    share: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """For a task with classes. No guess or probability is made with its item's own label."""
+    """No prediction is made with its item's own label."""
 
-    question: Choice
-    learner: Learner
-    guesses: Mapping[Item, Guess]
-    probabilities: Mapping[Item, Floats]
-    audits: Mapping[Item, float]  # the answered ones, with their sampling weights
+    records: Records
+    design: Design
+    guesses: Mapping[Item, Prediction]
 
-    def rest(self, weights: Mapping[Item, float]) -> Predicted:
-        return self._predicted(weights, [None] * len(weights))
+    @cached_property
+    def rows(self) -> list[Prediction]:
+        return [self.guesses.get(item, NO_PREDICTION) for item in self.design.items]
 
-    def audited(self, group: Collection[Item] | None = None) -> Predicted:
-        own = {item: one for item, one in self.audits.items() if group is None or item in group}
-        labels = self.learner.labels
-        return self._predicted(own, [labels[item] for item in own])
+    @cached_property
+    def confidence(self) -> Floats:
+        return np.array([guess.confidence for guess in self.rows])
 
-    def marks(self, answers: Collection[Answer | None]) -> NDArray[np.bool_]:
-        """(answers, labels): whether each answer holds each label."""
-        marks = np.zeros((len(answers), len(self.question.options)), dtype=bool)
-        for row, answer in zip(marks, answers, strict=True):
-            row[[] if answer is None else list(self.question.classes_of(answer))] = True
-        return marks[:, : len(self.question.labels)]
+    @cached_property
+    def is_unlabelled(self) -> NDArray[np.bool_]:
+        labels = self.records.replies.item_labels
+        return np.array([item not in labels for item in self.design.items], dtype=bool)
 
-    def _predicted(self, weights: Mapping[Item, float], given: list[Answer | None]) -> Predicted:
-        rows = np.array([self.probabilities[item] for item in weights])
-        return Predicted(
-            rows.reshape(len(weights), len(self.question.options))[:, : len(self.question.labels)],
-            self.marks([self.guesses[item].answer for item in weights]),
-            self.marks(given),
-            np.array(list(weights.values()), dtype=float),
-        )
+    @property
+    def unlabelled(self) -> int:
+        """Tasks, the skipped ones too."""
+        return int(self.is_unlabelled.sum()) + self.design.unread
+
+    @cached_property
+    def right(self) -> Marks:
+        """One column: whether the suggestion is the very answer."""
+        labels, outdated = self.records.replies.item_labels, self.records.outdated
+        pairs = zip(self.rows, self.design.items, strict=True)
+        is_same = np.array([guess.label == labels.get(item, ...) for guess, item in pairs], bool)
+        is_unclear = self.is_unlabelled | [item in outdated for item in self.design.items]
+        surely, maybe = is_same & ~is_unclear, is_same | is_unclear
+        return Marks(self.confidence[:, None], surely[:, None], maybe[:, None])
+
+    @cached_property
+    def classes(self) -> Marks:
+        """For a question with classes: a column for each."""
+        shape = len(self.rows), len(self.records.names)
+        chance = np.zeros(shape)
+        known = [row for row, guess in enumerate(self.rows) if guess.probabilities is not None]
+        if known:
+            chance[known] = np.array([self.rows[row].probabilities for row in known])[:, : shape[1]]
+        # The last column is for "none of these".
+        surely, maybe = np.zeros((2, shape[0], shape[1] + 1), dtype=bool)
+        maybe[self.design.is_open] = True
+        for row in np.flatnonzero(~self.design.is_open):
+            found = self.records.possible(int(self.design.tasks[row]))
+            surely[row, list(found.surely)] = maybe[row, list(found.maybe)] = True
+        return Marks(chance, surely[:, :-1], maybe[:, :-1])
+
+    @cached_property
+    def suggested(self) -> NDArray[np.bool_]:
+        """(rows, classes)."""
+        question = self.records.question
+        assert isinstance(question, Choice)
+        marks = np.zeros((len(self.rows), len(question.options)), dtype=bool)
+        own = ((row, one.label) for row, one in enumerate(self.rows) if one.label is not None)
+        if places := [(row, at) for row, label in own for at in question.classes_of(label)]:
+            marks[tuple(zip(*places, strict=True))] = True
+        return marks[:, : len(self.records.names)]
+
+    def class_tasks(self) -> Floats:
+        """(rows, classes), whose sum over any rows estimates those rows' unlabelled tasks."""
+        design, (chance, _, _), filled = self.design, self.classes, self.classes.filled
+        is_known = self.is_unlabelled & ~design.is_open
+        expected = design.stands_for[:, None] * chance + is_known[:, None] * filled
+        return np.asarray(expected + design.coefficients()[:, None] * (filled - chance))
+
+    def shares(self) -> dict[str, Share]:
+        """People's labels are counted, and only the rest is estimated."""
+        design, rows = self.design, len(self.rows)
+        found = total(design, self.classes, np.ones(rows, bool)).intervals(rows + design.unread)
+        return {name: Share(*one) for name, one in zip(self.records.names, found, strict=True)}

@@ -5,19 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaicl_core.review.proportions import Predicted, Z, proportions
+from adaicl_core.review.evidence import Evidence
+from adaicl_core.review.totals import Interval, Total, total
 from adaicl_core.types import Floats
 
-_DRAWS = 2000
 _HALF = 0.5
-
-
-class Interval(NamedTuple):
-    """An estimate with its 95% interval."""
-
-    estimate: float
-    low: float
-    high: float
 
 
 class ClassFigures(NamedTuple):
@@ -39,65 +31,56 @@ class ClassFigures(NamedTuple):
 
 
 class PerClass(NamedTuple):
-    """The figures of every label, in the question's order."""
+    """The figures of every class, by its name."""
 
-    classes: list[ClassFigures]
+    classes: dict[str, ClassFigures]
     macro_f1: float | None  # of the classes that have an F1
-    commonest: int
-    baseline: float  # the question's metric, if every suggestion were the commonest label
-    # Estimated tasks, with a row for each suggestion and a column for each true label. None if an
-    # answer can hold several labels.
-    confusion: list[list[int]] | None
+    commonest: str
+    baseline: float  # the question's metric, if every suggestion were the commonest class
+    # Estimated tasks, by suggestion and then by true class. None if an answer can hold several.
+    confusion: dict[str, dict[str, int]] | None
 
 
-def per_class(rest: Predicted, audits: Predicted, allows_several: bool) -> PerClass:
-    labels, rng = range(rest.probabilities.shape[1]), np.random.default_rng(0)
-    classes = [_figures(_one_class(rest, at), _one_class(audits, at), rng) for at in labels]
-    scores = [one.f1 for one in classes if one.f1 is not None]
-    overall = proportions(rest, audits).value
-    baseline = 2 * overall.max() / (1 + overall.sum()) if allows_several else overall.max()
+def per_class(evidence: Evidence, allows_several: bool) -> PerClass:
+    design, marks, suggested = evidence.design, evidence.classes, evidence.suggested
+    counted, names = evidence.is_unlabelled, evidence.records.names
+    hits, misses = (total(design, marks, counted, part) for part in (suggested, ~suggested))
+    sizes = ((design.stands_for + (counted & ~design.is_open)) @ suggested).clip(0)
+    ratio = Total(
+        hits.value / (hits.value + misses.value + 1e-9),
+        hits.lows / (hits.lows + misses.highs + 1e-9),
+        1 - misses.lows / (hits.highs + misses.lows + 1e-9),
+    )
+    precision, recall = hits.intervals(sizes), ratio.intervals(1)
+    given, is_checked = marks.surely[design.drawn].sum(axis=0), suggested[design.drawn].sum(axis=0)
+    true = hits.value + misses.value
+    f1 = 2 * hits.value / (sizes + true).clip(1e-9)
+    classes = {
+        name: ClassFigures(
+            precision[at] if sizes[at] and is_checked[at] else None,
+            recall[at] if given[at] and true[at] else None,
+            float(f1[at]) if given[at] or is_checked[at] else None,
+            int(given[at]),
+        )
+        for at, name in enumerate(names)
+    }
+    scores, shares = (
+        [c.f1 for c in classes.values() if c.f1 is not None],
+        true / evidence.unlabelled,
+    )
     return PerClass(
         classes,
         fmean(scores) if scores else None,
-        int(overall.argmax()),
-        float(baseline),
-        None if allows_several else [_confused(rest, audits, label) for label in labels],
+        names[int(shares.argmax())],
+        float(2 * shares.max() / (1 + shares.sum()) if allows_several else shares.max().clip(0, 1)),
+        None if allows_several else _confusion(evidence, sizes),
     )
 
 
-def _figures(rest: Predicted, audits: Predicted, rng: np.random.Generator) -> ClassFigures:
-    """The class's share is estimated where it is suggested, and where it is not."""
-
-    def share(is_suggested: bool) -> tuple[float, Interval]:
-        own, checked = (one.only(one.suggested[:, 0] == is_suggested) for one in (rest, audits))
-        return float(own.weights.sum()), Interval(*np.ravel(proportions(own, checked)).tolist())
-
-    (suggested, right), (others, missed) = share(True), share(False)
-    count, is_checked = int(audits.given.sum()), bool(audits.suggested.any())
-    hits, misses = suggested * right.estimate, others * missed.estimate
-    recall = None
-    if count and hits + misses:
-        drawn = suggested * _draws(right, rng)
-        ratios = (drawn + 1e-9) / (drawn + others * _draws(missed, rng) + 1e-6)
-        value, (low, high) = hits / (hits + misses), np.quantile(ratios, (0.025, 0.975)).tolist()
-        recall = Interval(value, min(low, value), max(high, value))
-    f1 = 2 * hits / (suggested + hits + misses or 1) if count or is_checked else None
-    return ClassFigures(right if suggested and is_checked else None, recall, f1, count)
-
-
-def _draws(interval: Interval, rng: np.random.Generator) -> Floats:
-    """From a normal distribution whose halves are as wide as the interval's."""
-    (middle, low, high), steps = interval, rng.standard_normal(_DRAWS) / Z
-    widths = np.where(steps > 0, high - middle, middle - low)
-    return np.asarray((middle + steps * widths).clip(0, 1))
-
-
-def _confused(rest: Predicted, audits: Predicted, label: int) -> list[int]:
-    own, checked = (one.only(one.suggested[:, label]) for one in (rest, audits))
-    shares = proportions(own, checked).value
-    return [round(tasks) for tasks in own.weights.sum() * shares / (shares.sum() or 1)]
-
-
-def _one_class(part: Predicted, label: int) -> Predicted:
-    probabilities, suggested, given, weights = part
-    return Predicted(probabilities[:, [label]], suggested[:, [label]], given[:, [label]], weights)
+def _confusion(evidence: Evidence, sizes: Floats) -> dict[str, dict[str, int]]:
+    table = (evidence.suggested.T @ evidence.class_tasks()).clip(0)
+    tasks = np.rint(table * (sizes / table.sum(axis=1).clip(1e-9))[:, None]).astype(int).tolist()
+    names = evidence.records.names
+    return {
+        name: dict(zip(names, row, strict=True)) for name, row in zip(names, tasks, strict=True)
+    }

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import hypergeom
 
-DEFAULT_RECALL_TARGET = 0.95
 _LEVEL = 0.05
 _MOST_HITS_IN_SAMPLE = 100  # longer samples cost time, and seldom decide the test
 _EARLIER_LOOKS = 10
@@ -32,6 +31,7 @@ class Screening(NamedTuple):
     hits: Sequence[bool]  # for each text that was read likeliest first, the oldest first
     found: int  # those, and the texts of the class that were labelled in any other order
     unread: int
+    undecided: int = 0  # texts that were read, and may be of the class
 
     def p_value(self, missed: int) -> float:
         """The chance of so few recent hits if `missed` texts of the class were still unread."""
@@ -45,7 +45,9 @@ class Screening(NamedTuple):
 
     def reaches(self, target: float) -> bool:
         """Whether the test rules out a recall below the target."""
-        return self.p_value(math.floor(self.found / target - self.found + 1e-9) + 1) < _LEVEL
+        return (
+            allowed := math.floor(self.found / target - self.found + 1e-9) - self.undecided
+        ) >= 0 and self.p_value(allowed + 1) < _LEVEL
 
     def recall(self, expected_missed: float) -> Recall:
         """`expected_missed` is the model's guess. It has no part in the lower bound."""

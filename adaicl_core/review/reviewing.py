@@ -1,20 +1,34 @@
 """Look at a learner as it stands: its estimate, how much it still changes, and doubtful labels."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from adaicl_core.learning.learner import Learner
+from adaicl_core.learning.correction import NO_CORRECTION, Correction
+from adaicl_core.learning.predictor import Predictor
+from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.questions.choice import Choice
-from adaicl_core.review.acceptance import Acceptance, accept
-from adaicl_core.review.confidence import NO_CORRECTION, Correction, fit_correction
-from adaicl_core.review.estimate import Audit, Estimate, Rest, estimate_accuracy, estimate_score
-from adaicl_core.review.evidence import Evidence, rest_weights
+from adaicl_core.records.records import Records
+from adaicl_core.review.acceptance import AcceptanceRule, accept
+from adaicl_core.review.audits import LEAST_AUDITS, audit_odds
+from adaicl_core.review.betting import is_below
+from adaicl_core.review.confidence import fit_correction
+from adaicl_core.review.design import Designs
+from adaicl_core.review.estimate import (
+    Audit,
+    Estimate,
+    Rest,
+    estimate_accuracy,
+    estimate_score,
+    least_at_any_look,
+    unchecked_share,
+)
+from adaicl_core.review.evidence import Evidence, Share
 from adaicl_core.review.per_class import PerClass, per_class
-from adaicl_core.types import Answer, Floats, Guess, Item, Reading
+from adaicl_core.types import Answer, Floats, Item, Prediction, Use
 
 RECENT_LABELS = 20
 _LEAST_SCORED = 5  # audits for another metric: a correlation of two is always 1 or -1
@@ -27,7 +41,7 @@ class Doubt(NamedTuple):
 
     item: Item
     label: Answer
-    guess: Guess  # what the other labels say
+    guess: Prediction  # what the other labels say
 
     def is_strong(self) -> bool:
         """The queue seeks out hard tasks, so many a right label is mildly contradicted."""
@@ -36,112 +50,143 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
-    """What the audits and the other labels say of a learner."""
+    """What the audits and the other labels say of a predictor. It is slow to work out."""
 
     labels: int
-    guesses: dict[Item, Guess]  # of the pool and the labelled items, none made with its own label
+    designs: Designs
+    evidence: Evidence  # with the correction, like every confidence here
     doubts: list[Doubt]  # the most contradicted first
-    estimate: Estimate | None  # None with too few audits, or nothing left to label
-    confidence: float | None  # the mean on the rest
-    changed: float | None  # of the rest's suggestions, by the recent labels; None if not known
-    correction: Correction = NO_CORRECTION  # already applied to the three confidences above
-    audits: Mapping[Item, Audit] = field(default_factory=dict)  # those that count
-    rest: Rest | None = None  # None with nothing left to label
-    evidence: Evidence | None = None  # None for a kind of question that has no classes
-    per_class: PerClass | None = None  # the same, and with no estimate
+    correction: Correction
+    audits: Mapping[Item, Audit]  # those that count and have a label, without the correction
+    uncorrected: Floats  # the confidence of each row of `evidence`
+    confidence: float | None = None  # the mean on the open tasks; None if there are none
+    estimate: Estimate | None = None  # None with too few audits too
+    changed: float | None = None  # of the open tasks' suggestions, by the recent labels
+    per_class: PerClass | None = None  # None with no classes or no estimate
+    shares: dict[str, Share] | None = None  # None with no classes, or open tasks and no audit
 
-    def acceptance(self, max_error: float) -> Acceptance | None:
-        """None for a kind of question that has no classes, or with nothing left to label."""
-        if not (self.evidence and self.rest):
+    @property
+    def guesses(self) -> Mapping[Item, Prediction]:
+        """Of the pool and the texts that people have seen, none made with its own label."""
+        return self.evidence.guesses
+
+    @property
+    def is_worse_than_none(self) -> bool:
+        """Whether the commonest class is clearly right more often, and recall is at chance."""
+        estimate, classes = self.estimate, self.per_class
+        if not (estimate and classes and classes.confusion and estimate.audited >= LEAST_AUDITS):
+            return False
+        measured = [one.recall.estimate for one in classes.classes.values() if one.recall]
+        return estimate.high < classes.baseline and len(measured) > 1 and sum(measured) <= 1
+
+    def meets(self, target: float) -> bool:
+        """Whether the audits show that score, however often this is asked."""
+        evidence, design = self.evidence, self.evidence.design
+        if evidence.records.question.metric != "accuracy":
+            return bool(self.estimate and least_at_any_look(self.estimate) >= target)
+        unknown = np.sum(evidence.is_unlabelled & ~design.is_open) + design.rest @ (
+            design.boost == 0
+        )
+        wrong, every = ~evidence.right.surely[:, 0], np.ones_like(design.is_open)
+        return target < 1 and is_below(design, wrong, every, 1 - target, unknown * target)
+
+    def acceptance(self, max_error: float | None) -> AcceptanceRule | None:
+        """None for a question that has no classes, or with nothing left to label."""
+        records, design = self.evidence.records, self.evidence.design
+        if not (max_error and records.names and self.evidence.unlabelled):
             return None
-        return accept(list(self.audits.values()), self.rest, self.correction, max_error)
+        left_out = frozenset(
+            [*self.designs.uncovered.tolist(), *design.tasks[~design.is_open].tolist()]
+        )
+        return accept(self.evidence, self.uncorrected, max_error, left_out)
+
+    def shares_of(self, tasks: Collection[int]) -> dict[str, Share]:
+        return replace(self.evidence, design=self.designs.of(tasks)).shares()
 
 
-def review(
-    learner: Learner,
-    audited: Collection[Item],
-    tasks: Mapping[Item, int] | None = None,
-    written: Mapping[Item, Guess] | None = None,
-) -> Review:
-    """`tasks` counts each text's unlabelled tasks, if the pool is only a sample of them.
-
-    `audited` maps each audit to its sampling weight, unless all were drawn evenly. `written` holds
-    their guesses where only the language model can make them.
-    """
-    pool, question, labels = learner.pool, learner.pool.question, learner.labels
-    guesses, probabilities, doubts = _held_out(learner)
-    guesses |= written or {}
-    drawn = audited if isinstance(audited, Mapping) else dict.fromkeys(audited, 1.0)
+def review(predictor: Predictor, records: Records, unreadable: Collection[Item] = ()) -> Review:
+    learner, question, replies = predictor.learner, records.question, records.replies
+    # A prompt for every item would take too long. The audits of a written answer get one below.
+    plain = replace(predictor, examples=0, correction=NO_CORRECTION, student=None)
+    plain = replace(plain, absent=lambda: [Role.LANGUAGE_MODEL])
+    undecided = [item for item in replies.undecided if item not in learner.pool]
+    guesses, doubts = _held_out(plain, [item for item in undecided if item not in unreadable])
+    on_open = [
+        item for item in replies.tasks.item_of.values() if item and item not in replies.left_at
+    ]
+    odds = dict(zip(on_open, audit_odds(learner, on_open).tolist(), strict=True))
     # A model that was tuned on an audit's label would pass it unfairly.
-    unseen = {item for item, reading in learner.readings.items() if not reading.is_memorised}
-    drawn = {item: weight for item, weight in drawn.items() if item in unseen}
-    audits = {item: Audit(guesses[item], labels[item], weight) for item, weight in drawn.items()}
+    seen = {item for item, one in learner.readings.items() if one.first(Use.MEMORISED).size}
+    designs = Designs(records, learner.pool, guesses, odds, {*seen, *unreadable}, unreadable)
+    drawn = {replies.tasks.item_of[one.task] or (): one.weight for one in designs.audits}
+    asked = {item: learner.readings[item] for item in drawn if item in learner.readings}
+    if question.is_generative:
+        guesses |= zip(asked, predictor.in_context(asked), strict=True)
+    audits = {item: Audit(guesses[item], replies.item_labels[item], drawn[item]) for item in asked}
     is_right_or_wrong = question.metric == "accuracy"
     correction = fit_correction(list(audits.values())) if is_right_or_wrong else NO_CORRECTION
-    evidence = None
-    if isinstance(question, Choice):
-        evidence = Evidence(question, learner, guesses, probabilities, drawn)
-
-    rest = estimate = mean = changed = classes = None
-    if weights := rest_weights(learner, dict.fromkeys(pool.items, 1) if tasks is None else tasks):
-        confidence = np.array([guesses[item].confidence for item in weights])
-        rest = Rest(confidence, np.array(list(weights.values())))
-        estimate = _estimate(learner, list(audits.values()), rest)
-        mean = float(np.average(correction.of(confidence), weights=rest.weights))
-        changed = _changed(learner, guesses)
-        if evidence and estimate:
-            several = evidence.question.allows_several
-            classes = per_class(evidence.rest(weights), evidence.audited(), several)
-    shown = {item: correction.applied(guess) for item, guess in guesses.items()}
-    doubts = [doubt._replace(guess=correction.applied(doubt.guess)) for doubt in doubts]
-    figures = estimate, mean, changed, correction, audits, rest, evidence, classes
-    return Review(len(labels), shown, doubts, *figures)
-
-
-def _estimate(learner: Learner, audits: Sequence[Audit], rest: Rest) -> Estimate | None:
-    question = learner.pool.question
-    if audits and question.metric == "accuracy":
-        return estimate_accuracy(audits, rest)
-    return estimate_score(audits, rest, question.score) if len(audits) >= _LEAST_SCORED else None
-
-
-def _held_out(learner: Learner) -> tuple[dict[Item, Guess], dict[Item, Floats], list[Doubt]]:
-    """Each item's guess and probabilities without its own label, and the labels they contradict."""
-    readings, labels, question = learner.readings, learner.labels, learner.pool.question
-    guesses, probabilities, strength = (
-        dict[Item, Guess](),
-        dict[Item, Floats](),
-        dict[Item, float](),
+    corrected = replace(plain, correction=correction).corrected
+    raw = Evidence(records, designs.of(), guesses)
+    shown = raw
+    if correction != NO_CORRECTION:
+        shown = replace(raw, guesses=dict(zip(guesses, corrected(guesses.values()), strict=True)))
+    doubts = [doubt._replace(guess=shown.guesses[doubt.item]) for doubt in doubts]
+    found = Review(
+        len(learner.readings), designs, shown, doubts, correction, audits, raw.confidence
+    )
+    if records.names and (designs.audits or not raw.design.rest.any()):
+        found = replace(found, shares=raw.shares())
+    if not (rest := raw.design.rest).any():
+        return found
+    estimate, classes = _estimate(raw, list(audits.values())), None
+    if estimate and isinstance(question, Choice):
+        classes = per_class(raw, question.allows_several)
+    return replace(
+        found,
+        confidence=float(np.average(shown.confidence, weights=rest)),
+        estimate=estimate,
+        changed=_changed(plain, guesses),
+        per_class=classes,
     )
 
-    def ask(one: Learner, asked: Mapping[Item, Reading]) -> None:
-        guesses.update(zip(asked, one.guess(asked), strict=True))
-        if (found := one.probabilities(asked)) is not None:
-            probabilities.update(zip(asked, found, strict=True))
 
-    ask(learner, learner.pool.readings)
+def _estimate(evidence: Evidence, audits: Sequence[Audit]) -> Estimate | None:
+    question = evidence.records.question
+    if question.metric == "accuracy":
+        return estimate_accuracy(evidence) if len(evidence.design.drawn) else None
+    if len(audits) < _LEAST_SCORED:
+        return None
+    rest = Rest(evidence.confidence, evidence.design.rest)
+    return estimate_score(audits, rest, question.score, unchecked_share(evidence))
+
+
+def _held_out(predictor: Predictor, more: list[Item]) -> tuple[dict[Item, Prediction], list[Doubt]]:
+    """Each item's prediction without its own label, and the labels that these contradict."""
+    learner = predictor.learner
+    readings, labels, question = learner.readings, learner.labels, learner.pool.question
+    items = [item for item in (*learner.pool.items, *more) if item not in labels]
+    guesses, strength = dict(zip(items, predictor.predict(items), strict=True)), dict[Item, float]()
     for first in range(min(len(readings), _MOST_REFITS)):
         checkpoint()
         fold = {item: readings[item] for item in list(readings)[first::_MOST_REFITS]}
-        others = learner.without(fold)
-        ask(others, fold)
-        believed = others.fit.support(list(fold.values()), [labels[item] for item in fold])
+        others = predictor.without(fold)
+        guesses.update(zip(fold, others.predict(fold, fold), strict=True))
+        believed = others.learner.fit.support(list(fold.values()), [labels[item] for item in fold])
         for row, item in enumerate(fold):
             answer, confidence = guesses[item]
             if answer is not None and (gap := 1 - question.agreement(answer, labels[item])):
                 strength[item] = gap * confidence if believed is None else 1 - float(believed[row])
     ordered = sorted(strength, key=lambda item: -strength[item])
-    doubts = [Doubt(item, labels[item], guesses[item]) for item in ordered]
-    return guesses, probabilities, doubts
+    return guesses, [Doubt(item, labels[item], guesses[item]) for item in ordered]
 
 
-def _changed(learner: Learner, guesses: Mapping[Item, Guess]) -> float | None:
-    pool, labels = learner.pool, learner.labels
-    rest = {item: reading for item, reading in pool.readings.items() if item not in labels}
+def _changed(predictor: Predictor, guesses: Mapping[Item, Prediction]) -> float | None:
+    pool, labels = predictor.learner.pool, predictor.learner.labels
+    rest = [item for item in pool.items if item not in labels]
     if len(labels) < RECENT_LABELS or not rest or not pool.question.learns_from_readings:
         return None
     checkpoint()
-    before = learner.without(list(labels)[-RECENT_LABELS:]).guess(rest)
-    pairs = ((old.answer, guesses[item].answer) for item, old in zip(rest, before, strict=True))
+    before = predictor.without(list(labels)[-RECENT_LABELS:]).predict(rest)
+    pairs = ((old.label, guesses[item].label) for item, old in zip(rest, before, strict=True))
     kept = [pool.question.agreement(old, new) for old, new in pairs if new is not None]
     return float(1 - np.mean(kept)) if kept else None

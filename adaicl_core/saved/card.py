@@ -5,8 +5,10 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from adaicl_core.learning.student import Student, why_no_student
-from adaicl_core.models import Role
+from adaicl_core.learning.student import why_no_student
+from adaicl_core.review.audits import LEAST_AUDITS
+from adaicl_core.review.results import Results
+from adaicl_core.review.totals import Interval
 from adaicl_core.saved.folder import Saved, SavedQuestion
 from adaicl_core.sources.bulk import BulkReader
 
@@ -15,19 +17,19 @@ adaicl predict THIS_FOLDER texts.csv --out labelled.csv
 ```"""
 
 
-def card(saved: Saved, readers: Sequence[BulkReader], figures: Sequence[str] = ()) -> str:
-    """`figures` are paragraphs of Markdown on how good the first question's answers are."""
+def card(saved: Saved, readers: Sequence[BulkReader], results: Results | None = None) -> str:
+    """`results` are those of the first question."""
     parts = [
         "# A saved AdaICL labeller",
         f"It was saved on {datetime.now(UTC):%Y-%m-%d}. This command labels a file with it:",
         _USE,
         texts_held(saved),
-        _needs(saved),
+        _needs(saved, readers),
     ]
     for kept, bulk in zip(saved.questions, readers, strict=True):
         parts += [f"## The question {quoted(kept.name)}", *_about(kept)]
         if kept is saved.questions[0]:
-            parts += figures or ["How often it is right was not measured."]
+            parts += _figures(results, kept.learner.pool.question.metric)
         parts.append(_speeds(kept, bulk))
     return "\n\n".join(parts) + "\n"
 
@@ -48,12 +50,15 @@ def quoted(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _needs(saved: Saved) -> str:
-    names, pools = saved.models, [one.learner.pool for one in saved.questions]
-    by_role = {Role.LANGUAGE_MODEL: names.model, Role.ENCODER: names.encoder}
-    used = {pool.question.first_reader for pool in pools if pool.uses_model}
-    needed = [f"the embedder {quoted(names.embedder)}"]
-    needed += [f"the {role} {quoted(name)}" for role, name in by_role.items() if role in used]
+def _needs(saved: Saved, readers: Sequence[BulkReader]) -> str:
+    names, pairs = saved.models, zip(saved.questions, readers, strict=True)
+    used = (
+        source
+        for kept, bulk in pairs
+        for name, source in bulk.reader.sources.items()
+        if name in kept.learner.pool.sources
+    )
+    needed = {f"the {one.role} {quoted(one.model.name)}": None for one in used if one.model}
     served = " The language model must be served at `ADAICL_MODEL_URL`." * names.is_served
     return f"It needs {' and '.join(needed)}, which read its texts in {names.precision}.{served}"
 
@@ -63,7 +68,8 @@ def _about(kept: SavedQuestion) -> list[str]:
     lines = [f"It has learnt from {len(learner.labels):,} labels."]
     if asked := question.wording.question:
         lines.append(f"It asks {quoted(asked)}.")
-    if learner.read_tuned([]) and learner.tuned and (weights := learner.tuned.weights):
+    if kept.tuned:
+        weights = kept.tuned.weights
         lines.append(
             f"It also needs {quoted(weights.base_model)}, for which the folder has weights that "
             f"were tuned on {len(weights.trained_on):,} labels."
@@ -77,9 +83,40 @@ def _about(kept: SavedQuestion) -> list[str]:
 def _speeds(kept: SavedQuestion, bulk: BulkReader) -> str:
     if reason := why_no_student(kept.learner):
         return f"`--fast` changes nothing: {reason}."
-    handover = Student(kept.learner, bulk).handover
+    student = kept.predictor(bulk).with_student().student
+    assert student
+    handover = student.handover
     return (
         f"`--fast` gives the ordinary answer for {handover.agreement:.1%} of the "
         f"saved texts, and leaves {handover.left:.0%} of them to the language model. Each text was "
         "judged by a faster model that had not learnt from it."
     )
+
+
+def _figures(results: Results | None, metric: str) -> list[str]:
+    if not results:
+        return ["How often it is right was not measured."]
+    if results.audited < LEAST_AUDITS:
+        return [f"How often it is right is not known: that takes {LEAST_AUDITS} audits."]
+    if not (estimate := results.estimate):
+        return ["How often it is right is not known: the project had no unlabelled task to judge."]
+    parts = [
+        f"On the project's unlabelled tasks, its {metric} is {_interval(Interval(*estimate[:3]))}, "
+        f"by {results.audited:,} random audits. Ranges are 95% intervals. On texts from another "
+        "source it may do worse."
+    ]
+    if (per_class := results.per_class) and per_class.macro_f1 is not None:
+        rows = [
+            f"| {quoted(name).replace('|', '&#124;')} | {_interval(one.precision)} "
+            f"| {_interval(one.recall)} | {one.audits} |"
+            for name, one in per_class.classes.items()
+        ]
+        parts += [
+            f"Macro-F1 is {per_class.macro_f1:.0%}, over the classes that the audits hold.",
+            "\n".join(["| Label | Precision | Recall | Audits |", "|---|---|---|---|", *rows]),
+        ]
+    return parts + list(map(quoted, results.cautions))
+
+
+def _interval(one: Interval | None) -> str:
+    return f"{one.estimate:.1%} ({one.low:.1%} to {one.high:.1%})" if one else "Not measured"

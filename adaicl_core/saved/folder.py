@@ -4,43 +4,42 @@ A folder holds readings and labels, not fitted weights. Fitting takes a second, 
 release can open it with a better blend.
 """
 
+import json
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors import numpy as tensors
 
-from adaicl_core.finetune.manifest import fingerprint
+from adaicl_core.learning.correction import NO_CORRECTION, Correction
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
-from adaicl_core.learning.tuned_scores import TunedScores, TunedWeights
-from adaicl_core.questions import Question
-from adaicl_core.review.confidence import NO_CORRECTION, Correction
+from adaicl_core.learning.predictor import Predictor
+from adaicl_core.saved import format_1
 from adaicl_core.saved.manifest import (
     FILE,
+    FORMAT,
     Manifest,
     ModelNames,
     QuestionEntry,
     SavedError,
+    TextEntry,
     TunedEntry,
+    array_name,
     question_fields,
     question_of,
 )
-from adaicl_core.saved.models import needed
-from adaicl_core.saved.readings import entry_of, reading_of, vectors_of
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.types import Floats, Item
-
-if TYPE_CHECKING:
-    from adaicl_core.finetune.slow_learner import SlowLearner
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.tuned import TunedSource, TunedWeights
+from adaicl_core.types import Floats, Item, Reading
 
 Files: TypeAlias = Mapping[str, bytes]  # by name
 
@@ -55,6 +54,29 @@ class SavedQuestion(NamedTuple):
     learner: Learner
     examples: int = 0  # in the k-shot reading of each text
     correction: Correction = NO_CORRECTION
+    tuned: TunedSource | None = None
+
+    @classmethod
+    def of(cls, name: str, label_names: Sequence[str], predictor: Predictor) -> "SavedQuestion":
+        """With the tuned model's opinion of every text, so that opening need not run the model."""
+        learner, tuned = (
+            predictor.learner,
+            predictor.tuned if predictor.judgement().weight else None,
+        )
+        if tuned:
+            pool = Pool(
+                learner.pool.question,
+                predictor.with_tuned(learner.pool.readings),
+                learner.pool.names,
+            )
+            readings, labels = predictor.with_tuned(learner.readings), learner.labels
+            learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
+            for item, reading in readings.items():
+                learner.teach(item, reading, labels[item])
+        return cls(name, label_names, learner, predictor.examples, predictor.correction, tuned)
+
+    def predictor(self, bulk: BulkReader) -> Predictor:
+        return Predictor(self.learner, bulk, self.examples, self.correction, self.tuned)
 
 
 @dataclass(frozen=True)
@@ -69,11 +91,10 @@ class Saved:
         vectors, files = dict[str, Floats](), {_CARD: card.encode(errors="replace")}
         entries = []
         for number, kept in enumerate(self.questions):
-            tuned = _tuned_in_use(kept.learner)
-            entries.append(_entry(kept, tuned.weights if tuned else None))
-            vectors |= _vectors(str(number), kept.learner, tuned)
-            if tuned and tuned.weights:
-                files[_TUNED] = tensors.save(tuned.weights.arrays())
+            entries.append(_entry(kept))
+            vectors |= _vectors(str(number), kept.learner)
+            if kept.tuned:
+                files[_TUNED] = tensors.save(dict(kept.tuned.weights.arrays))
         manifest = Manifest(
             version=version("adaicl-label-studio"),
             models=self.models.anywhere(),
@@ -86,8 +107,16 @@ class Saved:
     def of(cls, files: Files) -> "Saved":
         """No model is loaded."""
         try:
-            manifest = Manifest.decoded(files[FILE])
+            found = json.loads(files[FILE])
+            if found["format"] > FORMAT:
+                raise SavedError(
+                    f"it has format {found['format']}, from a newer AdaICL, and this one reads up "
+                    f"to format {FORMAT}. Upgrade AdaICL"
+                )
             vectors = tensors.load(files[_READINGS])
+            if found["format"] == 1:
+                format_1.migrate(found, vectors)
+            manifest = Manifest.model_validate(found)
             entries = enumerate(manifest.questions)
             questions = [_question(str(at), entry, vectors, files) for at, entry in entries]
         except SavedError:
@@ -126,13 +155,16 @@ def write_folder(folder: Path, files: Files) -> None:
         shutil.rmtree(beside, ignore_errors=True)
 
 
-def _tuned_in_use(learner: Learner) -> TunedScores | None:
-    """With its scores of every text that is saved, so that opening need not run the model."""
-    return learner.tuned if learner.read_tuned(learner.pool.items) else None
-
-
-def _entry(kept: SavedQuestion, tuned: TunedWeights | None) -> QuestionEntry:
+def _entry(kept: SavedQuestion) -> QuestionEntry:
     learner, question, labels = kept.learner, kept.learner.pool.question, kept.learner.labels
+    every, tuned = [*learner.pool.readings.values(), *learner.readings.values()], None
+    if kept.tuned:
+        base_model, trained_on, _ = kept.tuned.weights
+        tuned = TunedEntry(base_model=base_model, trained_on=sorted(trained_on))
+
+    def entry(item: Item, reading: Reading) -> TextEntry:
+        return TextEntry(item=item, sources=sorted(reading.sources), is_sought=reading.is_sought)
+
     return QuestionEntry(
         name=kept.name,
         label_names=list(kept.label_names),
@@ -140,61 +172,41 @@ def _entry(kept: SavedQuestion, tuned: TunedWeights | None) -> QuestionEntry:
         task=question_fields(question),
         examples=kept.examples,
         correction=kept.correction,
-        tuned=TunedEntry(base_model=tuned.base_model, trained_on=sorted(tuned.trained_on))
-        if tuned
-        else None,
-        labelled=[entry_of(item, one, labels[item]) for item, one in learner.readings.items()],
-        pool=[entry_of(item, one) for item, one in learner.pool.readings.items()],
+        tuned=tuned,
+        outputs=list({output: None for reading in every for output in reading.arrays}),
+        labelled=[
+            entry(item, one).model_copy(update={"answer": labels[item]})
+            for item, one in learner.readings.items()
+        ],
+        pool=[entry(item, one) for item, one in learner.pool.readings.items()],
     )
 
 
-def _vectors(prefix: str, learner: Learner, tuned: TunedScores | None) -> dict[str, Floats]:
+def _vectors(prefix: str, learner: Learner) -> dict[str, Floats]:
     vectors = {f"{prefix}.names": np.ascontiguousarray(learner.pool.names)}
     for part, readings in (("pool", learner.pool.readings), ("labelled", learner.readings)):
-        for row, (item, reading) in enumerate(readings.items()):
-            vectors |= vectors_of(f"{prefix}.{part}.{row}", reading)
-            if tuned and (scores := tuned.get(item)) is not None:
-                vectors[f"{prefix}.{part}.{row}.tuned"] = np.ascontiguousarray(scores)
+        for row, reading in enumerate(readings.values()):
+            for output, array in reading.arrays.items():
+                vectors[array_name(f"{prefix}.{part}.{row}", output)] = np.ascontiguousarray(array)
     return vectors
 
 
 def _question(
     prefix: str, entry: QuestionEntry, vectors: Mapping[str, Floats], files: Files
 ) -> SavedQuestion:
-    question = question_of(entry.kind, entry.task)
-    in_pool = {f"{prefix}.pool.{row}": one for row, one in enumerate(entry.pool)}
-    labelled = {f"{prefix}.labelled.{row}": one for row, one in enumerate(entry.labelled)}
-    readings = {one.item: reading_of(key, one, vectors) for key, one in in_pool.items()}
+    def reading(place: str, text: TextEntry) -> Reading:
+        names = {output: array_name(f"{prefix}.{place}", output) for output in entry.outputs}
+        arrays = {output: vectors[name] for output, name in names.items() if name in vectors}
+        return Reading(text.item, arrays, frozenset(text.sources), text.is_sought)
+
+    question, tuned = question_of(entry.kind, entry.task), None
+    readings = {one.item: reading(f"pool.{row}", one) for row, one in enumerate(entry.pool)}
     pool = Pool(question, readings, vectors[f"{prefix}.names"])
     learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
-    for key, one in labelled.items():
-        learner.teach(one.item, reading_of(key, one, vectors), question.answer_from(one.answer))
+    for row, one in enumerate(entry.labelled):
+        learner.teach(one.item, reading(f"labelled.{row}", one), question.answer_from(one.answer))
     if entry.tuned:
-        scored = ((one.item, f"{key}.tuned") for key, one in (in_pool | labelled).items())
-        scores = {item: vectors[key] for item, key in scored if key in vectors}
-        arrays = partial(tensors.load, files[_TUNED])
-        weights = TunedWeights(entry.tuned.base_model, frozenset(entry.tuned.trained_on), arrays)
-        learner = learner.with_tuned(_tuned(question, weights, scores))
-    return SavedQuestion(entry.name, entry.label_names, learner, entry.examples, entry.correction)
-
-
-def _tuned(question: Question, weights: TunedWeights, scores: Mapping[Item, Floats]) -> TunedScores:
-    model: Callable[[], SlowLearner] = cache(partial(_slow_learner, question, weights))
-    return TunedScores(
-        lambda items: model().log_probs(items),
-        lambda item: fingerprint(item) in weights.trained_on,
-        weights,
-        scores,
-    )
-
-
-def _slow_learner(question: Question, weights: TunedWeights) -> "SlowLearner":
-    import torch  # takes seconds to import
-
-    from adaicl_core.finetune.slow_learner import SlowLearner
-
-    with needed("model", weights.base_model):
-        model = SlowLearner(weights.base_model, question)
-        tuned = {name: torch.tensor(one) for name, one in weights.arrays().items()}
-        model.model.load_state_dict(tuned, strict=False)
-    return model
+        seen, arrays = frozenset(entry.tuned.trained_on), tensors.load(files[_TUNED])
+        tuned = TunedSource(question, TunedWeights(entry.tuned.base_model, seen, arrays))
+    kept = entry.examples, entry.correction, tuned
+    return SavedQuestion(entry.name, entry.label_names, learner, *kept)

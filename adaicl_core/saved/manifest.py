@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from adaicl_core.learning.correction import Correction
 from adaicl_core.models.protocols import Precision
 from adaicl_core.questions import Question
-from adaicl_core.review.confidence import Correction
-from adaicl_core.types import Item
+from adaicl_core.types import Item, Output
 
-FILE, FORMAT = "labeller.json", 1
+FILE, FORMAT = "labeller.json", 2
 
 
 class SavedError(ValueError):
@@ -41,12 +41,8 @@ class TextEntry(BaseModel):
     """A reading, less its vectors."""
 
     item: Item
-    is_scored: bool
-    written: str = ""
-    likeness: float = 0.0
+    sources: list[str]
     is_sought: bool = False
-    is_memorised: bool = False
-    is_outdated: bool = False
     answer: Any = None  # of a labelled text
 
 
@@ -67,6 +63,7 @@ class QuestionEntry(BaseModel):
     examples: int
     correction: Correction
     tuned: TunedEntry | None
+    outputs: list[Output]  # that a text may have an array of
     labelled: list[TextEntry]  # oldest first
     pool: list[TextEntry]
 
@@ -84,15 +81,9 @@ class Manifest(BaseModel):
         text = json.dumps(self.model_dump(), ensure_ascii=False)
         return text.encode(errors="backslashreplace")
 
-    @classmethod
-    def decoded(cls, content: bytes) -> "Manifest":
-        found = json.loads(content)
-        if found["format"] > FORMAT:
-            raise SavedError(
-                f"it has format {found['format']}, from a newer AdaICL, and this one reads up to "
-                f"format {FORMAT}. Upgrade AdaICL"
-            )
-        return cls.model_validate(found)
+
+def array_name(prefix: str, output: Output) -> str:
+    return f"{prefix}.{output.source}.{output.name}"
 
 
 def question_fields(question: Question) -> dict[str, Any]:

@@ -5,15 +5,17 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from adaicl_core.learning.learner import Learner
-from adaicl_core.models import Role
+from adaicl_core.learning.predictor import Predictor
 from adaicl_core.models.protocols import Precision
+from adaicl_core.progress import Progress, silent
+from adaicl_core.saved.folder import SavedQuestion
 from adaicl_core.saved.manifest import FILE, SavedError
+from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.reader import Reader
-from adaicl_core.types import Floats, Reading
+from adaicl_core.types import Floats, Use
 
 _LEAST_COSINE = 0.9  # another precision stays above it, and another model falls far below
-_PROBE = "?"
+_COMPARED = Use.EMBEDDING, Use.VIEW
 
 
 def precision_here(saved: Precision) -> Precision:
@@ -38,34 +40,30 @@ def needed(role: str, name: str) -> Iterator[None]:
         ) from error
 
 
-def load_models(reader: Reader, learner: Learner, loaded: set[Role]) -> None:
-    """Load those that the learner's suggestions need, and add them to `loaded`."""
-    pool = learner.pool
-    later = pool.question.first_reader if pool.uses_model else None
-    for role in filter(None, (Role.EMBEDDER, later)):
-        if role not in loaded:
-            with needed(role, reader.models[role].name):
-                reader.models[role].load()
-            loaded.add(role)
+def opened(kept: SavedQuestion, reader: Reader, progress: Progress = silent) -> Predictor:
+    """With the models that its predictions need loaded."""
+    pool = kept.learner.pool
+    if kept.tuned:
+        reader = reader.with_source(kept.tuned)
+        with needed("model", kept.tuned.weights.base_model):
+            kept.tuned.load()
+    if unknown := pool.sources - reader.sources.keys():
+        raise SavedError(f"it has a source, '{min(unknown)}', that this AdaICL does not know")
     then = pool.readings[pool.items[0]]
-    (now,) = reader.read(pool.items[:1]) if later else reader.embed(pool.items[:1])
-    views = {Role.EMBEDDER: _embedding} | ({later: _states} if later else {})
-    for role, view in views.items():
-        if not _are_alike(view(then), view(now)):
-            name = reader.models[role].name
-            raise SavedError(f"the {role} '{name}' is not the one that it was saved with")
-    if learner.tuned:
-        learner.tuned.copy().read([(_PROBE,) * len(pool.question.wording.fields)])
+    for name, source in reader.sources.items():
+        if source.model and name in pool.sources:
+            with needed(source.role, source.model.name):
+                source.model.load()
+            (now,) = reader.read([then.item], [name])
+            views = (one for one in then.only(now.sources).arrays if one.use in _COMPARED)
+            if not all(_are_alike(then.arrays[one], now.arrays.get(one)) for one in views):
+                raise SavedError(
+                    f"the {source.role} '{source.model.name}' is not the one that it was saved with"
+                )
+    return kept.predictor(BulkReader(reader, progress))
 
 
-def _embedding(reading: Reading) -> Floats:
-    return reading.embedding
-
-
-def _states(reading: Reading) -> Floats:
-    return reading.scores.hidden.ravel() if reading.scores else np.empty(0)
-
-
-def _are_alike(one: Floats, other: Floats) -> bool:
-    least = _LEAST_COSINE * np.linalg.norm(one) * np.linalg.norm(other)
-    return one.shape == other.shape and bool(one @ other >= least)
+def _are_alike(one: Floats, other: Floats | None) -> bool:
+    if other is None or one.shape != other.shape:
+        return False
+    return bool(np.vdot(one, other) >= _LEAST_COSINE * np.linalg.norm(one) * np.linalg.norm(other))

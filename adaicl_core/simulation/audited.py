@@ -1,13 +1,14 @@
-"""What the audits of a simulation say of the unlabelled rest, beside the truth."""
+"""What the results of a simulation say of the unlabelled rest, beside the truth."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from adaicl_core.review import Review
-from adaicl_core.review.evidence import Evidence
-from adaicl_core.review.shares import shares
+import numpy as np
+
+from adaicl_core.questions.choice import Choice
+from adaicl_core.review.evidence import Share
 from adaicl_core.simulation.plan import Rows
+from adaicl_core.study import Study
 
 
 class Accepted(NamedTuple):
@@ -18,43 +19,55 @@ class Accepted(NamedTuple):
     more_audits: int | None
 
 
-def accepted(found: Review, rest: Rows, max_error: float) -> Accepted:
-    rule = found.acceptance(max_error)
-    guessed = ((found.guesses[item], answer) for item, answer in rest.examples())
-    wrong = [guess.answer != answer for guess, answer in guessed if rule and rule.accepts(guess)]
+def unlabelled(study: Study, pool: Rows) -> Rows:
+    labels = study.replies.item_labels
+    return pool.only([row for row, item in pool.items.items() if item not in labels])
+
+
+def accepted(study: Study, pool: Rows) -> Accepted:
+    rule, rest = study.rule, unlabelled(study, pool)
+    if not (rule and study.predictor):
+        return Accepted(0.0, 0.0, None)
+    guessed = zip(rest.items, study.predictor.predict(rest.items.values()), strict=True)
+    wrong = [guess.label != rest.labels[row] for row, guess in guessed if rule.accepts(row, guess)]
     share, error = len(wrong) / max(len(rest.items), 1), sum(wrong) / max(len(wrong), 1)
-    return Accepted(share, error, rule.more_audits if rule else None)
+    return Accepted(share, error, rule.summary.more_audits)
 
 
-def class_figures(found: Review, pool: Rows, rest: Rows, names: Sequence[str]) -> dict[str, Any]:
-    """Each class's share, precision and recall, as the report has them."""
-    if not ((evidence := found.evidence) and found.per_class):
-        return {}
-    question, groups = evidence.question, defaultdict[str, list[int]](list)
+def figures(study: Study, pool: Rows) -> dict[str, Any] | None:
+    """The estimate and each class's figures as the report has them, each with its `truth`."""
+    results, rest, question = study.results(), unlabelled(study, pool), study.records.question
+    if not (results.estimate and results.advice and study.predictor and study.review):
+        return None
+    guessed = [guess.label for guess in study.predictor.predict(rest.items.values())]
+    truth, groups = list(rest.labels.values()), defaultdict[str, list[int]](list)
+    found = results.estimate._asdict() | {"truth": question.score(guessed, truth)}
+    found["advice"] = results.advice._asdict()
+    if not (results.per_class and results.shares):
+        return found
     for row, group in pool.groups.items():
         groups[group].append(row)
-    guessed = [found.guesses[item].answer for item in rest.items.values()]
-    true, classes = question.class_scores(guessed, list(rest.labels.values())), {}
-    for name, own, one in zip(names, question.answers, found.per_class.classes, strict=False):
-        score = true.get(own)
+    true, classes = question.class_scores(guessed, truth), {}
+    for (name, one), own in zip(results.per_class.classes.items(), question.answers, strict=False):
         classes[name] = {"audits": one.audits} | {
-            key: interval and interval._asdict() | {"truth": getattr(score, key, 0.0)}
+            key: interval and interval._asdict() | {"truth": getattr(true.get(own), key, 0.0)}
             for key, interval in (("precision", one.precision), ("recall", one.recall))
         }
-    return {
-        "shares": _shares(evidence, pool, rest, names),
+    return found | {
+        "shares": _with_truth(study, results.shares, pool),
         "shares_by": {
-            group: _shares(evidence, pool.only(groups[group]), rest, names)
-            for group in sorted(groups)
+            group: _with_truth(study, study.review.shares_of(rows), pool.only(rows))
+            for group, rows in sorted(groups.items())
         },
         "classes": classes,
-        "macro_f1": found.per_class.macro_f1,
-        "baseline": found.per_class.baseline,
+        "macro_f1": results.per_class.macro_f1,
+        "baseline": results.per_class.baseline,
     }
 
 
-def _shares(evidence: Evidence, rows: Rows, rest: Rows, names: Sequence[str]) -> dict[str, Any]:
-    tasks = [(item, None if n in rest.items else rows.labels[n]) for n, item in rows.items.items()]
-    truth = evidence.marks(rows.labels.values()).mean(axis=0).tolist()
-    parts = zip(names, shares(evidence, tasks), truth, strict=False)
-    return {name: share._asdict() | {"truth": true} for name, share, true in parts}
+def _with_truth(study: Study, shares: dict[str, Share], rows: Rows) -> dict[str, Any]:
+    question = study.records.question
+    assert isinstance(question, Choice)
+    truth = np.mean(question.shares(list(rows.labels.values())) > 0, axis=0).tolist()
+    parts = zip(shares.items(), truth, strict=False)
+    return {name: share._asdict() | {"truth": true} for (name, share), true in parts}

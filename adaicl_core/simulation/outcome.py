@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaicl_core.questions.metrics import ClassScore, macro_f1
-from adaicl_core.review import Estimate
 from adaicl_core.simulation.audited import Accepted
 from adaicl_core.simulation.search import Found
 from adaicl_core.types import Floats
@@ -66,10 +65,8 @@ class Run:
     picked: list[int]  # row numbers, in the order chosen
     scored: dict[int, Scored]  # by the number of labels
     audited: list[int]  # those of `picked` that were drawn at random
-    # At the budget: what the audits say of the unlabelled rest, and its true score.
-    estimated: tuple[Estimate | None, float] | None
+    estimate: dict[str, Any] | None = None  # what the audits say at the budget, and the truth
     tuning: Tuning | None = None  # at the budget, if a model was tuned by then
-    figures: dict[str, Any] = field(default_factory=dict)  # that go with the estimate
     audit_weights: list[float] = field(default_factory=list)
     found: Found | None = None
     accepted: Accepted | None = None
@@ -103,11 +100,7 @@ class Outcome:
             "audited": [run.audited for run in self.runs],
             "tuning": [run.tuning._asdict() for run in self.runs if run.tuning],
             "audit_weights": [run.audit_weights for run in self.runs],
-            "estimates": [
-                estimate._asdict() | {"truth": run.estimated[1]} | run.figures
-                for run in self.runs
-                if run.estimated and (estimate := run.estimated[0])
-            ],
+            "estimates": [run.estimate for run in self.runs if run.estimate],
             "find": [run.found._asdict() for run in self.runs if run.found],
             "accepted": [run.accepted._asdict() for run in self.runs if run.accepted],
         }

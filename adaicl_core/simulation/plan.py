@@ -9,8 +9,7 @@ import numpy as np
 from adaicl_core.finetune.rounds import why_not
 from adaicl_core.questions import Question
 from adaicl_core.questions.choice import Choice
-from adaicl_core.review.advice import DEFAULT_TARGET
-from adaicl_core.review.recall import DEFAULT_RECALL_TARGET
+from adaicl_core.records.goal import DEFAULT_RECALL_TARGET, DEFAULT_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 from adaicl_core.types import Answer, Example, Item
 

@@ -1,7 +1,6 @@
-"""Label a pool as an annotator would, and score the learner along the way."""
+"""Label a pool as an annotator would, and score the study's predictor along the way."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,19 +8,22 @@ import numpy as np
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
 from adaicl_core.learning.predictor import Predictor
-from adaicl_core.review import advise, is_audit_due, review
-from adaicl_core.review.audits import audit_odds, draw_audit
-from adaicl_core.simulation.audited import accepted, class_figures
+from adaicl_core.questions.choice import Choice
+from adaicl_core.records.goal import Goal
+from adaicl_core.records.records import Records
+from adaicl_core.records.replies import Replies
+from adaicl_core.records.tasks import Tasks
+from adaicl_core.simulation.audited import accepted, figures
 from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
-from adaicl_core.simulation.search import search
+from adaicl_core.simulation.search import SearchTally, batch_size
 from adaicl_core.simulation.tuning import Rounds
 from adaicl_core.sources.bulk import BulkReader
-from adaicl_core.types import Example, Floats, Guess, Item, Reading
+from adaicl_core.study import Study
+from adaicl_core.types import Example, Floats, Item, Prediction, Reading
 
 _MOST_PSEUDO_LABELS = 1000  # they are fitted again at every point of the curve
-
-Predict = Callable[[Learner, Mapping[Item, Reading]], list[Guess]]
+_LABELS_A_REVIEW = 10  # while accepted tasks leave the queue; the server's reviews lag too
 
 
 def simulate(plan: Plan, pools: Sequence[Rows], test: Rows | None, bulk: BulkReader) -> Outcome:
@@ -30,101 +32,97 @@ def simulate(plan: Plan, pools: Sequence[Rows], test: Rows | None, bulk: BulkRea
         plan.check(bulk.reader.question, pool, has_test=test is not None)
     every_set = [*pools, test] if test else pools
     items = (item for rows in every_set for item in rows.items.values())
-    readings = bulk.read_pool(items, embed_only=plan.predictor == "icl")
+    readings = (
+        bulk.read(items, bulk.reader.quick) if plan.predictor == "icl" else bulk.read_pool(items)
+    )
     runs = []
     for number, pool in enumerate(bulk.progress(pools, plan.strategy)):
         options = plan.options.model_copy(update={"seed": plan.options.seed + number})
-        runs.append(_run(replace(plan, options=options), pool, test, readings, bulk))
+        own = replace(plan, options=options)
+        runs.append(_run(own, begin(own, pool, readings, bulk), pool, test))
     name = plan.strategy if plan.find is None else "find"
     return Outcome(name, bulk.reader.question.metric, runs)
 
 
-def _run(
-    plan: Plan, pool: Rows, test: Rows | None, readings: dict[Item, Reading], bulk: BulkReader
-) -> Run:
-    row_of = {item: row for row, item in reversed(pool.items.items())}
-    own = {item: readings[item] for item in pool.items.values()}
-    in_context = plan.predictor == "icl"
-
-    def predict(learner: Learner, asked: Mapping[Item, Reading]) -> list[Guess]:
-        if in_context:
-            return bulk.in_context(learner, asked, plan.examples)
-        return Predictor(learner, bulk).predict(list(asked), plan.examples, asked)
-
+def begin(plan: Plan, pool: Rows, readings: Mapping[Item, Reading], bulk: BulkReader) -> Study:
+    """The study before any label. Its tasks are the pool's rows."""
+    question, own = bulk.reader.question, {item: readings[item] for item in pool.items.values()}
+    classes = question.answers[: len(question.labels)] if isinstance(question, Choice) else ()
+    names, goal = plan.names or classes, Goal("label", None, plan.recall_target, plan.max_error)
     learner = Learner(
-        Pool(bulk.reader.question, own, bulk.reader.embed_labels()),
+        Pool(question, own, bulk.reader.prompter.names),
         SIMULATED_STRATEGIES[plan.strategy],
         plan.options,
-        _remembered(bulk, own, plan.examples) if in_context else None,
+        _remembered(bulk, own, plan.examples) if plan.predictor == "icl" else None,
     )
+    return Study(
+        Records(question, names, Replies(Tasks(pool.items))),
+        bulk,
+        plan.strategy,
+        plan.audit_share,
+        plan.examples,
+        goal=goal if plan.find is None else goal._replace(job="find", find=names[plan.find]),
+        target=plan.target,
+        readings=readings,
+    ).with_learner(learner)
 
-    def rest() -> Rows:
-        picked = {row_of[item] for item in learner.labels}
-        return pool.only([row for row in pool.items if row not in picked])
 
-    read, found = ([], None) if plan.find is None else search(plan, learner, pool)
-    scored, audited, rounds = {}, dict[Item, float](), Rounds(plan, bulk.progress)
-    for labels in _label(plan, learner, pool, read, audited, bulk):
-        rounds.follow(learner.labels, audited)
+def labelling(study: Study, pool: Rows, seed: int) -> Iterator[Study]:
+    """The study after each answer, until no task is left."""
+    rng, waiting = np.random.default_rng([seed, 2]), list[int]()
+    while True:
+        if study.is_audit_due():
+            study = study.with_servings(study.draw_audit(rng))
+        # Accepted tasks come last.
+        waiting = waiting or study.next_tasks(batch_size(study))
+        if not (waiting := waiting or replace(study, rule=None).next_tasks(1)):
+            return
+        task = waiting.pop(0)
+        study = study.served(task).answered(task, pool.labels[task])
+        if study.goal.error_in_force and not len(study.replies.every) % _LABELS_A_REVIEW:
+            study = study.reviewed()
+        yield study
+
+
+def _run(plan: Plan, study: Study, pool: Rows, test: Rows | None) -> Run:
+    rounds, last = Rounds(plan, study.bulk.progress), study
+    search = SearchTally(study, pool) if study.goal.find else None
+    scored, steps = {}, labelling(study, pool, plan.options.seed)
+    for labels in study.bulk.progress(range(plan.budget + 1), "Labelling"):
+        if labels:
+            study = last = next(steps)
+            rounds.follow(study)
+            if search:
+                search.follow(study)
         if labels in plan.checkpoints:
-            pseudo = plan.strategy == PSEUDO_LABEL
-            judged = _with_pseudo_labels(learner, own, predict) if pseudo else rounds.tuned(learner)
-            scored[labels] = _score(judged, test or rest(), readings, predict)
-    learner = rounds.tuned(learner)
-    picks, audits = (
-        [row_of[item] for item in items] for items in (read or learner.labels, audited)
-    )
-    run = Run(picks, scored, audits, None, rounds.outcome(learner), found=found)
-    run = replace(run, audit_weights=list(audited.values()))
-    if in_context or learner.pool.question.is_generative or not (audited or plan.max_error):
-        return run
-    return _reviewed(plan, run, learner, audited, pool, rest())
-
-
-def _reviewed(
-    plan: Plan, run: Run, learner: Learner, audited: dict[Item, float], pool: Rows, rest: Rows
-) -> Run:
-    """The run with what the audits say at the budget."""
-    if not rest.items:
-        return run
-    if learner.tuned:
-        learner.tuned.read(learner.pool.items)
-    truth = _score(learner, rest, learner.pool.readings, Learner.guess).score
-    found, last = review(learner, audited, Counter(rest.items.values())), run.scored[plan.budget]
-    names = plan.names or learner.pool.question.answers
-    advice = advise(found, plan.target, names=names)._asdict()
-    corrected = replace(last, confidence=found.correction.of(last.confidence))
-    return replace(
-        run,
-        scored=run.scored | {plan.budget: corrected},
-        estimated=(found.estimate, truth),
-        figures={"advice": advice} | class_figures(found, pool, rest, names),
-        accepted=accepted(found, rest, plan.max_error) if plan.max_error else None,
+            study = rounds.tuned(study)
+            is_reviewed = labels == plan.budget and _has_figures(plan, study)
+            study = study.reviewed() if is_reviewed else study
+            rest = pool.only([row for row in pool.items if row not in study.replies.closed])
+            scored[labels] = _score(plan, study, test or rest)
+    while search and not search.is_done:
+        search.follow(last := next(steps))
+    audits, predictor = study.records.audits, _predictor(study)
+    return Run(
+        picked=[reply.task for reply in last.replies.every],
+        scored=scored,
+        audited=list(audits),
+        estimate=figures(study, pool),
+        tuning=rounds.outcome(predictor),
+        audit_weights=[audit.weight for audit in audits.values()],
+        found=search.outcome() if search else None,
+        accepted=accepted(study, pool) if study.rule else None,
     )
 
 
-def _label(
-    plan: Plan,
-    learner: Learner,
-    pool: Rows,
-    order: Sequence[Item],
-    audited: dict[Item, float],
-    bulk: BulkReader,
-) -> Iterator[int]:
-    """Yield the number of labels, from none to the budget. An `order` replaces the strategy's."""
-    row_of = {item: row for row, item in reversed(pool.items.items())}
-    rng, last_audit = np.random.default_rng([plan.options.seed, 2]), None
-    yield 0
-    for labels in bulk.progress(range(plan.budget), "Labelling"):
-        if is_audit_due(labels, last_audit, plan.audit_share):
-            unlabelled = [item for item in pool.items.values() if item not in learner.readings]
-            drawn, weight = draw_audit(audit_odds(learner, unlabelled), rng)
-            item, last_audit = unlabelled[drawn], labels
-            audited[item] = weight
-        else:
-            (item,) = order[labels : labels + 1] or learner.rank(1)
-        learner.teach(item, learner.pool.readings[item], pool.labels[row_of[item]])
-        yield labels + 1
+def _has_figures(plan: Plan, study: Study) -> bool:
+    is_blend = plan.predictor != "icl" and not study.records.question.is_generative
+    return is_blend and bool(study.records.audits or plan.max_error)
+
+
+def _predictor(study: Study) -> Predictor:
+    assert study.predictor
+    return study.predictor
 
 
 def _remembered(
@@ -136,33 +134,40 @@ def _remembered(
     def beliefs(learner: Learner) -> Floats:
         examples = tuple(Example(*pair) for pair in learner.labels.items())
         if examples not in known:
-            found = bulk.k_shot(learner, pool, shots)
-            known[examples] = np.stack([bulk.reader.question.model_beliefs(one) for one in found])
+            found, question = Predictor(learner, bulk, shots).k_shot(pool), bulk.reader.question
+            known[examples] = np.stack([question.model_beliefs(found[item]) for item in pool])
         return known[examples]
 
     return beliefs
 
 
-def _with_pseudo_labels(
-    learner: Learner, pool: Mapping[Item, Reading], predict: Predict
-) -> Learner:
-    """A learner that also takes its own predictions on the rest of the pool for labels."""
-    taught, twin = learner.labels, learner.copy()
-    guesses = dict(zip(pool, predict(learner, pool), strict=True))
-    guessed = [item for item in pool if item not in taught and guesses[item].answer is not None]
+def _predict(
+    plan: Plan, predictor: Predictor, items: Iterable[Item], readings: Mapping[Item, Reading]
+) -> dict[Item, Prediction]:
+    asked = {item: readings[item] for item in items}
+    found = (
+        predictor.in_context(asked) if plan.predictor == "icl" else predictor.predict(asked, asked)
+    )
+    return dict(zip(asked, found, strict=True))
+
+
+def _with_pseudo_labels(plan: Plan, predictor: Predictor) -> Predictor:
+    """One that also takes its own predictions on the rest of the pool for labels."""
+    twin, pool = predictor.learner.copy(), predictor.learner.pool.readings
+    guesses = _predict(plan, predictor, pool, pool)
+    guessed = [i for i in pool if i not in twin.readings and guesses[i].label is not None]
     for item in sorted(guessed, key=lambda item: -guesses[item].confidence)[:_MOST_PSEUDO_LABELS]:
-        twin.teach(item, pool[item], guesses[item].answer)
-    return twin
+        twin.teach(item, pool[item], guesses[item].label)
+    return replace(predictor, learner=twin)
 
 
-def _score(
-    learner: Learner, rows: Rows, readings: Mapping[Item, Reading], predict: Predict
-) -> Scored:
-    asked = {item: readings[item] for item in rows.items.values()}
-    guess_of = dict(zip(asked, predict(learner, asked), strict=True))
+def _score(plan: Plan, study: Study, rows: Rows) -> Scored:
+    predictor, question = _predictor(study), study.records.question
+    if plan.strategy == PSEUDO_LABEL:
+        predictor = _with_pseudo_labels(plan, predictor)
+    guess_of = _predict(plan, predictor, rows.items.values(), study.readings)
     answers, confidence = zip(*(guess_of[item] for item in rows.items.values()), strict=True)
     truth = [rows.labels[row] for row in rows.items]
     right = np.array([guess == answer for guess, answer in zip(answers, truth, strict=True)])
-    question = learner.pool.question
     scores = question.score(answers, truth), question.class_scores(answers, truth)
     return Scored(np.array(confidence), right, *scores)

@@ -3,11 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
-from adaicl_core.learning.learner import Learner
 from adaicl_core.questions.choice import Choice
-from adaicl_core.review.recall import Screening
-from adaicl_core.simulation.plan import Plan, Rows
-from adaicl_core.types import Item
+from adaicl_core.review.search import screening
+from adaicl_core.simulation.plan import Rows
+from adaicl_core.study import Study
 
 _MOST = 0.95  # the share of the class that `read_for_95` is about
 _GROWTH = 10  # the server fits after every label; a simulation waits for a further tenth
@@ -21,31 +20,36 @@ class Found(NamedTuple):
     recall_at_stop: float
 
 
-def search(plan: Plan, learner: Learner, pool: Rows) -> tuple[list[Item], Found]:
-    """The items read, until the stop, 95% of the class and the budget have all been reached.
+class SearchTally:
+    """Follows a search, with the truth at hand. A text is read once, and its copies with it."""
 
-    A text is read once, and its copies are found with it. `learner` is left as it is.
-    """
-    question, learner, label, target = (
-        learner.pool.question,
-        learner.copy(),
-        plan.find,
-        plan.recall_target,
-    )
-    assert isinstance(question, Choice)
-    assert label is not None
-    answers = {item: pool.labels[row] for row, item in reversed(pool.items.items())}
-    rows = Counter(item for item, answer in pool.examples() if label in question.classes_of(answer))
-    read, hits, found, total = list[Item](), list[bool](), [0], rows.total()
-    stop = None
-    while not stop or found[-1] < _MOST * total or len(read) < plan.budget:
-        for item in learner.likeliest(label, max(1, len(read) // _GROWTH)):
-            learner.teach(item, learner.pool.readings[item], answers[item])
-            read.append(item)
-            hits.append(item in rows)
-            found.append(found[-1] + rows[item])
-            if not stop and Screening(hits, sum(hits), len(answers) - len(read)).reaches(target):
-                stop = len(read)
-    most = next(count for count, so_far in enumerate(found) if so_far >= _MOST * total)
-    size = len(pool.items)
-    return read, Found(most / size, stop / size, found[stop] / total)
+    def __init__(self, study: Study, pool: Rows) -> None:
+        question, self._size = study.records.question, len(pool.items)
+        assert isinstance(question, Choice)
+        assert study.goal.find
+        label, self._name = study.records.names.index(study.goal.find), study.goal.find
+        self._rows = Counter(i for i, one in pool.examples() if label in question.classes_of(one))
+        self._found, self._stop = [0], 0
+
+    def follow(self, study: Study) -> None:
+        """To be called after each label."""
+        item = study.tasks.item_of[study.replies.every[-1].task] or ()
+        self._found.append(self._found[-1] + self._rows[item])
+        if not self._stop and screening(study.records, self._name).reaches(
+            study.goal.recall_target
+        ):
+            self._stop = len(self._found) - 1
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self._stop) and self._found[-1] >= _MOST * self._rows.total()
+
+    def outcome(self) -> Found:
+        total = self._rows.total()
+        most = next(count for count, so_far in enumerate(self._found) if so_far >= _MOST * total)
+        return Found(most / self._size, self._stop / self._size, self._found[self._stop] / total)
+
+
+def batch_size(study: Study) -> int:
+    """How many tasks are taken from one ranking."""
+    return max(1, len(study.replies.every) // _GROWTH) if study.goal.find else 1

@@ -1,12 +1,13 @@
 """Read many items in one go, for callers that can wait."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from adaicl_core.learning.learner import Learner
 from adaicl_core.progress import Progress, silent
+from adaicl_core.questions.prompting import Prompt
 from adaicl_core.sources.reader import Reader
-from adaicl_core.types import Guess, Item, Reading, Scores
+from adaicl_core.types import Item, Reading, Scores
 
 # Readings are saved after each step, so an interrupted run loses little. A GPU's is two batches.
 _CPU_STEP_CHARACTERS, _GPU_STEP_CHARACTERS = 30_000, 260_000
@@ -26,43 +27,36 @@ class BulkReader:
         self.reader, self.progress = reader, progress
 
     def read(
-        self, items: Iterable[Item], embed_only: bool = False, renew: bool = True
+        self,
+        items: Iterable[Item],
+        sources: frozenset[str] | None = None,
+        known: Mapping[Item, Reading] = {},
     ) -> dict[Item, Reading]:
-        distinct = list(dict.fromkeys(items))
-        steps, found = self._steps(distinct, prompt_characters), dict[Item, Reading]()
-        read = self.reader.read_steps(steps, embed_only, renew)
-        for _, readings in zip(self.progress(steps, "Reading") if steps else (), read, strict=True):
-            found |= readings
+        """By these sources, or by all. None is asked again for what is `known`."""
+        wanted, distinct = sources or frozenset(self.reader.sources), dict.fromkeys(items)
+        found = {item: known[item] for item in distinct if item in known}
+        lacking = defaultdict[frozenset[str], list[Item]](list)
+        for item in distinct:
+            lacking[wanted - found[item].sources if item in found else wanted].append(item)
+        for names, own in lacking.items():
+            steps = self._steps(own, prompt_characters) if names else []
+            read = self.reader.read_steps(steps, names)
+            for _, new in zip(self.progress(steps, "Reading") if steps else (), read, strict=True):
+                found |= {i: found[i].joined(one) if i in found else one for i, one in new.items()}
         return {item: found[item] for item in distinct}
 
-    def read_pool(self, items: Iterable[Item], embed_only: bool = False) -> dict[Item, Reading]:
-        """The same, but a model that cannot read these items' script is left out."""
-        items = list(items)
-        role = self.reader.question.first_reader
-        return self.read(items, embed_only or not role or not self.reader.can_read(role, items))
+    def read_pool(self, items: Iterable[Item]) -> dict[Item, Reading]:
+        """The same, but a slow source whose model cannot read these items is left out."""
+        items, reader = list(items), self.reader
+        unable = [role for role in reader.roles(reader.slow()) if not reader.can_read(role, items)]
+        return self.read(items, reader.quick | reader.slow(unable))
 
-    def in_context(
-        self, learner: Learner, asked: Mapping[Item, Reading], examples: int
-    ) -> list[Guess]:
-        """The paper's predictor: the model's own answer after a k-shot prompt."""
-        found = self.k_shot(learner, asked, examples)
-        return [self.reader.question.model_guess(scores) for scores in found]
-
-    def k_shot(
-        self, learner: Learner, asked: Mapping[Item, Reading], examples: int
-    ) -> list[Scores]:
-        prompts = {
-            item: self.reader.prompt(item, learner.nearest_examples(item, reading, examples))
-            for item, reading in asked.items()
-        }
-        # Where no example fits, the prompt is the one of the first read.
-        found = {item: one.scores for item, one in asked.items() if one.scores}
-        new = {item: p for item, p in prompts.items() if p.examples or item not in found}
-        steps = self._steps(new, lambda item: len(new[item].text))
+    def read_k_shot(self, prompts: Mapping[Item, Prompt]) -> dict[Item, Scores]:
+        found, steps = dict[Item, Scores](), self._steps(prompts, lambda i: len(prompts[i].text))
         for step in self.progress(steps, "Reading with examples") if steps else ():
-            read = self.reader.read_k_shot([new[item] for item in step])
+            read = self.reader.prompter.read_k_shot([prompts[item] for item in step])
             found.update(zip(step, read, strict=True))
-        return [found[item] for item in asked]
+        return found
 
     def _steps(self, asked: Iterable[Asked], size: Callable[[Asked], int]) -> list[list[Asked]]:
         """Those alike in size go together, so that little of a batch is padding."""

@@ -26,8 +26,7 @@ from adaicl_backend.labeling import Guidance
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_ENCODER, DEFAULT_MODEL
 from adaicl_core.models.protocols import Precision
-from adaicl_core.review.advice import DEFAULT_TARGET
-from adaicl_core.review.recall import DEFAULT_RECALL_TARGET
+from adaicl_core.records.goal import DEFAULT_RECALL_TARGET, DEFAULT_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 9090

@@ -24,7 +24,7 @@ def main() -> None:
         "part",
         choices=[
             *("real", "peers", "learner", "kinds", "k-shot", "paper"),
-            *("precision", "stopping", "tuning", "slow-learner", "finding", "counting"),
+            *("precision", "doubts", "tuning", "slow-learner", "finding", "counting"),
             *("fast", "presets", "forms", "long-texts"),
         ],
     )

@@ -59,7 +59,7 @@ class Bench:
 
 
 def pool_of(bulk: BulkReader, items: Iterable[Item]) -> Pool:
-    return Pool(bulk.reader.question, bulk.read_pool(items), bulk.reader.embed_labels())
+    return Pool(bulk.reader.question, bulk.read_pool(items), bulk.reader.prompter.names)
 
 
 def taught(pool: Pool, rows: Rows) -> Learner:

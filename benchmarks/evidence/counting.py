@@ -1,8 +1,6 @@
 """Shares, accepted suggestions and stop advice, against the truth."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
 from statistics import fmean
@@ -11,15 +9,15 @@ import numpy as np
 from scipy import stats
 
 from adaicl_backend.json_type import Json
-from adaicl_core.learning.pool import Pool
-from adaicl_core.review import advise, review
-from adaicl_core.review.advice import Action
+from adaicl_core.review.advice import advise
+from adaicl_core.review.audits import LABELS_BEFORE_AUDITS
 from adaicl_core.selection import SelectionOptions
-from adaicl_core.simulation import Plan, Rows, simulate
-from adaicl_core.simulation.audited import accepted, class_figures
-from adaicl_core.types import Item
+from adaicl_core.simulation import Plan, Rows
+from adaicl_core.simulation.audited import accepted, figures
+from adaicl_core.simulation.run import begin, labelling
+from adaicl_core.study import Study
 from benchmarks.evidence import real
-from benchmarks.evidence.bench import Bench, pool_of, print_table, taught
+from benchmarks.evidence.bench import Bench, print_table
 
 SETS, SEEDS = real.SETS, 20
 _AUDIT_SHARE, _LOOKS, _SHOWN = 0.5, (20, 50, 100, 150), (50, 150)  # looks are in audits
@@ -52,51 +50,38 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
         f"{rate}: {what}" for rate in _MAX_ERRORS for what in ("accepted", "over", "at any look")
     ]
     print_table(["150 audits, %", *header], [[name, *_accepted(own)] for name, own in runs.items()])
-    header = ["Runs, %", "Told to stop", "With a missed class unnamed", "Stop withdrawn"]
+    header = ["Runs, %", "Told to stop", "Wrongly", "With a missed class unnamed", "Stop withdrawn"]
     print_table(header, [[name, *_advised(own)] for name, own in runs.items()])
 
 
 def _measure(bench: Bench, name: str, seed: int) -> Json:
     dataset = bench.dataset(name, pool=None, test=1)
     rows, bulk = dataset.pool.drawn(seed), bench.simulator.reader(dataset.question)
-    plan = Plan(0, options=SelectionOptions(seed=seed), audit_share=_AUDIT_SHARE, whole_curve=False)
-    plan = replace(plan, budget=30 + round(_LOOKS[-1] / _AUDIT_SHARE))
-    report = bench.once(
-        f"audits-{name}-{seed}", lambda: simulate(plan, [rows], None, bulk).report()
-    )
-    (picked,), (audited,), (weights,) = (report[k] for k in ("picked", "audited", "audit_weights"))
-    pool = pool_of(bulk, rows.items.values())
-    audits = {rows.items[row]: weight for row, weight in zip(audited, weights, strict=True)}
-    before: dict[float, Action] = dict.fromkeys(_TARGETS, "go on")
-    ends = {count: picked.index(audited[count - 1]) + 1 for count in _LOOKS}
-    return {str(n): _look(pool, rows, picked[:end], audits, before) for n, end in ends.items()}
+    plan = Plan(0, options=SelectionOptions(seed=seed), audit_share=_AUDIT_SHARE)
+    looks, start = dict[str, Json](), begin(plan, rows, bulk.read_pool(rows.items.values()), bulk)
+    for study in labelling(start, rows, seed):
+        if (audits := len(study.records.audits)) in _LOOKS and str(audits) not in looks:
+            looks[str(audits)] = look(study.reviewed(), rows)
+        if len(looks) == len(_LOOKS):
+            break
+    return looks
 
 
-def _look(
-    pool: Pool,
-    rows: Rows,
-    picked: list[int],
-    audits: dict[Item, float],
-    before: dict[float, Action],
-) -> Json:
-    """`before` holds the last advice for each target, and gets this look's."""
-    rest, task = rows.only(sorted(rows.items.keys() - set(picked))), pool.question
-    found = review(taught(pool, rows.only(picked)), audits, Counter(rest.items.values()))
-    assert found.estimate
-    guessed, truth = (
-        [found.guesses[item].answer for item in rest.items.values()],
-        list(rest.labels.values()),
-    )
-    scores = task.class_scores(guessed, truth).items()
-    missed = [name for name, one in scores if one.support and one.recall < 0.5]
-    advice = {target: advise(found, target, action) for target, action in before.items()}
-    before.update({target: one.action for target, one in advice.items()})
-    stops = [one.reason for one in advice.values() if one.action == "stop"]
-    return class_figures(found, rows, rest, task.answers) | {
-        "accuracy": found.estimate._asdict() | {"truth": task.score(guessed, truth)},
-        "accepted": {rate: accepted(found, rest, float(rate))._asdict() for rate in _MAX_ERRORS},
-        "stops": [target for target, action in before.items() if action == "stop"],
-        "unnamed": any(repr(name) not in reason for name in missed for reason in stops),
+def look(study: Study, rows: Rows) -> Json:
+    found, review = figures(study, rows), study.review
+    assert found
+    assert review
+    advice = {target: advise(review, target) for target in _TARGETS}
+    stops = {target: one.reason for target, one in advice.items() if one.action == "stop"}
+    recalls = {name: one["recall"] for name, one in found["classes"].items() if one["recall"]}
+    missed = [name for name, one in recalls.items() if one["truth"] < 0.5]
+    rules = {
+        rate: study.with_review(review, review.acceptance(float(rate))) for rate in _MAX_ERRORS
+    }
+    return found | {
+        "accepted": {rate: accepted(one, rows)._asdict() for rate, one in rules.items()},
+        "stops": list(stops),
+        "unnamed": any(repr(name) not in reason for name in missed for reason in stops.values()),
     }
 
 
@@ -104,7 +89,7 @@ def _counted(looks: Sequence[Json], audits: int) -> list[str | float]:
     shares = [(name, one) for look in looks for name, one in look["shares"].items()]
     ratios: dict[str, list[float]] = {}
     for name, one in shares:
-        plain = _plain_width(round(one["truth"], 3), audits)
+        plain = _plain_width(round(one["truth"], 3), 2 * audits + LABELS_BEFORE_AUDITS)
         ratios.setdefault(name, []).append((one["high"] - one["low"]) / plain)
     classes = (one for look in looks for one in look["classes"].values())
     return [
@@ -113,7 +98,7 @@ def _counted(looks: Sequence[Json], audits: int) -> list[str | float]:
         f"{fmean(ratio for own in ratios.values() for ratio in own):.2f}",
         f"{max(map(fmean, ratios.values())):.2f}",
         _held([one[key] for one in classes for key in ("precision", "recall") if one[key]]),
-        _held([look["accuracy"] for look in looks]),
+        _held(looks),
     ]
 
 
@@ -142,5 +127,9 @@ def _advised(runs: Sequence[Json]) -> Iterator[float]:
     """At any look, and for any of the targets."""
     stops = [[set(look["stops"]) for look in one.values()] for one in runs]
     yield 100 * fmean(map(any, stops))
+    every = (one.values() for one in runs)
+    yield 100 * fmean(
+        any(t > look["truth"] for look in own for t in look["stops"]) for own in every
+    )
     yield 100 * fmean(any(look["unnamed"] for look in one.values()) for one in runs)
     yield 100 * fmean(any(old - new for old, new in pairwise(own)) for own in stops)

@@ -13,7 +13,7 @@ from adaicl_backend.runtime.models import configured, device_for
 from adaicl_backend.tables.labelled import Dataset
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.predictor import Predictor
-from adaicl_core.learning.student import Student
+from adaicl_core.models.model_set import ModelSet
 from adaicl_core.questions import Question
 from adaicl_core.questions.metrics import macro_f1
 from adaicl_core.saved import ModelNames, Saved, SavedQuestion, write_folder
@@ -49,19 +49,18 @@ def _on(bench: Bench, name: str, seeds: int) -> Json:
     assert dataset.test
     items, truth = list(dataset.test.items.values()), list(dataset.test.labels.values())
     embedder, model, _ = configured(bench.settings)
-    embedder.load()
-    model.load()
-    bulk = BulkReader(Reader(dataset.question, embedder, model, cache := MemoryCache()))
+    bulk = BulkReader(Reader(dataset.question, ModelSet(embedder, model), cache := MemoryCache()))
     runs, seconds = [], []
     for seed in range(seeds):
-        learner, opinions = _taught(bench, dataset, seed), []
-        for student in (Student(learner, bulk), None):
+        plain, opinions = Predictor(_taught(bench, dataset, seed), bulk), []
+        plain.predict(items[:1])  # loads the models
+        for predictor in (plain.with_student(), plain):
             if not seed:
                 cache.clear()
             start = time.process_time()
-            opinions.append(Predictor(learner, bulk, student=student).opinions(items))
+            opinions.append(predictor.predict(items))
             seconds.append(time.process_time() - start)
-        fast, full = ([one.guess.answer for one in own] for own in opinions)
+        fast, full = ([one.label for one in own] for own in opinions)
         left = 100 * fmean(not one.is_from_student for one in opinions[0])
         runs.append(_scores(dataset.question, full, fast, truth) | {"Left to the model, %": left})
     means = {key: fmean(one[key] for one in runs) for key in runs[0]}

@@ -161,7 +161,7 @@ def _measure(bench: Bench, name: str, seeds: int) -> Json:
         learner.teach(item, read.readings[item], label)
     swapped = replace(test, items={row: item[::-1] for row, item in test.items.items()})
     one, other = (learner.guess(bulk.read(rows.items.values())) for rows in (test, swapped))
-    reversed_ = [a.answer != b.answer for a, b in zip(one, other, strict=True)]
+    reversed_ = [a.label != b.label for a, b in zip(one, other, strict=True)]
     return report | {"swapped": 100 * float(np.mean(reversed_))}
 
 

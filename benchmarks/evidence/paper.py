@@ -38,7 +38,7 @@ def _measure(bench: Bench, name: str, strategy: str, seed: int) -> Json:
     dataset = bench.dataset(name, pool=_ROWS, test=None)
     assert dataset.test
     bulk, numbers = bench.simulator.reader(dataset.question), np.array(list(dataset.pool.items))
-    readings = bulk.read(dataset.pool.items.values(), embed_only=True)
+    readings = bulk.read(dataset.pool.items.values(), bulk.reader.quick)
     points = np.stack([readings[item].embedding for item in dataset.pool.items.values()])
     pool = dataset.pool.only(sorted(numbers[representatives(points, _CANDIDATES, seed)].tolist()))
     shuffled = np.random.default_rng(seed).permutation(list(dataset.test.items))

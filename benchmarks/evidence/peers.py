@@ -172,7 +172,7 @@ def _small_text(bench: Bench, name: str, seeds: int) -> Json:
     bulk, classes = bench.simulator.reader(dataset.question), len(dataset.question.options)
 
     def embedded(rows: Rows) -> Floats:
-        readings = bulk.read(rows.items.values(), embed_only=True)
+        readings = bulk.read(rows.items.values(), bulk.reader.quick)
         return np.stack([readings[item].embedding for item in rows.items.values()])
 
     def train(pool: Rows, seed: int, strategy: str, looseness: float) -> list[Predictor]:

@@ -86,7 +86,7 @@ def _with_all_labels(bench: Bench, name: str, seeds: int) -> Json:
             for item, label in pool.examples():
                 learner.teach(item, read.readings[item], label)
             guess_of = dict(zip(readings, learner.guess(readings), strict=True))
-            answers = [guess_of[item].answer for item in items]
+            answers = [guess_of[item].label for item in items]
             scores.append((task.score(answers, truth), macro_f1(task.class_scores(answers, truth))))
         accuracy, macro = (100 * fmean(each) for each in zip(*scores, strict=True))
         return {"mean": accuracy, "macro_f1": macro}

@@ -83,7 +83,7 @@ def _blend(bench: Bench, name: str, seed: int) -> Json:
     assert dataset.test
     bulk, (items, truth) = bench.simulator.reader(task), zip(*dataset.test.examples(), strict=True)
     pool, asked = bulk.read_pool(dataset.pool.items.values()), bulk.read(items)
-    learner = Learner(Pool(task, pool, bulk.reader.embed_labels()), STRATEGIES[DEFAULT_STRATEGY])
+    learner = Learner(Pool(task, pool, bulk.reader.prompter.names), STRATEGIES[DEFAULT_STRATEGY])
     split = splits.few_shot(
         Objective.of(task, dataset.pool.labels.values()), examples, _SHOTS, seed
     )
@@ -92,7 +92,7 @@ def _blend(bench: Bench, name: str, seed: int) -> Json:
         for item, label in added:
             learner.teach(item, pool[item], label)
         guesses = dict(zip(asked, learner.guess(asked), strict=True))
-        scores[part] = 100 * task.score([guesses[item].answer for item in items], truth)
+        scores[part] = 100 * task.score([guesses[item].label for item in items], truth)
     return scores
 
 

@@ -62,6 +62,6 @@ def test_after_any_events_and_any_delivery_a_sync_equals_a_fresh_one(tmp_path_fa
     for project in (followed, fresh):
         project.sync(studio.listing())
         project.work()
-    assert followed.snapshot.answers.labels == fresh.snapshot.answers.labels
-    assert followed.snapshot.learner.labels == fresh.snapshot.learner.labels
-    assert followed.snapshot.answers.skipped == fresh.snapshot.answers.skipped
+    assert followed.snapshot.study.replies.labels == fresh.snapshot.study.replies.labels
+    assert followed.snapshot.study.learner.labels == fresh.snapshot.study.learner.labels
+    assert followed.snapshot.study.replies.skipped == fresh.snapshot.study.replies.skipped

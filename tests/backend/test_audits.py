@@ -22,7 +22,7 @@ def label(project, count, truth=lambda text: None):
 
 def reviewed(project):
     project.work().session.estimate.refresh()
-    return project.session.estimate.latest
+    return project.session.study.review
 
 
 @pytest.fixture
@@ -33,9 +33,12 @@ def project(tmp_path):
 def test_after_thirty_labels_one_task_in_five_is_a_blank_audit_that_also_teaches(project):
     assert label(project, 30) == []
     assert reviewed(project).estimate is None
-    blank, order = label(project, 20), list(project.snapshot.answers.labels)
+    blank, order = label(project, 20), list(project.snapshot.study.replies.labels)
     assert [order.index(task) for task in blank] == [30, 35, 40, 45]
-    assert (reviewed(project).estimate.audited, len(project.snapshot.learner.labels)) == (4, 50)
+    assert (reviewed(project).estimate.audited, len(project.snapshot.study.learner.labels)) == (
+        4,
+        50,
+    )
 
 
 def test_audits_that_nobody_answers_neither_block_others_nor_pile_up(project):
@@ -54,7 +57,7 @@ def test_audits_come_from_the_whole_project_and_not_only_the_working_set(tmp_pat
     project = Project(tmp_path, texts(900), working_set=200, examples=0).work()
     drawn = project.session.audits.draw(30)
     assert any(
-        project.snapshot.texts.item_of[t] not in project.snapshot.learner.pool for t in drawn
+        project.snapshot.texts.item_of[t] not in project.snapshot.study.learner.pool for t in drawn
     )
     assert label(project, 30) == drawn
     assert reviewed(project).estimate.low > 0.85
@@ -100,15 +103,15 @@ def test_the_history_follows_the_labels_down_as_well_as_up(project):
 
 
 def test_the_target_that_was_set_last_holds(project, tmp_path):
-    project.session.estimate.set_target(0.8)
-    assert Project(tmp_path, []).session.estimate.target == 0.8
-    assert Project(tmp_path, [], target=0.7).session.estimate.target == 0.7
+    project.session.set_target(0.8)
+    assert Project(tmp_path, []).session.study.target == 0.8
+    assert Project(tmp_path, [], target=0.7).session.study.target == 0.7
 
 
 def test_ordering_without_pre_filling(tmp_path, project):
     plain = Project(tmp_path / "plain", texts(120), prefill=False)
     label(project, 5)
-    assert label(plain, 5) == list(project.snapshot.answers.labels)
+    assert label(plain, 5) == list(project.snapshot.study.replies.labels)
     assert not any("\nA: " in prompt for prompt in plain.model.seen)
     assert plain.session.suggest([Task(id=999, data={"text": "food"})])[0].result
 
@@ -117,7 +120,7 @@ def test_ordering_without_pre_filling(tmp_path, project):
 def test_every_kind_gets_an_estimate_in_its_own_metric(tmp_path, kind):
     project = Project(tmp_path, texts(60), config=kind.config).work()
     project.session.audits.draw(27)
-    for task in project.session.audits.drawn():
+    for task in list(project.session.study.records.audits):
         project.answer(task, kind.truth(project.tasks[task].data["text"]))
     accuracy, low, high, audited = reviewed(project).estimate
     assert 0 < low <= accuracy <= high <= 1

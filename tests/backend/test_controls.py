@@ -11,7 +11,7 @@ from adaicl_backend.project.status import describe
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.studio.records import Task
 from adaicl_backend.tables.labelled import load_dataset
-from adaicl_core.questions.question import ReadingLimits
+from adaicl_core.questions.prompting import ReadingLimits
 from adaicl_core.types import Span
 from tests.backend.harness import QUEUE_ROW, Project, config
 from tests.fakes import texts
@@ -57,7 +57,7 @@ def test_an_annotation_of_another_shape_is_skipped_and_counted(tmp_path, kind, v
     project.answer(1, result=[{"from_name": "answer", "value": value}])
     project.answer(2, result=[{"from_name": "renamed", "value": {"choices": ["sport"]}}])
     found = status(project)
-    assert (project.snapshot.learner.labels, found.misfits) == ({}, 2)
+    assert (project.snapshot.study.learner.labels, found.misfits) == ({}, 2)
     assert [problem.task for problem in found.problems if "skipped" in problem.message] == [1, 2]
 
 
@@ -126,7 +126,7 @@ def test_a_span_that_is_not_where_it_says_does_not_fit(span):
 def test_none_of_these_is_a_label_unless_copied_from_a_queue_row(tmp_path, kind, fields, labels):
     project = Project(tmp_path, texts(3), config=KINDS[kind].config).work()
     project.answer(0, result=[], **fields)
-    assert list(project.snapshot.learner.labels.values()) == labels
+    assert list(project.snapshot.study.learner.labels.values()) == labels
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_ground_truth_then_the_majority_then_the_latest(tmp_path, labels, ground
     project = Project(tmp_path, texts(3)).work()
     for number, label in enumerate(labels):
         project.answer(0, label, ground_truth=number == ground_truth)
-    assert list(project.snapshot.learner.labels.values()) == [counts]
+    assert list(project.snapshot.study.learner.labels.values()) == [counts]
 
 
 def test_every_control_learns_from_one_annotation(tmp_path):
@@ -171,7 +171,7 @@ def test_dear_readings_stop_at_a_limit_and_the_rest_is_still_queued(tmp_path, mo
     monkeypatch.setattr("adaicl_backend.project.learning.pool_builder._MOST_TABLE_BYTES", 20)
     project = Project(tmp_path, texts(100), config=KINDS[kind].config).work()
     assert project.session.is_read()
-    assert len(project.snapshot.learner.pool) < 50 == len(project.best)
+    assert len(project.snapshot.study.learner.pool) < 50 == len(project.best)
 
 
 def test_a_model_that_lacks_the_script_is_named_and_left_out(tmp_path):
@@ -184,4 +184,7 @@ def test_a_model_that_lacks_the_script_is_named_and_left_out(tmp_path):
         for warning in status(project).warnings
     )
     project.load(texts(40))
-    assert (project.work().snapshot.learner.pool.uses_model, status(project).warnings) == (True, [])
+    assert (project.work().snapshot.study.learner.pool.uses_model, status(project).warnings) == (
+        True,
+        [],
+    )

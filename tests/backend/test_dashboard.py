@@ -31,7 +31,7 @@ def served(project):
     live.queue.request = live._sync.request = lambda: done
     project.session.draw_due_audit()
     live.queue.published = Published(project.session.ranking().best)
-    live.queue.complete_for = project.snapshot.pool
+    live.queue.complete_for = project.snapshot.study.pool
     project.session.refresh_figures()
     return create_app(backend).test_client()
 
@@ -167,7 +167,7 @@ def test_a_button_cannot_be_pressed_from_another_site(tmp_path, button, headers)
     client = served(project := Project(tmp_path, texts(3)))
     form = {"target": 50, "format": "csv"}
     assert client.post(f"/projects/1/{button}", data=form, headers=headers).status_code == 403
-    assert (project.session.estimate.target, project.session.audits.drawn()) == (0.9, [])
+    assert (project.session.study.target, list(project.session.study.records.audits)) == (0.9, [])
 
 
 def test_without_a_password_the_pages_need_a_literal_address(project):

@@ -26,7 +26,7 @@ def test_an_accepted_suggestion_is_no_label_and_no_audit(project, is_deleted):
     row = exported(project)[task]
     assert (row["source"], row["audit"], row["annotators"]) == ("accepted", False, 0)
     assert (status(project)["estimate"], status(project)["problems"]) == (None, [])
-    assert not project.snapshot.learner.labels
+    assert not project.snapshot.study.learner.labels
     project.answer(task, id=1, result=marked, lead_time=3.0)  # someone opens it and saves
     assert (exported(project)[task]["source"], exported(project)[task]["audit"]) == ("human", False)
 
@@ -82,7 +82,7 @@ def test_audits_correct_the_confidence_of_a_model_that_is_sure_and_wrong(tmp_pat
     for number, task in enumerate(drawn):
         project.answer(task, (topic_of(texts(300)[task]) + number % 2) % 3)
     rows = [row for row in exported(project) if row["source"] == "model"]
-    raw = project.snapshot.learner.guess(project.snapshot.pool.readings)
+    raw = project.snapshot.study.learner.guess(project.snapshot.study.pool.readings)
     assert sum(raw[row["id"]].confidence for row in rows) / len(rows) > 0.8
     assert sum(row["confidence"] for row in rows) / len(rows) < 0.7
     row = rows[0]
@@ -97,7 +97,7 @@ def test_a_new_wording_is_marked_and_compared_on_the_same_audits(tmp_path, proje
     served(project)
     before = project.session.journal.history()
     reworded = Project(tmp_path, texts(90), instructions="Think of money.")
-    for task in project.snapshot.answers.labels:
+    for task in project.snapshot.study.replies.labels:
         reworded.answer(task)
     assert "changed at 12 labels. On the same 12 audits" in part(served(reworded), "rewordings")
     assert reworded.session.journal.history() == before

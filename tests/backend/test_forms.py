@@ -133,7 +133,9 @@ def test_it_is_ordered_prefilled_audited_exported_and_saved(tmp_path, case):
 
     rows, data = exported(project), [task.data for task in project.tasks]
     assert (
-        json.dumps(rows[next(iter(project.snapshot.answers.labels))]["label"], ensure_ascii=False)
+        json.dumps(
+            rows[next(iter(project.snapshot.study.replies.labels))]["label"], ensure_ascii=False
+        )
         in prompt_file(project.snapshot).decode()
     )
     out = run(
@@ -159,7 +161,7 @@ def test_tasks_and_annotations_of_another_shape_stop_no_other(tmp_path, case):
     value = {"selected": 1, "ranker": {"other": []}, "choices": ["cars"], "start": "/p[9]"}
     project.answer(0, result=[{"from_name": "answer", "value": value}])
     answer(project, case, 1)
-    assert (status(project.work()).misfits, len(project.snapshot.learner.labels)) == (1, 1)
+    assert (status(project.work()).misfits, len(project.snapshot.study.learner.labels)) == (1, 1)
     assert project.suggest(2).result
     assert len(exported(project)) == 9
 
@@ -287,9 +289,9 @@ def test_a_long_text_that_was_stored_without_its_passages_serves_until_it_is_rea
             "DELETE FROM vectors WHERE key = ?", first.reader._keys.embedding(f"{one}.")
         )
     project = Project(tmp_path, long, model_ready=False).work()
-    assert (project.snapshot.pool.uses_model, bool(project.suggest(0).result)) == (True, True)
+    assert (project.snapshot.study.pool.uses_model, bool(project.suggest(0).result)) == (True, True)
     project.models.ready = first.models.ready
-    assert all(one.parts.size for one in project.work().snapshot.pool.readings.values())
+    assert all(one.parts.size for one in project.work().snapshot.study.pool.readings.values())
 
 
 def test_headings_that_group_the_choices_are_no_part_of_the_question():

@@ -89,8 +89,8 @@ def test_a_goal_from_the_dashboard_holds_until_the_params_name_another(tmp_path)
     assert choose(project, job="find", find="food", recall="80").status_code == 303
     assert "0 found of “food”" in part(served(project), "found")
     assert SKEWED[project.best[0]].startswith("food")
-    assert Project(tmp_path, []).session.goal.recall_target == 0.8
-    assert Project(tmp_path, [], count=True).session.goal.job == "count"
+    assert Project(tmp_path, []).session.study.goal.recall_target == 0.8
+    assert Project(tmp_path, [], count=True).session.study.goal.job == "count"
     for wrong in ({"job": "rest"}, {"job": "find", "find": "x"}, {"job": "label", "error": "0"}):
         assert choose(project, **wrong).status_code in (400, 409)
 

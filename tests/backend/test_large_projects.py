@@ -23,15 +23,15 @@ def label(project, count):
 def test_all_is_embedded_and_the_model_reads_a_sample_from_all_over(tmp_path):
     project = large(tmp_path).work()
     assert project.session.is_read()
-    assert (len(project.snapshot.readings), len(project.model.seen)) == (900, 200)
-    numbers = [int(text.split()[-1]) for (text,) in project.snapshot.learner.pool.items]
+    assert (len(project.snapshot.study.readings), len(project.model.seen)) == (900, 200)
+    numbers = [int(text.split()[-1]) for (text,) in project.snapshot.study.learner.pool.items]
     assert 80 < sum(number < 450 for number in numbers) < 120
     assert large(tmp_path).work().model.seen == []
 
 
 def test_the_first_queue_does_not_wait_for_the_rest(tmp_path):
     project = large(tmp_path).work(Urgency.QUEUE)
-    assert len(project.snapshot.readings) == len(project.snapshot.learner.pool) == 200
+    assert len(project.snapshot.study.readings) == len(project.snapshot.study.learner.pool) == 200
     assert not project.session.is_read()
 
 
@@ -45,9 +45,9 @@ def test_an_unfinished_listing_gives_a_queue_and_costs_no_reading(tmp_path):
 
 def test_neighbours_of_the_hardest_join_the_pool_and_leave_its_statistics_alone(tmp_path):
     project = large(tmp_path).work()
-    first, before = project.snapshot.learner.pool, project.best[:3]
+    first, before = project.snapshot.study.learner.pool, project.best[:3]
     label(project, 2)
-    pool = project.snapshot.learner.pool
+    pool = project.snapshot.study.learner.pool
     sought = set(pool.items) - set(first.items)
     assert 32 <= len(sought) == len(project.model.seen) - 200
     assert project.session.is_read()
@@ -55,18 +55,20 @@ def test_neighbours_of_the_hardest_join_the_pool_and_leave_its_statistics_alone(
     assert project.best[:3] != before
 
     label(project, 10)
-    assert len(project.snapshot.learner.pool) == 200 + 100
+    assert len(project.snapshot.study.learner.pool) == 200 + 100
 
 
 def test_a_rare_class_is_reached_outside_the_working_set(tmp_path):
     common = [text for text in texts(1350) if "food" not in text]
-    inside = set(Project(tmp_path, common, working_set=200).work().snapshot.learner.pool.items)
+    inside = set(
+        Project(tmp_path, common, working_set=200).work().snapshot.study.learner.pool.items
+    )
     last = max(map(_hash, inside))
     rare = [text for text in texts(30) if "food" in text and _hash((text,)) > last][:4]
     project = Project(tmp_path, common + rare, working_set=200, examples=0).work()
-    assert set(project.snapshot.learner.pool.items) == inside
+    assert set(project.snapshot.study.learner.pool.items) == inside
     label(project, 12)
-    assert TOPICS.index("food") in project.snapshot.labels.values()
+    assert TOPICS.index("food") in project.snapshot.study.replies.item_labels.values()
 
 
 def test_a_second_control_reads_ahead_what_the_first_has_sought(tmp_path):
@@ -90,14 +92,14 @@ def test_the_working_set_is_refilled_as_it_is_labelled(tmp_path):
         for task in project.best:
             project.answer(task)
         project.work()
-    learner = project.snapshot.learner
+    learner = project.snapshot.study.learner
     assert (len(learner.labels), len(learner.pool)) == (250, 450)
 
 
 def test_without_the_model_a_task_outside_the_working_set_is_prefilled_and_teaches(tmp_path):
     project = large(tmp_path).work()
     project.models.ready.discard("language model")
-    pool, item_of = project.snapshot.learner.pool, project.snapshot.texts.item_of
+    pool, item_of = project.snapshot.study.learner.pool, project.snapshot.texts.item_of
     outside = next(task for task in range(2, 900, 3) if item_of[task] not in pool)
     assert project.suggest(outside).result == project.result(2)
     project.answer(outside)
@@ -108,8 +110,10 @@ def test_annotators_at_once_are_sent_to_different_regions(tmp_path):
     project = large(tmp_path).work()
     for _ in range(4):
         project.session.mark_served(project.best[0])
-    pool = project.snapshot.learner.pool
-    covered = pool.joined.graph("nearest", 15)[pool.rows(project.snapshot.in_hand().values())]
+    pool = project.snapshot.study.learner.pool
+    covered = pool.joined.graph("nearest", 15)[
+        pool.rows(project.snapshot.study.items_in_hand().values())
+    ]
     assert covered.shape[0] == 4
     assert (covered.sum(axis=0) > 0).sum() > 0.85 * covered.sum()
 
@@ -118,11 +122,11 @@ def test_annotators_at_once_are_sent_to_different_regions(tmp_path):
 def test_every_kind_works_on_part_of_a_project(tmp_path, kind):
     project = Project(tmp_path, texts(2100), config=KINDS[kind].config, working_set=200).work()
     assert project.session.is_read()
-    pool = project.snapshot.learner.pool
+    pool = project.snapshot.study.learner.pool
     assert len(pool) == (200 if pool.question.first_reader else 2000)
 
 
 def test_a_fast_model_reads_more_than_the_default_working_set_also_after_a_restart(tmp_path):
     for _ in range(2):
-        assert len(Project(tmp_path, texts(1200)).work().snapshot.pool) == 1200
-    assert len(Project(tmp_path, texts(1200), working_set=1000).work().snapshot.pool) == 1000
+        assert len(Project(tmp_path, texts(1200)).work().snapshot.study.pool) == 1200
+    assert len(Project(tmp_path, texts(1200), working_set=1000).work().snapshot.study.pool) == 1000

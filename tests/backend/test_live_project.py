@@ -99,7 +99,10 @@ def test_a_hurried_annotator_waits_for_no_k_shot_reading(live, monkeypatch, seco
 def test_an_imported_label_does_not_wait_for_the_queue(live, monkeypatch, import_id, waits):
     monkeypatch.setattr("adaicl_backend.project.project.wait", wait := Mock())
     live.submit(1, import_id=import_id)
-    assert (wait.call_count, len(live.project.session.snapshot.labels)) == (waits, 1)
+    assert (wait.call_count, len(live.project.session.snapshot.study.replies.item_labels)) == (
+        waits,
+        1,
+    )
 
 
 def test_a_snapshot_stays_as_it_was(live):
@@ -107,7 +110,7 @@ def test_a_snapshot_stays_as_it_was(live):
     live.submit(1)
     live.suggested(live.studio.queue()[0])
     assert (before.labels, before.learner.labels, before.in_hand()) == ({}, {}, {})
-    assert len(live.project.session.snapshot.learner.labels) == 1
+    assert len(live.project.session.snapshot.study.learner.labels) == 1
 
 
 @pytest.mark.parametrize("error", [TypeError, ValueError, KeyError, ZeroDivisionError])
@@ -160,7 +163,11 @@ def test_a_copy_of_a_row_newer_than_the_listing_is_no_label(tmp_path):
     live.studio.info.label_config = CONFIG.replace("toName", 'choice="multiple" toName')
     row = next(iter(live.settle().studio.rows.values()))
     live.submit(row.task, result=[], parent_prediction=row.id)
-    assert live.project.session.snapshot.labels == live.sync().project.session.snapshot.labels == {}
+    assert (
+        live.project.session.snapshot.study.replies.item_labels
+        == live.sync().project.session.snapshot.study.replies.item_labels
+        == {}
+    )
 
 
 def test_an_edited_text_gets_a_new_suggestion(live):

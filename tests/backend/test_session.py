@@ -39,20 +39,20 @@ def test_the_first_queue_needs_no_language_model(tmp_path):
 
 def test_a_large_pool_uses_the_model_before_it_is_all_read(tmp_path):
     project = Project(tmp_path, texts(400)).work(Urgency.QUEUE)
-    while not project.snapshot.learner.pool.uses_model:
+    while not project.snapshot.study.learner.pool.uses_model:
         project.session.step(Urgency.POOL)
         project.work(Urgency.QUEUE)
     assert len(project.model.seen) < 200
 
-    readings, item_of = project.snapshot.readings, project.snapshot.texts.item_of
+    readings, item_of = project.snapshot.study.readings, project.snapshot.texts.item_of
     unread = next(task for task in item_of if not readings[item_of[task]].scores)
     project.answer(unread)
     assert project.ranking.labelled == 1
-    borrowed = project.snapshot.learner.fit
+    borrowed = project.snapshot.study.learner.fit
     project.work(Urgency.QUEUE)
-    assert project.snapshot.readings[item_of[unread]].scores
-    assert project.snapshot.learner.fit is not borrowed
-    assert len(project.work().snapshot.learner.pool) == 400
+    assert project.snapshot.study.readings[item_of[unread]].scores
+    assert project.snapshot.study.learner.fit is not borrowed
+    assert len(project.work().snapshot.study.learner.pool) == 400
 
 
 def test_after_a_restart_nothing_is_read_twice(tmp_path):
@@ -77,19 +77,22 @@ def test_readings_without_encoder_states_serve_until_they_are_read_again(tmp_pat
     model = FakeModel()
     model.has_encoder = has_encoder
     first = Project(tmp_path, texts(30)).work()
-    for item in first.snapshot.readings:  # as the release before stored them
+    for item in first.snapshot.study.readings:  # as the release before stored them
         key = first.reader._keys.first_read(item)[1]
         first.services.store.cache._run("DELETE FROM vectors WHERE key = ?", key)
 
     project = Project(tmp_path, texts(30), model_ready=False, model=model, examples=0).work()
     project.answer(0)
-    assert (project.session.is_read(), project.snapshot.learner.pool.uses_model) == (True, True)
+    assert (project.session.is_read(), project.snapshot.study.learner.pool.uses_model) == (
+        True,
+        True,
+    )
     assert project.suggest(4).result == project.result(1)
     assert all(task.verdicts[0].source for task in Labels(project.session).each(silent))
     assert model.seen == []
 
     project.models.ready.add(Role.LANGUAGE_MODEL)
-    learner = project.work().snapshot.learner
+    learner = project.work().snapshot.study.learner
     assert (learner.pool.uses_encoded, len(model.seen)) == (has_encoder, 30 * has_encoder)
     assert not any(one.is_outdated for one in learner.readings.values())
     assert Project(tmp_path, texts(30), examples=0).work().model.seen == []
@@ -97,7 +100,7 @@ def test_readings_without_encoder_states_serve_until_they_are_read_again(tmp_pat
 
 def test_the_metric_reaches_the_learner_and_costs_no_new_reading(tmp_path, project):
     exact = Project(tmp_path, texts(30), metric="Accuracy").work()
-    assert [one.snapshot.learner.pool.question.aim for one in (project, exact)] == [
+    assert [one.snapshot.study.learner.pool.question.aim for one in (project, exact)] == [
         "macro-f1",
         "accuracy",
     ]
@@ -127,14 +130,14 @@ def test_exact_duplicates_count_once(tmp_path):
     project.answer(10)
     ranking = project.ranking
     assert (sorted(ranking.best), ranking.spare) == (list(range(1, 10)), [11, 12, 13, 14])
-    assert (ranking.labelled, len(project.snapshot.learner.labels)) == (2, 1)
+    assert (ranking.labelled, len(project.snapshot.study.learner.labels)) == (2, 1)
 
 
 @pytest.mark.parametrize("fields", [{"was_cancelled": True}, {"result": []}])
 def test_a_skip_or_an_empty_answer_is_no_label_and_does_not_come_back(project, fields):
     head = project.best[0]
     project.answer(head, **fields)
-    assert project.snapshot.learner.labels == {}
+    assert project.snapshot.study.learner.labels == {}
     assert project.ranking.labelled == 0
     assert head not in project.best
 
@@ -143,7 +146,7 @@ def test_a_late_event_does_not_undo_an_edit(project):
     created = project.answer(0, label=0, id=1)
     project.answer(0, label=2, id=1)
     project.session.apply(created)
-    assert list(project.snapshot.learner.labels.values()) == [2]
+    assert list(project.snapshot.study.learner.labels.values()) == [2]
 
 
 def test_a_label_made_during_a_listing_survives_it(project):
@@ -163,7 +166,7 @@ def test_deleted_tasks_leave_and_new_ones_join(project):
     project.load(texts(10))
     assert sorted(project.best) == list(range(10))
     project.load(texts(40))
-    assert len(project.work().snapshot.learner.pool) == 40
+    assert len(project.work().snapshot.study.learner.pool) == 40
     project.load([])
     assert project.work().best == []
     assert project.session.is_read()
@@ -180,7 +183,7 @@ def test_a_text_that_breaks_the_model_stops_no_other(tmp_path):
 def test_a_task_from_outside_is_answered_and_not_added(project):
     (found,) = project.session.suggest([Task(id=999, data={"text": "food abroad"})])
     assert found.result == project.result(2)
-    assert len(project.work().snapshot.learner.pool) == 30
+    assert len(project.work().snapshot.study.learner.pool) == 30
 
 
 @pytest.mark.parametrize("label", range(3))

@@ -125,12 +125,15 @@ def test_no_audit_is_scored_by_a_model_that_was_tuned_on_it(tmp_path, tuned):
     assert tuning(label(live, audits)).held_out == 30
     assert not tuned.rounds[0].keys() & session.audits.items()
     session.estimate.refresh()
-    assert session.estimate.latest.estimate.accuracy > 0.9
+    assert session.study.review.estimate.accuracy > 0.9
 
     # A label that was trained on is deleted, and its task then drawn as an audit.
     session.journal.add_audit(1, 100)
-    session.snapshot.tuned.read([(TEXTS[0],)])
-    assert ((TEXTS[0],) in tuned.rounds[0], session.snapshot.tuned.get((TEXTS[0],))) == (True, None)
+    session.snapshot.study.tuned.read([(TEXTS[0],)])
+    assert ((TEXTS[0],) in tuned.rounds[0], session.snapshot.study.tuned.get((TEXTS[0],))) == (
+        True,
+        None,
+    )
 
 
 def test_deleted_and_changed_labels_leave_at_the_next_round(tmp_path, tuned):
@@ -143,7 +146,7 @@ def test_deleted_and_changed_labels_leave_at_the_next_round(tmp_path, tuned):
     assert tuned.rounds[1][changed,] == (truth(changed) + 1) % 3
 
     live.studio.annotations.clear()
-    assert (tuning(live).state, live.project.session.snapshot.tuned) == ("skipped", None)
+    assert (tuning(live).state, live.project.session.snapshot.study.tuned) == ("skipped", None)
     assert not list((tmp_path / "tuned").iterdir())
 
 

@@ -48,10 +48,10 @@ def test_selection_finds_rare_classes_that_random_order_misses(names_help):
 
 def test_a_shortlist_holds_the_nearest_names_and_the_examples_labels():
     reader = Reader(MANY, FakeEmbedder(), FakeModel(), MemoryCache())
-    prompt = reader.prompt(("money today",), [Example(("other",), 400)])
+    prompt = reader.prompter.prompt(("money today",), [Example(("other",), 400)])
     assert {1, 400} <= set(prompt.options)
     assert prompt.text.count("\n- ") == len(prompt.options) <= 9
-    (scores,) = reader.read_k_shot([prompt])
+    (scores,) = reader.prompter.read_k_shot([prompt])
     assert set(np.flatnonzero(scores.log_probs > scores.log_probs.min())) == set(prompt.options)
 
 
@@ -68,7 +68,7 @@ def test_a_shortlists_reading_counts_as_far_as_it_was_right_on_the_labels():
         sure = [Scores(row) for row in 20 * np.eye(60) - 20]
         held_out = {item: sure[(label + shift) % 4] for item, label in learner.labels.items()}
         found = (learner.guess({asked: readings[asked]}, held_out | {asked: s}) for s in sure[:4])
-        return {guess.answer for (guess,) in found}
+        return {guess.label for (guess,) in found}
 
     assert (len(guesses(shift=0)), len(guesses(shift=1))) == (4, 1)
 
@@ -122,7 +122,7 @@ def test_examples_are_used_unless_they_are_seen_to_hurt(label):
     learner, (known, asked, _) = learner_for(FreeText(), readings), readings
     learner.teach(known, readings[known], label)
     k_shot = dict.fromkeys(readings, Scores(np.zeros(1), text="guided"))
-    assert learner.guess({asked: readings[asked]}, k_shot)[0].answer == label
+    assert learner.guess({asked: readings[asked]}, k_shot)[0].label == label
 
 
 def test_words_keep_their_accents_and_emoji_stay_whole():
@@ -139,4 +139,4 @@ def test_a_run_of_words_is_one_span_until_its_label_changes():
     learner = learner_for(task, readings)
     learner.teach(taught, readings[taught], (Span(4, 9, 0), Span(13, 18, 1)))
     (guess,) = learner.guess({asked: readings[asked]})
-    assert guess.answer[-2:] == (Span(5, 16, 0), Span(17, 22, 1))
+    assert guess.label[-2:] == (Span(5, 16, 0), Span(17, 22, 1))

@@ -2,21 +2,21 @@
 
 import numpy as np
 import pytest
+from adaicl_core.review.proportions import Predicted, proportions
 from buscarpy import calculate_h0
 from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
 from scipy.stats import binomtest
 
+from adaicl_core.learning.correction import NO_CORRECTION
 from adaicl_core.review import Estimate, Review, advise
 from adaicl_core.review.acceptance import accept, p_value
 from adaicl_core.review.agreement import agreement
 from adaicl_core.review.audits import draw_audit
-from adaicl_core.review.confidence import NO_CORRECTION
 from adaicl_core.review.estimate import Audit, Rest
 from adaicl_core.review.per_class import ClassFigures, Interval, PerClass, per_class
-from adaicl_core.review.proportions import Predicted, proportions
 from adaicl_core.review.recall import Screening
-from adaicl_core.types import Guess
+from adaicl_core.types import Prediction
 
 
 def population(rng, size, rate, skill=lambda chance: chance):
@@ -114,7 +114,7 @@ def test_accepted_suggestions_seldom_exceed_the_error(power, least):
         sure = rng.beta(8, 0.7, 2000)
         wrong, odds = rng.random(2000) > sure**power, 1.5 - sure**8
         drawn = (draw_audit(odds, rng) for _ in range(150))
-        audits = [Audit(Guess(0, sure[row]), int(wrong[row]), weight) for row, weight in drawn]
+        audits = [Audit(Prediction(0, sure[row]), int(wrong[row]), weight) for row, weight in drawn]
         rule = accept(audits, Rest(sure, np.ones(2000)), NO_CORRECTION, 0.1)
         exceeded.append(rule.tasks and wrong[sure >= rule.least_confidence].mean() > 0.1)
         shares.append(rule.share)

@@ -43,7 +43,7 @@ def run(kind, plan, bulk=None):
 
 
 def learner_for(bulk, readings):
-    pool = Pool(bulk.reader.question, readings, bulk.reader.embed_labels())
+    pool = Pool(bulk.reader.question, readings, bulk.reader.prompter.names)
     return Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
 
 

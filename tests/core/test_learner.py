@@ -17,7 +17,7 @@ TRUTH = np.array([topic_of(text) for (text,) in ITEMS])
 
 
 def new_learner(readings=READINGS):
-    return Learner(Pool(TASK, readings, READER.embed_labels()), STRATEGIES[DEFAULT_STRATEGY])
+    return Learner(Pool(TASK, readings, READER.prompter.names), STRATEGIES[DEFAULT_STRATEGY])
 
 
 def teach(learner, items, shift=0):

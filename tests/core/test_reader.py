@@ -55,7 +55,7 @@ def test_a_k_shot_reading_is_cached_by_its_examples(cache):
     model = FakeModel()
     reader = Reader(TASK, FakeEmbedder(), model, cache)
     for label in (0, 0, 1):
-        reader.read_k_shot([reader.prompt(ITEMS[0], [Example(ITEMS[1], label)])])
+        reader.prompter.read_k_shot([reader.prompter.prompt(ITEMS[0], [Example(ITEMS[1], label)])])
     assert len(model.seen) == 2
 
 

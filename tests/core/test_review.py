@@ -13,7 +13,7 @@ from adaicl_core.review.reasons import reasons
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.sources.cache import MemoryCache
 from adaicl_core.sources.reader import Reader
-from adaicl_core.types import Guess
+from adaicl_core.types import Prediction
 from tests.fakes import TASK, FakeEmbedder, FakeModel, texts, topic_of
 
 ITEMS = [(text,) for text in texts(120)]
@@ -21,7 +21,7 @@ ITEMS = [(text,) for text in texts(120)]
 
 def taught(count, shift=lambda number: 0):
     reader = Reader(TASK, FakeEmbedder(), FakeModel(), MemoryCache())
-    pool = Pool(TASK, dict(zip(ITEMS, reader.read(ITEMS), strict=True)), reader.embed_labels())
+    pool = Pool(TASK, dict(zip(ITEMS, reader.read(ITEMS), strict=True)), reader.prompter.names)
     learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
     for number, item in enumerate(ITEMS[:count]):
         learner.teach(item, pool.readings[item], (topic_of(item[0]) + shift(number)) % 3)
@@ -30,7 +30,7 @@ def taught(count, shift=lambda number: 0):
 
 def audits(confidence, right):
     return [
-        Audit(Guess(1, sure), int(is_right))
+        Audit(Prediction(1, sure), int(is_right))
         for sure, is_right in zip(confidence, right, strict=True)
     ]
 
@@ -97,7 +97,7 @@ def test_other_metrics_have_intervals_that_hold_them():
         rng, held, widths = np.random.default_rng(0), [], []
         for _ in range(60):
             guessed, truth = make(rng)
-            drawn = [Audit(Guess(guessed[n], rng.random()), truth[n]) for n in range(20)]
+            drawn = [Audit(Prediction(guessed[n], rng.random()), truth[n]) for n in range(20)]
             found = estimate_score(drawn, rest(rng.random(500)), score)
             held.append(found.low <= score(guessed[20:], truth[20:]) <= found.high)
             widths.append(found.high - found.low)
@@ -122,7 +122,7 @@ def test_audits_are_scored_by_todays_model():
 def test_the_most_doubtful_labels_are_the_flipped_ones():
     found = review(taught(60, shift=lambda number: number in (7, 33)), [])
     assert {doubt.item for doubt in found.doubts} == {ITEMS[7], ITEMS[33]}
-    assert all(doubt.guess.answer == topic_of(doubt.item[0]) for doubt in found.doubts)
+    assert all(doubt.guess.label == topic_of(doubt.item[0]) for doubt in found.doubts)
 
 
 def test_the_change_is_that_of_the_last_twenty_labels():

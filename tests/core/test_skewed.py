@@ -40,7 +40,7 @@ def taught(task, readings, answers, rows):
 
 
 def suggested(learner):
-    return [guess.answer for guess in learner.guess(learner.pool.readings)]
+    return [guess.label for guess in learner.guess(learner.pool.readings)]
 
 
 @pytest.mark.parametrize(

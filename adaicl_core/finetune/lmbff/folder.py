@@ -7,8 +7,9 @@ from adaicl_core.finetune.backbone import Backbone
 from adaicl_core.finetune.classifier import HeadClassifier, PromptClassifier, TextClassifier
 from adaicl_core.finetune.demonstrations import Demonstrations, Embed
 from adaicl_core.finetune.lmbff.card import card
-from adaicl_core.finetune.manifest import FILE, TunedManifest, fingerprint
+from adaicl_core.finetune.manifest import FILE, TunedManifest
 from adaicl_core.finetune.options import MethodName
+from adaicl_core.text.fingerprint import fingerprint
 from adaicl_core.types import Example
 
 

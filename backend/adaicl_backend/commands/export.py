@@ -51,7 +51,8 @@ def export(settings: Settings, project_id: int, wanted: Exports) -> Iterator[str
         check_can_accept(session)
     if wanted.prompt:
         save(wanted.prompt, [prompt_file(session.snapshot)])
-        yield f"Wrote the prompt and {len(session.snapshot.labels):,} examples to {wanted.prompt}."
+        examples = len(session.study.replies.item_labels)
+        yield f"Wrote the prompt and {examples:,} examples to {wanted.prompt}."
     if not (wanted.out or wanted.predictions or wanted.priorities):
         return
     with progress_bars() as progress:

@@ -6,7 +6,12 @@ from adaicl_backend.commands.terminal import tell
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.fetch import fetch
 from adaicl_backend.project.sync.tasks import Texts
-from adaicl_backend.runtime.models import Models, cannot_read, cap_notice, configured
+from adaicl_backend.runtime.models import (
+    OnDemandModels,
+    cannot_read,
+    cap_notice,
+    configured,
+)
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import Settings
@@ -23,7 +28,7 @@ class OfflineProject:
         own, form, tasks, queue_rows = fetch(
             settings, studio, store, project_id, needs_records=True
         )
-        models = Models(*configured(settings)).load_on_demand()
+        models = OnDemandModels(*configured(settings))
         self.services = Services(settings, studio, store, models)
         self.session = Session(project_id, form, own, self.services)
         self.session.replace_tasks(Texts(form, tasks), tasks, (), queue_rows)

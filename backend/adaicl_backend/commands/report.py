@@ -25,5 +25,5 @@ def report(
     with progress_bars() as progress:
         yield from project.read(progress)
     title = project.services.studio.project(project_id).title or f"Project {project_id}"
-    save(out, [report_page(project.session, settings, title, by, max_error)])
+    save(out, [report_page(project.session, title, by, max_error)])
     yield f"Wrote the report to {out}."

@@ -13,12 +13,17 @@ from adaicl_backend.commands.goal_tables import goal_tables
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
-from adaicl_backend.runtime.models import Models, cannot_read, cap_notice, configured, loading
+from adaicl_backend.runtime.models import (
+    OnDemandModels,
+    cannot_read,
+    cap_notice,
+    configured,
+    loading,
+)
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.tables.labelled import Dataset
 from adaicl_core.finetune.rounds import FIRST_ROUND
-from adaicl_core.models import Role
 from adaicl_core.progress import Progress
 from adaicl_core.questions import Question
 from adaicl_core.simulation import Plan, PlanError, simulate
@@ -30,13 +35,11 @@ class Simulator:
     """Shares the server's store of readings. A model loads only if a reading is missing."""
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
-        self._models = Models(*configured(settings)).load_on_demand()
+        self._models = OnDemandModels(*configured(settings))
         self._store, self._progress = Store(settings.data_dir), progress
 
     def reader(self, task: Question) -> BulkReader:
-        models = self._models
-        reader = Reader(task, models.embedder, models.language_model, self._store, models.encoder)
-        return BulkReader(reader, self._progress)
+        return BulkReader(Reader(task, self._models, self._store), self._progress)
 
 
 def run_plans(
@@ -57,7 +60,7 @@ def run_plans(
         tell(cap_notice(settings))
     with progress_bars() as progress:
         bulk = Simulator(settings, progress).reader(dataset.question)
-        for role in filter(None, (Role.EMBEDDER, dataset.question.first_reader)):
+        for role in sorted(bulk.reader.roles(bulk.reader.sources)):
             if not bulk.reader.can_read(role, dataset.pool.items.values()):
                 tell(cannot_read(bulk.reader, role, settings))
         return [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]

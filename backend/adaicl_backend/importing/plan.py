@@ -46,7 +46,7 @@ class Planner:
         self._layout = Layout.of(project.form.config, project.form)
         every = [one for task in project.tasks for one in task.annotations]
         answers = Answers(project.form.driver, self._texts, every, project.queue_rows)
-        self._labels, blanks = answers.labels, set(answers.blanks)
+        self._labels, blanks = answers.replies.labels, set(answers.blanks)
         self._answered = {
             one.task
             for one in every

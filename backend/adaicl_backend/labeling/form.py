@@ -1,6 +1,5 @@
 """A labeling config as we use it: the fields of a task, and one labeling for each control."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -139,13 +138,3 @@ def _renamed(part: Any, names: Mapping[str, str]) -> Any:
     if isinstance(part, list):
         return [_renamed(one, names) for one in part]
     return names.get(part, part) if isinstance(part, str) else part
-
-
-def settled(given: Sequence[tuple[Answer, bool]]) -> Answer:
-    """One task's answer, from each annotation's and whether it is ground truth, oldest first.
-
-    Ground truth comes first, then the answer given most often, then the latest.
-    """
-    if truths := [answer for answer, is_ground_truth in given if is_ground_truth]:
-        return truths[-1]
-    return Counter(answer for answer, _ in reversed(given)).most_common(1)[0][0]

@@ -12,22 +12,21 @@ from adaicl_backend.labeling import Form
 from adaicl_backend.predicting.notes import KEY, ProjectNotes
 from adaicl_backend.predicting.row_labeller import Options, RowOutcome
 from adaicl_backend.results.table import added_columns, cells
-from adaicl_backend.results.verdicts import Given, Suggested, Suggester, Verdict, verdicts
+from adaicl_backend.results.verdicts import Given, Verdict, predictions, verdicts
 from adaicl_backend.runtime.models import cap_notice, configured, quiet_downloads
 from adaicl_backend.settings import Settings
 from adaicl_backend.tables.layout import Layout
 from adaicl_backend.tables.text import reading
-from adaicl_core.finetune.manifest import fingerprint
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.predictor import Predictor
-from adaicl_core.learning.student import Student, why_no_student
-from adaicl_core.models import Role
+from adaicl_core.learning.student import why_no_student
+from adaicl_core.models.model_set import ModelSet
 from adaicl_core.saved import Saved, SavedError, SavedQuestion, read_folder
-from adaicl_core.saved.models import load_models, precision_here
-from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.saved.models import opened, precision_here
 from adaicl_core.sources.cache import MemoryCache
 from adaicl_core.sources.reader import Reader
-from adaicl_core.types import Item
+from adaicl_core.text.fingerprint import fingerprint
+from adaicl_core.types import NO_PREDICTION, Item
 
 # A student leaves the models few rows, so its chunks are larger, to fill their batches.
 _STEPS_A_CHUNK, _FAST_STEPS_A_CHUNK = 2, 16
@@ -53,7 +52,7 @@ class SavedLabeller:
         for question in self._saved.questions if options.is_fast else ():
             if reason := why_no_student(question.learner):
                 self.notes.append(f"'{question.name}' is no faster: {reason}.")
-        self._cache, self._suggesters = MemoryCache(), list[Suggester]()
+        self._cache, self._predictors = MemoryCache(), list[Predictor]()
 
     def load(self) -> None:
         names, settings = self._saved.models, self._settings
@@ -61,33 +60,27 @@ class SavedLabeller:
         is_chosen = settings.precision != "auto"
         own["precision"] = settings.precision if is_chosen else precision_here(names.precision)
         own["model_url"] = settings.model_url if names.is_served else None
-        embedder, model, encoder = configured(settings.model_copy(update=own))
+        models = ModelSet(*configured(settings.model_copy(update=own)))
         quiet_downloads()
-        loaded = set[Role]()
-        parts = zip(self._form.labelings, self._saved.questions, strict=True)
-        for labeling, (_, _, learner, examples, correction) in parts:
-            reader = Reader(labeling.question, embedder, model, self._cache, encoder)
+        for labeling, kept in zip(self._form.labelings, self._saved.questions, strict=True):
             with self._refusing():
-                load_models(reader, learner, loaded)
-            bulk = BulkReader(reader)
-            student = Student(learner, bulk) if self._is_fast(learner) else None
-            predictor = Predictor(learner, bulk, student=student)
-            known = {i: one for i, one in learner.pool.readings.items() if not one.is_outdated}
-            self._suggesters.append(Suggester(labeling, predictor, examples, correction, known))
+                predictor = opened(kept, Reader(labeling.question, models, self._cache))
+            is_fast = self._is_fast(kept.learner)
+            self._predictors.append(predictor.with_student() if is_fast else predictor)
 
     def label(self, items: Sequence[Item | None]) -> list[RowOutcome]:
         given = {item: self._given(item) for item in items}
         found, faults = [], dict[Item | None, str]()
-        for at, suggester in enumerate(self._suggesters):
-            asked = [i for i, one in given.items() if i and one.verdicts[at].source != "human"]
-            suggested, failed = _forgetful(suggester).suggest(asked) if asked else ({}, {})
+        for at, predictor in enumerate(self._predictors):
+            asked = [i for i, one in given.items() if i and not one.verdicts[at].is_from_people]
+            suggested, failed = predictions(self._form.labelings[at], predictor, asked)
             found.append(suggested)
             faults.update(failed.items())
         self._cache.clear()
         outcomes = []
         for item in items:  # equal texts share an answer, but each has it in its own ids
             answered = given[item]
-            own = [one.get(item or (), Suggested()) for one in found]
+            own = [one.get(item or (), NO_PREDICTION) for one in found]
             row = verdicts(self._form, item, answered, own, self._options.least_confidence)
             added = cells(self._form, item, row, answered)
             outcomes.append(RowOutcome(added, bool(item), faults.get(item), own[0].is_from_student))
@@ -148,12 +141,3 @@ def _form(layout: Layout, questions: Sequence[SavedQuestion]) -> Form:
         replace(by_name[one.name], question=one.learner.pool.question) for one in questions
     )
     return replace(form, labelings=tuple(labelings))
-
-
-def _forgetful(suggester: Suggester) -> Suggester:
-    """A copy whose tuned model's scores go with it, so that memory does not grow."""
-    learner = suggester.predictor.learner
-    if not learner.tuned:
-        return suggester
-    predictor = replace(suggester.predictor, learner=learner.with_tuned(learner.tuned.copy()))
-    return replace(suggester, predictor=predictor)

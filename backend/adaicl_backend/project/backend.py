@@ -69,7 +69,11 @@ class Backend:
 
     def errors(self) -> list[str]:
         """Those that are no one project's."""
-        faults = [self._faults, self.services.store.faults, *self.services.models.faults.values()]
+        faults = [
+            self._faults,
+            self.services.store.faults,
+            *self.services.models.faults.copy().values(),
+        ]
         return [message for one in faults for message in one.messages()]
 
     def refuse(self, project_id: int, reason: str) -> None:

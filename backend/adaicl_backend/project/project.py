@@ -11,9 +11,9 @@ from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.suggestions import Suggestion
 from adaicl_backend.project.learning.tuning_worker import TuningWorker
-from adaicl_backend.project.quality.goal import Goal
 from adaicl_backend.project.quality.worker import QualityWorker
 from adaicl_backend.project.queue.cleanup import CleanupWorker
+from adaicl_backend.project.queue.plan import HEAD
 from adaicl_backend.project.queue.worker import QueueWorker
 from adaicl_backend.project.restore import restore
 from adaicl_backend.project.session import Session
@@ -27,6 +27,7 @@ from adaicl_backend.runtime.services import Services
 from adaicl_backend.runtime.worker import Worker
 from adaicl_backend.studio.ownership import suggestion_version
 from adaicl_backend.studio.records import Connection, ProjectInfo, Task
+from adaicl_core.records.goal import Goal
 
 log = logging.getLogger(__name__)
 
@@ -120,6 +121,10 @@ class Project:
         served_at = session.snapshot.served_at if (session := self.session) else {}
         since = (received_at - served_at[new.task] for new in change.saved if new.task in served_at)
         self.is_hurried = any(seconds < _HURRIED_SECONDS for seconds in since)
+        # With its pre-labelling off, Label Studio serves the queue's tasks and does not tell us.
+        for task in {new.task for new in change.saved if not new.import_id} - served_at.keys():
+            if session and task in self.queue.published.queue[: HEAD + len(served_at)]:
+                session.mark_served(task)
         self._sessions.apply(replace(change, queue_rows=copied))
         published = self.queue.request()
         if session and any(new.task not in session.snapshot.texts.item_of for new in change.saved):

@@ -36,7 +36,9 @@ class Sessions:
 
     def suggesting(self) -> Session | None:
         serving = self.serving
-        return serving if not serving or serving.snapshot.learner else self._previous or serving
+        return (
+            serving if not serving or serving.snapshot.study.learner else self._previous or serving
+        )
 
     def apply(self, change: Change) -> None:
         with self._lock:
@@ -81,14 +83,13 @@ class Sessions:
     def promote(self) -> None:
         """Let the upcoming session serve if it has caught up, and let go of one that is done."""
         old, new = self.serving, self._upcoming
-        if old and old.snapshot.learner:
+        if old and old.snapshot.study.learner:
             self._previous = None
         if not (old and new) or (new.snapshot.reach < old.snapshot.reach and not new.is_read()):
             return
         with self._lock:
             if (self.serving, self._upcoming) == (old, new):
-                for task in old.snapshot.in_hand():
-                    new.mark_served(task)
+                new.take_over(old)
                 self.serving, self._upcoming = new, None
         self._on_change()
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.tuning_status import TuningStatus
+from adaicl_backend.project.quality.history import Rewording
 from adaicl_backend.project.queue.worker import QueueWorker
-from adaicl_backend.project.results import Results, results
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.own_labels import import_hint
 from adaicl_backend.runtime.models import cannot_read
@@ -14,6 +14,7 @@ from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.store import ProjectRecord
 from adaicl_core.models import Role
 from adaicl_core.questions import Spans
+from adaicl_core.review.results import Results
 
 _PROBLEMS_LISTED = 20
 _TELLING_LABELS, _WHOLE_SHARE = 3, 0.9
@@ -49,6 +50,7 @@ class Status(Results):
     queue: list[int] = field(default_factory=list)
     suggested_with_examples: int = 0
     audits: list[int] = field(default_factory=list)
+    rewordings: list[Rewording] = field(default_factory=list)
     tuning: TuningStatus | None = None
     requests: dict[str, int] | None = None
     problem_count: int = 0
@@ -68,7 +70,7 @@ def describe(
     `is_changing` is true from the first sign of a new config until it has been fetched.
     """
     errors = errors + _model_errors(sessions, services)
-    found = results(sessions[0], sessions[0].estimate.figures) if sessions else Results()
+    found = sessions[0].study.results() if sessions else Results()
     status = Status("error" if errors else "reading", " ".join(errors) or None, **vars(found))
     status.suggested_with_examples = record.suggested_with_examples if record else 0
     if allowance := services.models.allowance:
@@ -79,9 +81,9 @@ def describe(
     snapshots = [control.snapshot for control in session.controls]
     pairs, driver = list(zip(session.controls, snapshots, strict=True)), snapshots[0]
     is_read = all(control.pool_reader.is_done(snapshot) for control, snapshot in pairs)
-    if is_read and queue.complete_for is driver.pool and not (errors or is_changing):
+    if is_read and queue.complete_for is driver.study.pool and not (errors or is_changing):
         status.state = "ready"
-    status.pool = len(driver.pool or ())
+    status.pool = len(driver.study.pool or ())
     notes = _count_readings(status, driver) | _count_answers(status, snapshots)
     status.controls = [labeling.control.name for labeling in session.form.labelings]
     status.left_alone = list(session.form.left_alone)
@@ -91,12 +93,13 @@ def describe(
         for role in snapshot.unsupported
     )
     status.warnings = sorted({*warnings, *_misused_labels(driver)})
-    status.warnings += session.warnings()
+    status.warnings += session.warnings() + status.cautions
     status.warnings += import_hint(session.project_id, session.form, driver.answers)
     if status.state == "reading":
         left = [control.pool_reader.progress().seconds_left for control in session.controls]
         status.seconds_left = None if None in left else round(sum(filter(None, left)))
     status.audits = list(sessions[0].audits.pending())
+    status.rewordings = sessions[0].reviewer.history.rewordings()
     status.tuning = sessions[0].tuner.status
     published = queue.published
     status.queue, status.labelled = published.queue, published.labelled
@@ -108,20 +111,24 @@ def describe(
 def _model_errors(sessions: list[Session], services: Services) -> list[str]:
     """Of the models that these sessions need."""
     snapshots = [control.snapshot for session in sessions for control in session.controls]
-    readers = (snapshot.labeling.question.first_reader for snapshot in snapshots)
-    roles = {Role.EMBEDDER, Role.LANGUAGE_MODEL, *readers}
-    faults = (faults for role, faults in services.models.faults.items() if role in roles)
+    readers = [snapshot.study.bulk.reader for snapshot in snapshots]
+    roles = {
+        Role.EMBEDDER,
+        Role.LANGUAGE_MODEL,
+        *(r for one in readers for r in one.roles(one.sources)),
+    }
+    faults = (faults for role, faults in services.models.faults.copy().items() if role in roles)
     failures = dict.fromkeys(filter(None, map(Snapshot.reading_failure, snapshots)))
     return [*(message for one in faults for message in one.messages()), *failures]
 
 
 def _misused_labels(snapshot: Snapshot) -> list[str]:
     """Its config looks like any other for spans, so only the answers show this mistake."""
-    task = snapshot.labeling.question
-    if not isinstance(task, Spans) or len(snapshot.labels) < _TELLING_LABELS:
+    question = snapshot.labeling.question
+    if not isinstance(question, Spans) or len(snapshot.study.replies.item_labels) < _TELLING_LABELS:
         return []
-    for item, spans in snapshot.labels.items():
-        whole = _WHOLE_SHARE * len(item[task.field].strip())
+    for item, spans in snapshot.study.replies.item_labels.items():
+        whole = _WHOLE_SHARE * len(item[question.field].strip())
         if any(span.end - span.start < whole for span in spans):
             return []
     return [
@@ -132,29 +139,29 @@ def _misused_labels(snapshot: Snapshot) -> list[str]:
 
 def _count_readings(status: Status, snapshot: Snapshot) -> dict[int, str]:
     """Returns what is wrong with each task's data."""
-    notes, needs_model = dict(snapshot.texts.notes), snapshot.first_reader
+    notes, slow = dict(snapshot.texts.notes), snapshot.slow
     for task, item in snapshot.texts.item_of.items():
-        reading = snapshot.readings.get(item) if item else None
+        reading = snapshot.study.readings.get(item) if item else None
         status.embedded += bool(reading)
-        status.read += bool(reading and (reading.scores or not needs_model))
-        status.unreadable += not item or item in snapshot.unreadable
-        if item and item in snapshot.unreadable:
-            notes[task] = snapshot.unreadable[item]
+        status.read += bool(reading and slow <= reading.sources)
+        status.unreadable += not item or item in snapshot.study.unreadable
+        if item and item in snapshot.study.unreadable:
+            notes[task] = snapshot.study.unreadable[item]
     status.tasks = len(snapshot.texts.item_of)
     return notes
 
 
 def _count_answers(status: Status, snapshots: list[Snapshot]) -> dict[int, str]:
     """Returns what is wrong with each task's annotations."""
-    answers = snapshots[0].answers
+    answers, replies = snapshots[0].answers, snapshots[0].study.replies
     misfits = {
         annotation: found
         for snapshot in reversed(snapshots)
         for annotation, found in snapshot.answers.misfits.items()
     }
-    status.skipped, status.misfits = len(answers.skipped), len(misfits)
-    status.blanks, given = len(answers.blanks), {*answers.labels, *answers.accepted}
-    unanswered = () if answers.labeling.conditions else answers.submitted - given
+    status.skipped, status.misfits = len(replies.skipped), len(misfits)
+    status.blanks, given = len(answers.blanks), {*replies.given, *replies.by_model}
+    unanswered = () if answers.labeling.conditions else replies.submitted - given
     empty = f"its annotation does not answer '{answers.labeling.control.name}', so it is no label"
     return dict.fromkeys(unanswered, empty) | dict(misfits.values())
 

@@ -11,7 +11,7 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.remote.client import DIALECTS, ChatClient, RefusedError, Reply, Token
 from adaicl_backend.remote.revision import ServedRevision, lasting_facts
 from adaicl_backend.settings import Settings
-from adaicl_core.models.protocols import LONGEST_ANSWER
+from adaicl_core.models.protocols import LONGEST_ANSWER, LanguageModel
 from adaicl_core.types import Floats, Scores
 
 _CODES = string.ascii_uppercase + string.ascii_lowercase + string.digits
@@ -23,7 +23,7 @@ _LEAST_LEFT_OVER = 1e-6  # servers round what they list
 _PROBE, _PROBE_ANSWERS = "The parcel came on time.\nIs the customer happy?\n", ("yes", "no")
 
 
-class RemoteModel:
+class RemoteModel(LanguageModel):
     """Each answer gets a one-character code. There is no hidden state."""
 
     can_write = True

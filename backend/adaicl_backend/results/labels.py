@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.labeling import Labeling
 from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.session import Session
-from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.results.acceptance import acceptance_note
-from adaicl_backend.results.verdicts import Given, Suggested, Suggester, Verdict, as_shown, verdicts
+from adaicl_backend.results.verdicts import Given, Verdict, predictions, rounded, verdicts
 from adaicl_backend.strings import first_few
-from adaicl_core.learning.student import Student, why_no_student
+from adaicl_core.learning.predictor import Predictor
+from adaicl_core.learning.student import why_no_student
 from adaicl_core.progress import Progress
-from adaicl_core.review.confidence import NO_CORRECTION
-from adaicl_core.types import Item, Opinion
+from adaicl_core.records.replies import Replies
+from adaicl_core.study import Study
+from adaicl_core.types import NO_PREDICTION, Item, Prediction
 
 _GAPS_NAMED = 10
 FAST_HAS_NO_BOUND = (
@@ -50,31 +51,31 @@ class Labels:
         self.form, self.least_confidence = session.form, least_confidence
         self.snapshots = [control.snapshot for control in session.controls]
         now = self.snapshots[0]
-        self._texts, self._answers = now.texts, [one.answers for one in self.snapshots]
+        self._texts, self._replies = now.texts, [one.study.replies for one in self.snapshots]
         for control, snapshot in zip(session.controls, self.snapshots, strict=True):
             check_ready(control, snapshot)
         if max_error:
             check_can_accept(session)
-        self._warnings = session.warnings()
-        self._weights, self.pending_audits = (
-            session.audits.weights(now),
-            session.audits.pending(now),
-        )
-        needs_audits = now.labeling.class_names and (self._weights or max_error)
-        self._figures = session.estimate.work_out(now, max_error) if needs_audits else None
-        self._correction = self._figures.review.correction if self._figures else NO_CORRECTION
-        self._is_fast = is_fast
-        self.suggesters = list(map(self._suggester, session.controls, self.snapshots))
+        self.study, self._warnings, self._is_fast = now.study, session.warnings(), is_fast
+        if max_error or now.study.records.counted_audits:  # the server's review may be out of date
+            self.study = now.study.reviewed(max_error)
+        self._rule = self.study.rule if max_error else None
+        self.results, records = self.study.results(), self.study.records
+        counted = (one for one in records.counted_audits if one.task in records.replies.labels)
+        self._weights = {one.task: one.weight for one in counted}
+        self.pending_audits = records.pending_audits
+        studies = [self.study, *(snapshot.study for snapshot in self.snapshots[1:])]
+        self.predictors = list(map(self._predictor, self.form.labelings, studies))
         self._let_through = self._from_student = 0  # by the last pass over the tasks
 
     def with_notes(self, message: str) -> str:
         """The message, followed by what was accepted, and what is wrong with tasks or answers."""
-        notes = [message, *self._warnings]
+        notes = [message, *self._warnings, *self.results.cautions]
         if self._is_fast:
             count = f"{self._from_student:,} task(s)"
             notes.insert(1, f"The faster model answered {count}, of those outside the working set.")
-        if self._figures and self._figures.acceptance:
-            notes.insert(1, acceptance_note(self._figures, self._let_through))
+        if self._rule:
+            notes.insert(1, acceptance_note(self.results, self._let_through))
         if tasks := self._texts.unlisted:
             named = first_few(tasks, _GAPS_NAMED)
             notes.append(f"Label Studio fails to list {len(tasks):,} task(s), left empty: {named}.")
@@ -89,16 +90,16 @@ class Labels:
         """In the order of their ids."""
         item_of, tasks = self._texts.item_of, list(self._texts.item_of)
         self._let_through = self._from_student = 0
-        rule = self._figures.acceptance if self._figures else None
-        readers = (one.predictor.bulk.reader for one in self.suggesters if one)
+        rule = self._rule
+        readers = (one.bulk.reader for one in self.predictors if one)
         size = min((reader.items_a_step for reader in readers), default=len(tasks) + 1)
         steps = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         for step in progress(steps, "Labelling every task"):
             found = [self._suggested(at, step) for at in range(len(self.snapshots))]
             for task in step:
                 item, given = item_of[task], self.given(task)
-                own = [one.get(item or (), Suggested()) for one in found]
-                is_wanted = not rule or rule.accepts(own[0].guess)
+                own = [one.get(item or (), NO_PREDICTION) for one in found]
+                is_wanted = not rule or rule.accepts(task, own[0])
                 least = self.least_confidence if is_wanted else math.inf
                 row = verdicts(self.form, item, given, own, least)
                 self._let_through += row[0].source == "model"
@@ -106,44 +107,37 @@ class Labels:
                 yield Labelled(task, _fields(self._texts.data[task]), item, row, given)
 
     def given(self, task: int) -> Given:
-        found = [_given(answers, task) for answers in self._answers]
-        item, weight = self._texts.item_of[task], self._weights.get(task)
-        evidence = self._figures.review.evidence if self._figures else None
-        if evidence and item and weight and item in evidence.audits:
+        found = [_given(replies, task) for replies in self._replies]
+        item, weight, review = self._texts.item_of[task], self._weights.get(task), self.study.review
+        if review and item and weight and item in review.audits:
             # Made without its own label, so that it can check the other rows' probabilities.
-            opinion = Opinion(evidence.guesses[item], evidence.probabilities[item])
-            held_out = as_shown(self.form.driver, opinion, self._correction)
-            found[0] = found[0]._replace(probabilities=held_out.probabilities)
-        people = max(len(one.by_annotator.get(task, ())) for one in self._answers)
+            held_out = rounded(self.form.driver, review.guesses[item])
+            found[0] = found[0]._replace(probabilities=held_out)
+        people = max(len(one.given.get(task, ())) for one in self._replies)
         return Given(found, people, weight)
 
-    def _suggested(self, control: int, tasks: list[int]) -> Mapping[Item, Suggested]:
-        suggester, labelled = self.suggesters[control], self._answers[control].labels
-        items = (self._texts.item_of[task] for task in tasks if task not in labelled)
+    def _suggested(self, control: int, tasks: list[int]) -> Mapping[Item, Prediction]:
+        predictor, replies = self.predictors[control], self._replies[control]
+        if not predictor or (control == 0 and self.study.withholds):
+            return {}
+        items = (self._texts.item_of[task] for task in tasks if task not in replies.labels)
         distinct = list(dict.fromkeys(filter(None, items)))
-        return suggester.suggest(distinct)[0] if suggester and distinct else {}
+        return predictions(self.form.labelings[control], predictor, distinct)[0]
 
-    def _suggester(self, control: ControlLearner, snapshot: Snapshot) -> Suggester | None:
-        if not (learner := snapshot.learner):
-            return None
-        labeling, predictor = snapshot.labeling, control.predictor(learner)
-        if self._is_fast:
-            if reason := why_no_student(learner):
-                self._warnings.append(f"'{labeling.control.name}' is no faster: {reason}.")
-            else:
-                predictor = replace(predictor, student=Student(learner, predictor.bulk))
-        # A k-shot reading of every task would take too long, unless the answer is written.
-        examples = snapshot.settings.examples if labeling.question.is_generative else 0
-        # The audits are about the driving control, and correct only its confidence.
-        correction = self._correction if snapshot is self.snapshots[0] else NO_CORRECTION
-        return Suggester(labeling, predictor, examples, correction)
+    def _predictor(self, labeling: Labeling, study: Study) -> Predictor | None:
+        if not (study.predictor and self._is_fast):
+            return study.predictor
+        if reason := why_no_student(study.predictor.learner):
+            self._warnings.append(f"'{labeling.control.name}' is no faster: {reason}.")
+            return study.predictor
+        return study.predictor.with_student()
 
 
 def check_ready(control: ControlLearner, snapshot: Snapshot) -> None:
     if failure := snapshot.reading_failure():
         raise AdaICLError(failure)
-    if pool := snapshot.pool:
-        is_ready = pool.uses_model or not snapshot.first_reader
+    if snapshot.study.pool:
+        is_ready = not snapshot.awaits_slow
     else:
         is_ready = control.pool_reader.is_done(snapshot)
     if not (is_ready and snapshot.texts.is_whole):
@@ -159,13 +153,16 @@ def check_can_accept(session: Session) -> None:
         )
 
 
-def _given(answers: Answers, task: int) -> Verdict:
+def _given(replies: Replies, task: int) -> Verdict:
     """What an annotation says. In a dispute, the confidence is the share of answers that agree."""
-    if task in answers.labels:
-        answer, counts = answers.labels[task], answers.disputed.get(task)
+    counts = replies.disputed.get(task)
+    if task in replies.labels:
+        answer = replies.labels[task]
         agreed = round(counts[answer] / counts.total(), 4) if counts else 1.0
         return Verdict(answer, "human", agreed, is_disputed=bool(counts))
-    return Verdict(answers.accepted[task], "accepted") if task in answers.accepted else Verdict()
+    if task in replies.unresolved:
+        return Verdict(is_disputed=bool(counts), is_unresolved=True)
+    return Verdict(replies.by_model[task], "accepted") if task in replies.by_model else Verdict()
 
 
 def _fields(data: Any) -> dict[str, Any]:

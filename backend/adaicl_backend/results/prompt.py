@@ -32,7 +32,7 @@ def prompt_file(snapshot: Snapshot) -> bytes:
         "Reply with one JSON value and nothing else, as in the examples.",
         *(
             f"{shown(item)}Answer: {json.dumps(control.cell(answer, item), ensure_ascii=False)}"
-            for item, answer in snapshot.labels.items()
+            for item, answer in snapshot.study.replies.item_labels.items()
         ),
         f"{shown((_PLACEHOLDER,) * len(wording.fields))}Answer:\n",
     ]

@@ -10,19 +10,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from adaicl_backend.json_type import Json
 from adaicl_backend.storage.journal import Milestone
+from adaicl_core.review.evidence import Share
 
 _COLOUR = "#0072b2"
 _MOST_BARS, _LONGEST_NAME = 30, 40
 
 
-def shares(found: Mapping[str, Json]) -> str:
-    shown = sorted(found.items(), key=lambda one: one[1]["share"])[-_MOST_BARS:]
+def shares(found: Mapping[str, Share]) -> str:
+    shown = sorted(found.items(), key=lambda one: one[1].share)[-_MOST_BARS:]
     axes = _axes(height=1 + 0.3 * len(shown))
     for row, (_, one) in enumerate(shown):
-        axes.plot([one["low"], one["high"]], [row, row], color=_COLOUR)
-        axes.plot(one["share"], row, "o", color=_COLOUR)
+        axes.plot([one.low, one.high], [row, row], color=_COLOUR)
+        axes.plot(one.share, row, "o", color=_COLOUR)
     names = [name[:_LONGEST_NAME] for name, _ in shown]
     axes.set_yticks(range(len(shown)), names, parse_math=False)
     axes.set(xlabel="Share of the tasks", xlim=(0, None), ylim=(-0.6, len(shown) - 0.4))

@@ -5,10 +5,11 @@ import logging
 import os
 import sys
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from adaicl_core.finetune import TuningError
 from adaicl_core.finetune.demonstrations import Embed
 from adaicl_core.models import Embedder, Encoder, LanguageModel, Model, Role
 from adaicl_core.models.hub import UnusableModelError
-from adaicl_core.models.on_demand import Kind, on_demand
+from adaicl_core.models.model_set import ModelSet, on_demand
 from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Floats, Item
 
@@ -32,11 +33,15 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS, _SERVER_RETRY_SECONDS = 60, 10  # a download may work later
-_VARIABLES = {
+_VARIABLES: dict[str, str] = {
     Role.EMBEDDER: "ADAICL_EMBEDDER",
     Role.LANGUAGE_MODEL: "ADAICL_MODEL",
     Role.ENCODER: "ADAICL_ENCODER",
 }
+
+
+def _variable(role: str) -> str:
+    return _VARIABLES.get(role, "its name")
 
 
 def device_for(settings: Settings) -> "Device":
@@ -93,8 +98,8 @@ def loading(what: str, setting: str) -> Iterator[None]:
         raise AdaICLError(f"{what} cannot be loaded{said}") from error
 
 
-def load(model: Model, role: Role) -> None:
-    with loading(f"The {role} '{model.name}'", _VARIABLES[role]):
+def load(model: Model, role: str) -> None:
+    with loading(f"The {role} '{model.name}'", _variable(role)):
         model.load()
     # Else each full collection walks the libraries' million objects, for a third of a second.
     gc.freeze()
@@ -126,13 +131,13 @@ def embedding_with(name: str, most_kept: int = sys.maxsize) -> Embed:
     return embed
 
 
-def cannot_read(reader: Reader, role: Role, settings: Settings) -> str:
+def cannot_read(reader: Reader, role: str, settings: Settings) -> str:
     """What to tell a user about a model that `reader.can_read` has turned down."""
-    model = f"The {role} '{reader.models[role].name}'"
-    if role is Role.LANGUAGE_MODEL and reader.lacks_writer():
+    model = f"The {role} '{reader.models.use(role).name}'"
+    if role == Role.LANGUAGE_MODEL and reader.lacks_writer():
         return f"{model} cannot write, so text is not pre-filled. Set ADAICL_MODEL to one that can."
-    effect = "order and suggestions are poor" if role is Role.EMBEDDER else "it is left out"
-    fix = f"Set {_VARIABLES[role]} to a model that knows the language."
+    effect = "order and suggestions are poor" if role == Role.EMBEDDER else "it is left out"
+    fix = f"Set {_VARIABLES.get(role, 'its name')} to a model that knows the language."
     if settings.preset != "multilingual":
         fix = "Set ADAICL_PRESET=multilingual and restart."
     return f"{model} cannot read these texts' script, so {effect}. {fix}"
@@ -146,56 +151,45 @@ def cap_notice(settings: Settings) -> str:
     )
 
 
-class Models:
-    """The three models, and which of them are ready."""
+class Models(ModelSet):
+    """A server's models, which load in the background, and which of them are ready."""
 
     def __init__(self, embedder: Embedder, language_model: LanguageModel, encoder: Encoder) -> None:
-        self.embedder, self.language_model, self.encoder = embedder, language_model, encoder
-        self.ready: set[Role] = set()
-        self.faults = {role: Faults("Models") for role in Role}
-        # The embedder comes first: it gives the first queue.
-        self._wanted: dict[Role, Model] = {
-            Role.EMBEDDER: embedder,
-            Role.LANGUAGE_MODEL: language_model,
-        }
+        super().__init__(embedder, language_model, encoder, load)
+        self.ready: set[str] = set()
+        self.faults = defaultdict[str, Faults](lambda: Faults("Models"))
         self._asked = threading.Event()
         self.allowance: Allowance | None = getattr(language_model, "allowance", None)
         if self.allowance:
             cast("RemoteModel", language_model).on_away = self._go_without_server
-
-    def want_encoder(self) -> None:
-        """Only spans need it."""
-        if Role.ENCODER not in self._wanted:
-            self._wanted[Role.ENCODER] = self.encoder
-            self._asked.set()
+        self.use(Role.EMBEDDER)  # first, since it gives the first queue
+        self.use(Role.LANGUAGE_MODEL)
 
     def load(self, on_loaded: Callable[[], None]) -> None:
         """Never returns."""
         while True:
             self._asked.clear()
-            for role, model in self._wanted.copy().items():
+            for role, model in self.in_use.copy().items():
                 if role not in self.ready:
                     self._try(model, role)
                     on_loaded()
             self._asked.wait(_SERVER_RETRY_SECONDS if self.allowance else _RETRY_SECONDS)
 
-    def load_on_demand(self) -> "Models":
-        """For a command, in place of `load`: a model loads only if a reading is missing."""
+    def use(self, role: str, make: Callable[[], Model] | None = None) -> Any:
+        is_new, model = role not in self.in_use, super().use(role, make)
+        if is_new:
+            self._asked.set()
+        return model
 
-        def lazy(model: Kind, role: Role) -> Kind:
-            return on_demand(model, partial(load, model, role))
-
-        self.embedder = lazy(self.embedder, Role.EMBEDDER)
-        self.language_model = lazy(self.language_model, Role.LANGUAGE_MODEL)
-        self.encoder, self.ready = lazy(self.encoder, Role.ENCODER), set(Role)
-        return self
+    def _hand_out(self, model: Model, role: str) -> Model:
+        return model
 
     def _go_without_server(self, error: ModelAwayError) -> None:
         """Until `load` finds it back."""
         self.faults[Role.LANGUAGE_MODEL].report(Role.LANGUAGE_MODEL, error)
         self.ready.discard(Role.LANGUAGE_MODEL)
 
-    def _try(self, model: Model, role: Role) -> None:
+    def _try(self, model: Model, role: str) -> None:
         if not self.faults[role].messages():
             log.info("Loading the %s %s", role, model.name)
         try:
@@ -206,3 +200,11 @@ class Models:
             self.faults[role].clear(role)
             self.ready.add(role)
             log.info("The %s is loaded", role)
+
+
+class OnDemandModels(Models):
+    """A command's models. Each loads only if a reading is missing."""
+
+    def _hand_out(self, model: Model, role: str) -> Model:
+        self.ready.add(role)
+        return ModelSet._hand_out(self, model, role)

@@ -1,10 +1,14 @@
-"""What only we know about a project's progress: its audits, its history and its goal."""
+"""What only we know about a project: how tasks were served, its history and its goal."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from adaicl_backend.storage.store import Store
-from adaicl_core.review import Review
+from adaicl_core.records.records import Serving, Way
+from adaicl_core.review.reviewing import Review
+
+_SERVING = ", ".join(Serving._fields)
 
 
 class Milestone(NamedTuple):
@@ -28,39 +32,16 @@ class Journal:
     def _id(self) -> int:
         return self._store.key(self._project_id)
 
-    def audits(self) -> dict[int, int]:
-        """Each task drawn, oldest first, and how many labels there were then."""
-        query = "SELECT task, labels FROM audits WHERE project = ? ORDER BY rowid"
-        return dict(self._read(query, self._id))
+    def servings(self) -> list[Serving]:
+        """Oldest first."""
+        query = f"SELECT {_SERVING} FROM servings WHERE project = ? ORDER BY rowid"
+        return [Serving(task, Way(way), *rest) for task, way, *rest in self._read(query, self._id)]
 
-    def audit_weights(self) -> dict[int, float]:
-        """In the same order. Audits from before format 4 were drawn evenly, and weigh 1."""
-        query = """SELECT task, coalesce(weight, 1.0) FROM audits LEFT JOIN audit_weights
-                   USING (project, task) WHERE project = ? ORDER BY audits.rowid"""
-        return dict(self._read(query, self._id))
-
-    def newest_at_audits(self) -> dict[int, int]:
-        """For each audit, the project's newest task when it was drawn, if that is known."""
-        query = "SELECT task, newest_task FROM audit_weights WHERE project = ? AND newest_task"
-        return dict(self._read(query, self._id))
-
-    def add_audit(
-        self, task: int, labels: int, weight: float = 1.0, newest_task: int | None = None
-    ) -> None:
-        query = "INSERT OR REPLACE INTO audit_weights VALUES (?, ?, ?, ?)"
-        with self._store.records.transaction():
-            self._write(query, self._id, task, weight, newest_task)
-            self._write("INSERT OR IGNORE INTO audits VALUES (?, ?, ?)", self._id, task, labels)
-
-    def screened(self, label: str, since_task: int) -> list[int]:
-        """The tasks served as this label's likeliest since a task was imported, oldest first."""
-        query = """SELECT task FROM screened WHERE project = ? AND label = ? AND newest_task >= ?
-                   ORDER BY rowid"""
-        return [row[0] for row in self._read(query, self._id, label, since_task)]
-
-    def add_screened(self, task: int, label: str, newest_task: int) -> None:
-        query = "INSERT OR REPLACE INTO screened VALUES (?, ?, ?, ?)"
-        self._write(query, self._id, task, label, newest_task)
+    def add_servings(self, servings: Iterable[Serving]) -> None:
+        slots = ", ?" * len(Serving._fields)
+        query = f"INSERT OR REPLACE INTO servings (project, {_SERVING}) VALUES (?{slots})"
+        for serving in servings:
+            self._write(query, self._id, *serving)
 
     def note(self, name: str) -> Any:
         """A JSON value that was kept under this name, or None."""

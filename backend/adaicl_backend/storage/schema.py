@@ -63,5 +63,30 @@ MIGRATIONS = [
     ),
     (5, "DROP TABLE IF EXISTS vectors"),
     (5, "ALTER TABLE projects ADD COLUMN studio_id INTEGER; UPDATE projects SET studio_id = id"),
+    (
+        5,
+        """CREATE TABLE servings (
+            project INTEGER NOT NULL,
+            task INTEGER NOT NULL,
+            way TEXT NOT NULL,
+            detail TEXT NOT NULL,
+            newest_task INTEGER,
+            labels INTEGER NOT NULL DEFAULT 0,
+            newest_reply INTEGER,
+            weight REAL NOT NULL DEFAULT 1,
+            heaviest REAL NOT NULL DEFAULT 1,
+            chance REAL,
+            UNIQUE (project, task, way, detail)
+        );
+        INSERT INTO servings (project, task, way, detail, newest_task, labels, weight, heaviest)
+            SELECT project, task, 'audit', '', nullif(newest_task, 0), labels, coalesce(weight, 1),
+                CASE WHEN weight IS NULL THEN 1 ELSE 2 END
+            FROM audits LEFT JOIN audit_weights USING (project, task) ORDER BY audits.rowid;
+        INSERT INTO servings (project, task, way, detail, newest_task)
+            SELECT project, task, 'search', label, newest_task FROM screened ORDER BY rowid;
+        DROP TABLE audits;
+        DROP TABLE audit_weights;
+        DROP TABLE screened""",
+    ),
 ]
 FORMAT_VERSION = MIGRATIONS[-1][0]

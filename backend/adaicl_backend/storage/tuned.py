@@ -2,15 +2,14 @@
 
 import json
 import logging
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 
-from adaicl_core.types import Answer
-
-if TYPE_CHECKING:
-    from torch import Tensor
+from adaicl_core.types import Answer, Floats
 
 log = logging.getLogger(__name__)
 
@@ -32,26 +31,26 @@ class TunedFile:
         self._path = data_dir / "tuned" / f"project-{project_id}.safetensors"
         self._identity = json.dumps([_FORMAT, identity])
 
-    def save(self, finished: Round, weights: dict[str, "Tensor"]) -> None:
+    def save(self, finished: Round, weights: Mapping[str, Floats]) -> None:
         """The earlier file stays until the new one is whole."""
-        from safetensors.torch import save_file  # imports torch, which takes seconds
-
         unfinished = self._path.with_suffix(".part")
         try:
             self._path.parent.mkdir(exist_ok=True)
             save_file(
-                weights, unfinished, {"identity": self._identity, "round": json.dumps(finished)}
+                dict(weights),
+                unfinished,
+                {"identity": self._identity, "round": json.dumps(finished)},
             )
             unfinished.replace(self._path)
         except (OSError, SafetensorError) as error:  # the model still serves, from memory
             log.warning("The tuned model cannot be saved to %s: %s", self._path, error)
             unfinished.unlink(missing_ok=True)
 
-    def load(self) -> tuple[Round, dict[str, "Tensor"]] | None:
+    def load(self) -> tuple[Round, dict[str, Floats]] | None:
         if not self._path.exists():
             return None
         try:
-            with safe_open(self._path, "pt") as file:
+            with safe_open(self._path, "np") as file:
                 if (facts := file.metadata())["identity"] != self._identity:
                     return None
                 return Round(*json.loads(facts["round"])), file.get_tensors()

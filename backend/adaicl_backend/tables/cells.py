@@ -7,8 +7,8 @@ from typing import Any
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Labeling, MisfitError
 from adaicl_backend.labeling.controls import Control
-from adaicl_backend.labeling.form import settled
 from adaicl_backend.tables.rows import Row
+from adaicl_core.records.replies import settled
 from adaicl_core.types import Answer, Item
 
 

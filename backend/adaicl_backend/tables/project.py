@@ -16,7 +16,7 @@ def load_project(settings: Settings, project_id: int, control: str | None) -> Da
     seen = fetch(settings, Studio(settings), Store(settings.data_dir), project_id, control)
     texts, driver = Texts(seen.form, seen.tasks), seen.form.driver
     annotations = [entry for task in seen.tasks for entry in task.annotations]
-    labels = Answers(driver, texts, annotations, seen.queue_rows).labels
+    labels = Answers(driver, texts, annotations, seen.queue_rows).replies.labels
     items = {task: item for task in labels if (item := texts.item_of.get(task))}
     rows = Rows(items, {task: labels[task] for task in items})
     return Dataset(driver.question, rows, None, [], Layout.of(seen.form.config, seen.form))

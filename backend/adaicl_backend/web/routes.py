@@ -3,7 +3,6 @@
 import json
 import re
 import textwrap
-from dataclasses import asdict
 from http import HTTPStatus
 
 from flask import Flask, jsonify, request
@@ -12,9 +11,10 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import as_json
 from adaicl_backend.limits import REQUEST_BYTES
 from adaicl_backend.project.backend import Backend
-from adaicl_backend.project.results import shares_by
+from adaicl_backend.project.quality.counts import shares_by
 from adaicl_backend.project.status import Status, not_connected
 from adaicl_backend.web import access, calls
 from adaicl_backend.web.dashboard.routes import create_dashboard
@@ -52,10 +52,10 @@ def create_app(backend: Backend) -> Flask:
         if found := backend.status(project_id):
             project, column = backend.followed(project_id), request.args.get("by")
             if not (column and project and (session := project.session)):
-                return asdict(found)
-            groups = shares_by(session.snapshot, session.estimate.figures, column)
-            return asdict(found) | {"shares_by": groups}
-        return asdict(Status("error", not_connected(project_id))), HTTPStatus.NOT_FOUND
+                return jsonify(as_json(found))
+            groups = shares_by(session.snapshot, column)
+            return jsonify(as_json(found) | {"shares_by": as_json(groups)})
+        return as_json(Status("error", not_connected(project_id))), HTTPStatus.NOT_FOUND
 
     app.register_error_handler(AdaICLError, _refusal)
     app.register_error_handler(ValidationError, _bad_request)

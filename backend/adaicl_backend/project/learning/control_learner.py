@@ -13,12 +13,13 @@ from adaicl_backend.project.learning.state import LearningState
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import ProjectSettings
-from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.predictor import Predictor
 from adaicl_core.models import Role
+from adaicl_core.records.records import Records
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.reader import Reader
-from adaicl_core.types import Example, Guess, Item, Reading
+from adaicl_core.study import Study
+from adaicl_core.types import Example, Item, Prediction, Reading
 
 
 class ControlLearner:
@@ -34,18 +35,19 @@ class ControlLearner:
         driver: "ControlLearner | None" = None,
     ) -> None:
         """`driver` orders the queue, if this control does not."""
-        self._models = models = services.models
-        if labeling.question.first_reader is Role.ENCODER:
-            models.want_encoder()
-        self.reader = Reader(
-            labeling.question,
-            models.embedder,
-            models.language_model,
-            services.store.cache_of(project_id),
-            models.encoder,
+        self._models, question = services.models, labeling.question
+        self.reader = Reader(question, services.models, services.store.cache_of(project_id))
+        study = Study(
+            Records(question, tuple(labeling.class_names)),
+            BulkReader(self.reader),
+            settings.strategy,
+            settings.audit_share,
+            # Suggestions get their k-shot readings ahead. For every task they would take too long.
+            settings.examples if question.is_generative else 0,
+            self._absent,
         )
-        self.state = LearningState(labeling, settings)
-        parts = self.state, (driver or self).state, self.reader, models
+        self.state = LearningState(labeling, settings, study)
+        parts = self.state, (driver or self).state, self.reader, services.models
         self.pool_reader, self._prefetcher = PoolReader(*parts, on_change), Prefetcher(*parts)
 
     @property
@@ -62,42 +64,41 @@ class ControlLearner:
                 is_urgent = urgency is Urgency.NEXT_TASK
                 return self.snapshot.settings.prefill and self._prefetcher.step(is_urgent)
 
-    def predictor(self, learner: Learner) -> Predictor:
-        return Predictor(learner, BulkReader(self.reader), self._usable())
-
-    def can_prompt(self) -> bool:
-        return Role.LANGUAGE_MODEL in self._usable() and self.reader.takes_prompts
-
     def prompt(self, item: Item, examples: Sequence[Example]) -> str | None:
         """Word for word what the language model is given."""
-        reader, is_loaded = self.reader, Role.LANGUAGE_MODEL in self._usable()
-        is_asked = reader.question.first_reader is Role.LANGUAGE_MODEL and not reader.is_tuned
-        if self.can_prompt():
-            prompt = reader.prompt(item, examples)
-        elif is_loaded and is_asked and (prompts := reader.first_prompts(item)):
-            prompt = prompts[0]
-        else:
+        reader, prompter = self.reader, self.reader.prompter
+        if Role.LANGUAGE_MODEL in self._absent():
             return None
-        answers = [self.reader.question.answers[option] for option in prompt.options]
-        return self._models.language_model.as_given(prompt.text, answers)
+        if reader.takes_prompts:
+            prompts = [prompter.prompt(item, examples)]
+        else:
+            is_asked = reader.question.has_first_prompt and not reader.question.takes_prompts
+            prompts = prompter.first_prompts([item])[0] if is_asked else []
+        for prompt in prompts:
+            answers = [reader.question.answers[option] for option in prompt.options]
+            return prompter.model.as_given(prompt.text, answers)
+        return None
 
     def reading(self, item: Item) -> Reading:
-        """As far as the item has been read; at least its embedding."""
-        return self.snapshot.readings.get(item) or self.reader.embed([item])[0]
+        """As far as the item has been read; at least by the quick sources."""
+        known = self.snapshot.study.readings.get(item)
+        return known or self.reader.read([item], self.reader.quick)[0]
 
     def guess(
-        self, learner: Learner, item: Item, k_shot_by: float, read_by: float
-    ) -> tuple[Guess, bool]:
+        self, predictor: Predictor, item: Item, k_shot_by: float, read_by: float
+    ) -> tuple[Prediction, bool]:
         """The item's guess from what can be read by these times, and whether it used examples."""
-        reading, k_shot, used_examples = self.reading(item), None, False
+        learner, reading, k_shot, used_examples = predictor.learner, self.reading(item), None, False
         with suppress(ModelAwayError):
             k_shot, used_examples = self._prefetcher.readings_for(learner, item, reading, k_shot_by)
-        predictor = self.predictor(learner)
         try:
-            guess = predictor.predict_by(read_by, item, reading, k_shot)
+            guess = predictor.predict_by(read_by, reading, k_shot)
         except ModelAwayError:
-            guess = replace(predictor, usable=()).predict_by(read_by, item, reading, k_shot)
-        return guess, used_examples and guess.answer is not None
+            without = replace(predictor, absent=lambda: [Role.LANGUAGE_MODEL])
+            guess = without.predict_by(read_by, reading, k_shot)
+        return guess, used_examples and guess.label is not None
 
-    def _usable(self) -> set[Role]:
-        return self._models.ready - self.snapshot.unsupported
+    def _absent(self) -> set[str]:
+        """The embedder serves whatever the texts' language."""
+        unable = self.snapshot.unsupported - {Role.EMBEDDER}
+        return (self._models.in_use.keys() - self._models.ready) | unable

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from adaicl_backend.project.learning.ranking import best_items
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.state import LearningState
 from adaicl_core.selection.neighbours import nearest_to
@@ -25,13 +24,13 @@ class NeighbourSearch:
 
     def next_to_read(self, snapshot: Snapshot, everything: list[Item]) -> list[Item]:
         """After each label, the nearest such items to the head of the queue and to rare classes."""
-        learner, labels = snapshot.learner, snapshot.labels
+        learner, labels = snapshot.study.learner, snapshot.study.replies.item_labels
         if not learner or len(learner.pool) >= len(everything):
             return []
-        if len(labels) <= self._labels_seen or not (head := best_items(snapshot, _HEAD)):
+        if len(labels) <= self._labels_seen or not (head := snapshot.study.best_items(_HEAD)):
             return []
         self._labels_seen, found = len(labels), list[Item]()
-        queries = [snapshot.readings[item].embedding for item in head]
+        queries = [snapshot.study.readings[item].embedding for item in head]
         if learner.guide and (rare := learner.guide.rare_directions()):
             # The classes take turns, so that one which is nowhere to be found holds up no other.
             turns = range(len(labels) * _RARE, len(labels) * _RARE + min(_RARE, len(rare)))
@@ -55,6 +54,6 @@ class NeighbourSearch:
 
     def _embeddings_of(self, snapshot: Snapshot, items: list[Item]) -> Floats:
         if self._indexed is not items:
-            self._embeddings = np.stack([snapshot.readings[item].embedding for item in items])
+            self._embeddings = np.stack([snapshot.study.readings[item].embedding for item in items])
             self._indexed = items
         return self._embeddings

@@ -19,6 +19,7 @@ from adaicl_backend.project.learning.working_set import WorkingSet
 from adaicl_backend.runtime.models import Models
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
+from adaicl_core.questions import Spans
 from adaicl_core.selection import DEFAULT_STRATEGY
 from adaicl_core.sources.bulk import BulkReader, prompt_characters
 from adaicl_core.sources.reader import Reader
@@ -63,23 +64,26 @@ class PoolReader:
         self._sample: list[Item] = []  # what is left of the sample that is being read
         self._step_characters = float(_LEAST_STEP_CHARACTERS)
         self._embed_step = _GPU_EMBED_STEP if reader.is_on_gpu else _CPU_EMBED_STEP
-        self._script_checked: dict[Role, int] = {}  # at how many items
+        self._script_checked: dict[str, int] = {}  # at how many items
         self._embedding, self._reading = Eta(), Eta()  # by the item, and by the character
 
     def is_done(self, snapshot: Snapshot | None = None) -> bool:
         """Whether the learner's pool is the project's, read as far as it will be."""
         now = snapshot or self._state.snapshot
         items = self._working_set.items(now)
-        if not (now.pool and now.texts.is_whole):
+        if not (now.study.pool and now.texts.is_whole):
             return not items
         plan = plan_pool(now, items)
         is_read = self._working_set.is_embedded(now) and not _unread_labelled(now)
-        return plan.is_final and plan.is_met_by(now.pool) and is_read
+        return plan.is_final and plan.is_met_by(now.study.pool) and is_read
 
     def progress(self) -> ReadingProgress:
         now, working_set = self._state.snapshot, self._working_set
-        readings, to_read = now.readings, working_set.items(now) if now.first_reader else []
-        unread = [item for item in to_read if item not in readings or not readings[item].scores]
+        readings, to_read = now.study.readings, working_set.items(now) if now.slow else []
+        slow = now.slow
+        unread = [
+            item for item in to_read if item not in readings or not slow <= readings[item].sources
+        ]
         rest = working_set.order(now)[working_set.embedded(now) :]
         parts = (
             self._embedding.seconds_for(sum(item not in readings for item in rest)),
@@ -93,7 +97,7 @@ class PoolReader:
         return any(step(self._state.snapshot) for step in steps)
 
     def step_through_pool(self) -> bool:
-        steps = self._read_working_set, self._embed_rest, self._read_neighbours, self._renew
+        steps = self._read_working_set, self._embed_rest, self._read_neighbours
         return any(step(self._state.snapshot) for step in steps)
 
     def _needed(self, now: Snapshot) -> list[Item]:
@@ -101,55 +105,59 @@ class PoolReader:
 
     def _look_up(self, now: Snapshot) -> bool:
         if new := [item for item in self._needed(now) if item not in self._looked_up]:
-            self._state.add_readings(self._reader.cached(new))
+            found = self._reader.cached(new)
+            self._state.change(lambda study: study.with_readings(found))
             self._looked_up.update(new)
             self._on_change()
         return bool(new)
 
     def _embed(self, now: Snapshot) -> bool:
-        new = [item for item in self._needed(now) if item not in now.readings]
-        if not new or Role.EMBEDDER not in self._models.ready:
+        new = [item for item in self._needed(now) if item not in now.study.readings]
+        if not new or not self._are_ready(self._reader.quick):
             return False
         with self._embedding.timing(min(len(new), self._embed_step)):
-            self._read(self._reader.embed, sorted(new, key=prompt_characters)[: self._embed_step])
-        if len(new) <= self._embed_step and now.learner:
+            self._read(self._read_quickly, sorted(new, key=prompt_characters)[: self._embed_step])
+        if len(new) <= self._embed_step and now.study.learner:
             self._on_change()  # a label may count now
         return True
 
     def _embed_rest(self, now: Snapshot) -> bool:
-        if Role.EMBEDDER not in self._models.ready or self._working_set.is_embedded(now):
+        if not self._are_ready(self._reader.quick) or self._working_set.is_embedded(now):
             return False
         start = self._working_set.embedded(now)
         step = self._working_set.order(now)[start : start + self._embed_step]
-        new = [item for item in step if item not in now.readings]
+        new = [item for item in step if item not in now.study.readings]
         with self._embedding.timing(len(new)):
-            self._read(self._reader.embed, new)
+            self._read(self._read_quickly, new)
         return True
 
     def _check_script(self, now: Snapshot) -> bool:
         """Again whenever the project changes size. While a model loads, it is taken to be able."""
-        task, everything = now.labeling.question, self._working_set.order(now)
-        for role in self._models.ready & {Role.EMBEDDER, task.first_reader or Role.LANGUAGE_MODEL}:
+        reader, everything = self._reader, self._working_set.order(now)
+        roles = {*reader.roles(reader.sources), *[Role.LANGUAGE_MODEL] * reader.takes_prompts}
+        for role in self._models.ready & roles:
             if self._script_checked.get(role) != len(everything):
                 self._state.set_supported(role, self._reader.can_read(role, everything[:SAMPLE]))
                 self._script_checked[role] = len(everything)
                 return True
         return False
 
-    def _rebuild(self, now: Snapshot, is_stale: bool = False) -> bool:
-        items, ready = self._working_set.items(now), self._models.ready
-        if Role.EMBEDDER not in ready or any(item not in now.readings for item in items):
+    def _rebuild(self, now: Snapshot) -> bool:
+        items = self._working_set.items(now)
+        if not self._are_ready(self._reader.quick) or any(
+            item not in now.study.readings for item in items
+        ):
             return False
         plan = plan_pool(now, items)
-        if not (is_stale or is_worth_building(plan, now, now.first_reader in ready)):
+        if not is_worth_building(plan, now, self._are_ready(now.slow)):
             return False
-        self._state.use_pool(build_pool(plan, now, items, self._reader.embed_labels()))
+        self._state.use_pool(build_pool(plan, now, items, self._reader.prompter.names))
         self._on_change()
         return True
 
     def _read_labelled(self, now: Snapshot) -> bool:
         unread = _unread_labelled(now)
-        if not (unread and now.learner and now.first_reader in self._models.ready):
+        if not (unread and now.study.learner and self._are_ready(now.slow)):
             return False
         self._read_some(sorted(unread, key=prompt_characters))
         self._on_change()
@@ -157,7 +165,7 @@ class PoolReader:
 
     def _read_working_set(self, now: Snapshot) -> bool:
         # Until the listing ends, a sample would stand for its first tasks only.
-        if now.first_reader not in self._models.ready or not now.texts.is_whole:
+        if not (now.slow and self._are_ready(now.slow) and now.texts.is_whole):
             return False
         working_set = self._working_set
         unread = _unread(now, working_set.order(now)[: working_set.size(now)])
@@ -183,34 +191,28 @@ class PoolReader:
             self._reader.note_speed(self._working_set.speed)
 
     def _read_neighbours(self, now: Snapshot) -> bool:
-        model = now.first_reader
-        can_read = not model or model in self._models.ready
+        can_read = self._are_ready(now.slow)
         if not (now.labeling.question.learns_from_readings and can_read and self.is_done(now)):
             return False
         if self._state is not self._driver:
-            if items := _unread(now, self._driver.snapshot.neighbours) if model else []:
+            if items := _unread(now, self._driver.snapshot.neighbours):
                 self._read_some(items)
             return bool(items)
         # The other strategies are the paper's, which have a fixed pool.
-        if now.settings.strategy != DEFAULT_STRATEGY or model is Role.ENCODER:
+        if now.settings.strategy != DEFAULT_STRATEGY or isinstance(now.labeling.question, Spans):
             return False
-        if (items := self._search.next_to_read(now, self._working_set.order(now))) and model:
-            self._read(self._reader.read, items)
-        self._search.add([item for item in items if item not in self._state.snapshot.unreadable])
+        if (items := self._search.next_to_read(now, self._working_set.order(now))) and now.slow:
+            self._read(self._read_in_bulk, items)
+        self._search.add(
+            [item for item in items if item not in self._state.snapshot.study.unreadable]
+        )
         return bool(items)
 
-    def _renew(self, now: Snapshot) -> bool:
-        """Read again what an older release stored, which serves meanwhile."""
-        pool = now.pool
-        if not (pool and pool.uses_model and now.first_reader in self._models.ready):
-            return False
-        needed = (item for item in _labelled(now) + pool.items if item in now.readings)
-        outdated = {item for item in needed if now.readings[item].is_outdated}
-        if outdated := outdated - now.unreadable.keys():
-            self._read_some(sorted(outdated, key=prompt_characters))
-        elif any(reading.is_outdated for reading in pool.readings.values()):
-            return self._rebuild(now, is_stale=True)
-        return bool(outdated)
+    def _are_ready(self, sources: Iterable[str]) -> bool:
+        return self._reader.roles(sources) <= self._models.ready
+
+    def _read_quickly(self, items: list[Item]) -> list[Reading]:
+        return self._reader.read(items, self._reader.quick)
 
     def _read_some(self, items: list[Item]) -> int:
         """Read as many as take about a step's time, and say how many that was."""
@@ -226,28 +228,32 @@ class PoolReader:
         return min(count, len(items))
 
     def _read_in_bulk(self, items: list[Item]) -> list[Reading]:
-        found = BulkReader(self._reader).read(items)
+        found = BulkReader(self._reader).read(items, self._reader.quick | self._state.snapshot.slow)
         return [found[item] for item in items]
 
     def _read(self, read: Callable[[list[Item]], Sequence[Reading]], items: list[Item]) -> None:
         found, failed = skipping_unreadable(read, items)
         notes = {item: f"the models cannot read it ({why})" for item, why in failed.items()}
-        self._state.add_readings(found, notes)
+        self._state.change(lambda study: study.with_readings(found, notes))
         for item, why in failed.items():
             tasks = self._state.snapshot.texts.tasks_of.get(item)
             log.warning("The models cannot read task %s: %s", tasks, why)
 
 
 def _labelled(snapshot: Snapshot) -> list[Item]:
-    return [item for item in snapshot.labels if item not in snapshot.unreadable]
+    return [
+        item for item in snapshot.study.replies.item_labels if item not in snapshot.study.unreadable
+    ]
 
 
 def _unread(snapshot: Snapshot, items: Iterable[Item]) -> list[Item]:
-    """Those that are embedded, and that the model has yet to read."""
-    readings, failed = snapshot.readings, snapshot.unreadable
-    return [i for i in items if i in readings and not readings[i].scores and i not in failed]
+    """Those that are embedded, and that a slow source has yet to read."""
+    readings, failed, slow = snapshot.study.readings, snapshot.study.unreadable, snapshot.slow
+    return [
+        i for i in items if i in readings and not slow <= readings[i].sources and i not in failed
+    ]
 
 
 def _unread_labelled(snapshot: Snapshot) -> list[Item]:
-    needs_reading = snapshot.first_reader and snapshot.labeling.question.learns_from_readings
-    return _unread(snapshot, snapshot.labels) if needs_reading else []
+    needs_reading = snapshot.labeling.question.learns_from_readings
+    return _unread(snapshot, snapshot.study.replies.item_labels) if needs_reading else []

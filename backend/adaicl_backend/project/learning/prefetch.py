@@ -6,16 +6,16 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
-from adaicl_backend.project.learning.ranking import best_items
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.state import LearningState
 from adaicl_backend.runtime.models import Models
+from adaicl_core.estimators.views import scores_of
 from adaicl_core.learning.k_shot import KShotReading, KShotReadings, pays
 from adaicl_core.learning.learner import Learner
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
 from adaicl_core.questions.choice import Choice
-from adaicl_core.questions.question import Prompt
+from adaicl_core.questions.prompting import Prompt
 from adaicl_core.sources.reader import Reader
 from adaicl_core.text.unreadable import UnreadableTextError
 from adaicl_core.types import Answer, Item, Reading, Scores
@@ -60,16 +60,16 @@ class Prefetcher:
     def step(self, urgent: bool) -> bool:
         """Make the next planned reading, and say whether there was one."""
         own, driver = self._state.snapshot, self._driver.snapshot
-        if not own.learner or not self._can_read(own.learner):
+        if not own.study.learner or not self._can_read(own.study.learner):
             return False
         if self._planned_for != (revisions := (own.revision, driver.revision)):
             self._planned_for = revisions
             with self._lock:
-                held_out = self._readings.held_out(own.learner.labels)
-            self._pays = own.settings.is_chosen("examples") or pays(own.learner, held_out)
+                held_out = self._readings.held_out(own.study.learner.labels)
+            self._pays = own.settings.is_chosen("examples") or pays(own.study.learner, held_out)
             self._plans = {
-                True: self._plan_next(own, driver, own.learner),
-                False: self._plan_idle(own, driver, own.learner),
+                True: self._plan_next(own, driver, own.study.learner),
+                False: self._plan_idle(own, driver, own.study.learner),
             }
         for planned in self._plans[urgent]:
             if planned:
@@ -92,16 +92,18 @@ class Prefetcher:
         if not self._pays:
             return
         if self._state is not self._driver or not isinstance(learner.pool.question, Choice):
-            yield from (self._planned(learner, item) for item in best_items(driver, _HEAD_AHEAD))
+            yield from (
+                self._planned(learner, item) for item in driver.study.best_items(_HEAD_AHEAD)
+            )
             return
-        for item in list(own.in_hand().values())[::-1][:_ANNOTATORS_AHEAD]:
-            reading = own.readings.get(item)
+        for item in list(own.study.items_in_hand().values())[::-1][:_ANNOTATORS_AHEAD]:
+            reading = own.study.readings.get(item)
             if not reading or not learner.can_use(reading):
                 continue
             for answer in learner.fit.likely_answers(reading)[:_ANSWERS_AHEAD]:
                 answered = learner.copy()
                 answered.teach(item, reading, answer)
-                for head in best_items(own, 1, answered):
+                for head in own.study.best_items(1, answered):
                     is_read = self._newest(head, answered.labels)
                     yield None if is_read else self._planned(answered, head)
 
@@ -110,21 +112,21 @@ class Prefetcher:
         labels = learner.labels
         items = list(labels)[::-1][: own.labeling.question.limits.held_out]
         if self._pays:
-            items = best_items(driver, _QUEUE_AHEAD) + items
+            items = driver.study.best_items(_QUEUE_AHEAD) + items
         else:  # each new label is still read once, since they may yet begin to pay
             items = [item for item in items if not self._newest(item, labels)]
         yield from (self._planned(learner, item) for item in items)
 
     def _planned(self, learner: Learner, item: Item) -> tuple[Item, Prompt] | None:
-        reading = self._state.snapshot.readings.get(item)
+        reading = self._state.snapshot.study.readings.get(item)
         prompt = self._prompt(learner, item, reading) if reading else None
         return (item, prompt) if prompt else None
 
     def _can_read(self, learner: Learner) -> bool:
-        task, now = learner.pool.question, self._state.snapshot
+        question, now = learner.pool.question, self._state.snapshot
         is_able = Role.LANGUAGE_MODEL in self._models.ready - now.unsupported
-        can_blend = learner.pool.uses_model or not task.first_reader
-        is_useful = task.is_generative or (can_blend and now.settings.examples > 0)
+        can_blend = not now.awaits_slow
+        is_useful = question.is_generative or (can_blend and now.settings.examples > 0)
         return is_able and self._reader.takes_prompts and is_useful
 
     def _prompt(self, learner: Learner, item: Item, reading: Reading) -> Prompt | None:
@@ -133,10 +135,10 @@ class Prefetcher:
             return None
         examples = learner.nearest_examples(item, reading, self._state.snapshot.settings.examples)
         try:
-            prompt = self._reader.prompt(item, examples)
+            prompt = self._reader.prompter.prompt(item, examples)
         except UnreadableTextError:
             return None
-        is_unwritten = learner.pool.question.is_generative and not reading.scores
+        is_unwritten = learner.pool.question.is_generative and not scores_of(reading)
         return prompt if prompt.examples or is_unwritten else None
 
     def _read_by(self, deadline: float, item: Item, prompt: Prompt) -> None:
@@ -144,7 +146,7 @@ class Prefetcher:
         start = time.monotonic()
         # The fastest recent reading is the one that was not made to wait.
         needed = prompt.tokens * min(self._seconds_per_token.copy(), default=0)
-        if start + needed >= deadline and not self._reader.has_read(prompt):
+        if start + needed >= deadline and not self._reader.prompter.has_read(prompt):
             return
         if not self._read(item, prompt, lambda: time.monotonic() > deadline):
             self._seconds_per_token.clear()
@@ -152,10 +154,10 @@ class Prefetcher:
 
     def _read(self, item: Item, prompt: Prompt, too_late: Callable[[], bool]) -> bool:
         """Returns false if it was abandoned."""
-        start, cached = time.monotonic(), self._reader.has_read(prompt)
+        start, cached = time.monotonic(), self._reader.prompter.has_read(prompt)
         with abandoned_when(too_late):
             with suppress(UnreadableTextError):  # the item then goes without examples
-                (scores,) = self._reader.read_k_shot([prompt])
+                (scores,) = self._reader.prompter.read_k_shot([prompt])
                 if not cached:
                     self._seconds_per_token.append((time.monotonic() - start) / prompt.tokens)
                 with self._lock:

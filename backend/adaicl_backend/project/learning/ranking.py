@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import chain, filterfalse, islice
 
 from adaicl_backend.project.learning.snapshot import Snapshot
-from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
-from adaicl_core.types import Item
 
 _OUTAGE, _LARGEST_RESERVE = timedelta(minutes=3), 500
 
@@ -36,59 +33,31 @@ def reserve(snapshot: Snapshot) -> int:
     return max(snapshot.settings.reserve, min(recent, _LARGEST_RESERVE))
 
 
-def best_items(snapshot: Snapshot, count: int, learner: Learner | None = None) -> list[Item]:
-    """What the snapshot's learner, or another, values most among the items that can be served."""
-    if not (learner := learner or snapshot.learner):
-        return []
-    answers, item_of, tasks_of = snapshot.answers, snapshot.texts.item_of, snapshot.texts.tasks_of
-    gone = [item for item in learner.pool.items if item not in tasks_of]
-    skipped = [item for task in answers.skipped if (item := item_of.get(task))]
-    closed = [
-        item
-        for task in answers.submitted
-        if (item := item_of.get(task)) and answers.answered.issuperset(tasks_of[item])
-    ]
-    in_hand = [item for item in snapshot.in_hand().values() if item not in learner.readings]
-    if snapshot.sought is not None:
-        return learner.likeliest(snapshot.sought, count, gone + skipped + closed + in_hand)
-    return learner.rank(count, [*gone, *skipped, *closed, *snapshot.accepted], in_hand)
-
-
 def rank(snapshot: Snapshot) -> TaskOrder:
     """Slow if the learner has not been fitted yet."""
-    answers, texts, in_hand = snapshot.answers, snapshot.texts, snapshot.in_hand()
-    skipped = map(texts.item_of.get, answers.skipped)
-    passed = {*snapshot.labels, *snapshot.unreadable, *skipped, *in_hand.values()}
-    passed |= snapshot.accepted
-
-    def open_task(item: Item | None) -> int | None:
-        """The one task that stands for the item in the queue."""
-        if not item or item in passed:
-            return None
-        return next((t for t in texts.tasks_of[item] if t not in answers.answered), None)
-
-    ranked = best_items(snapshot, snapshot.settings.reserve)
+    study, texts, size = snapshot.study, snapshot.texts, reserve(snapshot)
+    replies, untaught = study.replies, study.untaught()
     # Items that the learner did not rank follow, so that the reserve can always be filled.
-    unranked = filterfalse(set(ranked).__contains__, texts.tasks_of)
-    found = (task for task in map(open_task, chain(ranked, unranked)) if task is not None)
-    needless = chain(snapshot.unreadable, snapshot.accepted)
-    last = (task for item in needless for task in texts.tasks_of.get(item, ()))
-    spare = [
-        task
-        for task in sorted({*texts.copied_or_empty, *last})
-        if not (task in in_hand or task in answers.answered)
-        and task != open_task(texts.item_of[task])
-    ]
-    size, untaught = reserve(snapshot), snapshot.untaught()
+    best = study.next_tasks(size + len(study.records.pending_audits), snapshot.settings.reserve)
+    needless = {*study.unreadable, *study.accepted}
+    passed = {*needless, *replies.left_at, *study.items_in_hand().values()}
+    taken = {*replies.closed, *study.in_hand, *best}
+
+    def stands_for_its_text(task: int) -> bool:
+        if not (item := texts.item_of[task]) or item in passed:
+            return False
+        return task == next(one for one in texts.tasks_of[item] if one not in replies.closed)
+
+    last = {*texts.copied_or_empty, *(t for item in needless for t in texts.tasks_of.get(item, ()))}
     return TaskOrder(
-        best=list(islice(found, size)),
-        spare=spare,
-        skipped={task for task in answers.skipped if task in texts.item_of},
-        closed=answers.answered,
-        in_hand=set(in_hand),
+        best=best,
+        spare=[task for task in sorted(last - taken) if not stands_for_its_text(task)],
+        skipped={task for task in replies.skipped if task in texts.item_of},
+        closed=replies.closed,
+        in_hand=set(study.in_hand),
         reserve=size,
         labelled=sum(
-            task in texts.item_of and texts.item_of[task] not in untaught for task in answers.labels
+            t in texts.item_of and texts.item_of[t] not in untaught for t in replies.labels
         ),
-        pool=snapshot.pool,
+        pool=study.pool,
     )

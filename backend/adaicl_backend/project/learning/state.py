@@ -1,8 +1,8 @@
-"""The one owner of a control's learner."""
+"""The one owner of a control's study."""
 
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -11,15 +11,18 @@ from typing import Any
 from adaicl_backend.labeling import Labeling
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.sync.annotations import Answers, Change
+from adaicl_backend.project.sync.codebooks import Codebook
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.settings import ProjectSettings
 from adaicl_backend.studio.records import Task
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
-from adaicl_core.learning.tuned_scores import TunedScores
-from adaicl_core.models import Role
+from adaicl_core.learning.predictor import Predictor
 from adaicl_core.selection import STRATEGIES
-from adaicl_core.types import Answer, Item, Reading
+from adaicl_core.study import Study
+from adaicl_core.types import Item
+
+_LOCK_SECONDS = 24 * 3600  # how long Label Studio keeps a served task for its annotator
 
 
 class LearningState:
@@ -28,25 +31,28 @@ class LearningState:
     No model runs and nothing is fitted under the lock, so slow work delays nobody else.
     """
 
-    def __init__(self, labeling: Labeling, settings: ProjectSettings) -> None:
+    def __init__(self, labeling: Labeling, settings: ProjectSettings, study: Study) -> None:
         self._lock = threading.Lock()
-        self._snapshot = Snapshot(labeling, settings, Answers(labeling, Texts()))
-        self._taught_from: dict[Item, Reading] = {}
-        self._last_fitted: Learner | None = None
+        self._snapshot = Snapshot(labeling, settings, Answers(labeling, Texts()), study)
+        self._last_fitted: Predictor | None = None
         self._fitter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="fit")
 
     @property
     def snapshot(self) -> Snapshot:
         return self._snapshot
 
-    def learner_within(self, seconds: float) -> Learner | None:
-        """The current learner if it can be fitted so soon, or else the last one that was."""
-        learner = self._snapshot.learner
-        if not learner or learner.is_fitted or not self._last_fitted:
-            return learner
+    def predictor_within(self, seconds: float) -> Predictor | None:
+        """The current one if it can be fitted so soon, or else the last one that was."""
+        predictor = self._snapshot.study.predictor
+        if not predictor or predictor.learner.is_fitted or not self._last_fitted:
+            return predictor
         with suppress(TimeoutError):
             self._fitter.submit(self._fit_current).result(seconds)
-        return learner if learner.is_fitted else self._last_fitted
+        return predictor if predictor.learner.is_fitted else self._last_fitted
+
+    def change(self, event: Callable[[Study], Study]) -> None:
+        with self._lock:
+            self._update(event(self._snapshot.study))
 
     def replace_tasks(
         self,
@@ -54,6 +60,7 @@ class LearningState:
         tasks: Sequence[Task],
         since: Iterable[Change],
         queue_rows: frozenset[int],
+        codebooks: Sequence[Codebook],
     ) -> None:
         """Take in a listing of the project, and the changes that came while it was fetched."""
         annotations = [entry for task in tasks for entry in task.annotations]
@@ -61,7 +68,9 @@ class LearningState:
         with self._lock:
             old = self._snapshot
             deleted = old.answers.deleted - {entry.id for entry in annotations}
-            answers = Answers(old.labeling, texts, annotations, queue_rows, deleted, prefills)
+            answers = Answers(
+                old.labeling, texts, annotations, queue_rows, deleted, prefills, codebooks
+            )
             for change in since:
                 answers = answers.after(change)
             self._use_answers(answers)
@@ -70,93 +79,48 @@ class LearningState:
         with self._lock:
             self._use_answers(self._snapshot.answers.after(change))
 
-    def add_readings(
-        self, readings: Mapping[Item, Reading], unreadable: Mapping[Item, str] | None = None
-    ) -> None:
+    def set_supported(self, role: str, is_supported: bool) -> None:
         with self._lock:
-            old = self._snapshot
-            failed = {**old.unreadable, **(unreadable or {})}
-            self._update(readings={**old.readings, **readings}, unreadable=failed)
-
-    def set_supported(self, role: Role, is_supported: bool) -> None:
-        with self._lock:
-            others = self._snapshot.unsupported - {role}
-            self._update(unsupported=others if is_supported else others | {role})
+            now = self._snapshot
+            others = now.unsupported - {role}
+            self._update(now.study, unsupported=others if is_supported else others | {role})
 
     def set_neighbours(self, items: Iterable[Item]) -> None:
         with self._lock:
-            self._update(neighbours=tuple(items))
-
-    def set_sought(self, label: int | None) -> None:
-        with self._lock:
-            self._update(sought=label)
-
-    def set_accepted(self, items: frozenset[Item]) -> None:
-        with self._lock:
-            self._update(accepted=items)
+            self._update(self._snapshot.study, neighbours=tuple(items))
 
     def use_pool(self, pool: Pool | None) -> None:
         settings = self._snapshot.settings
         learner = Learner(pool, STRATEGIES[settings.strategy], settings) if pool else None
         if learner:
             learner.rank(1)  # builds the strategy's graph, so that no annotator waits for it
-        with self._lock:
-            self._update(learner=learner)
-
-    def use_tuned(self, tuned: TunedScores | None) -> None:
-        with self._lock:
-            self._update(tuned=tuned)
+        self.change(lambda study: study.with_learner(learner))
 
     def mark_served(self, task_id: int) -> None:
         with self._lock:
-            others = {t: at for t, at in self._snapshot.served_at.items() if t != task_id}
-            self._update(served_at=others | {task_id: time.monotonic()})
+            now = self._snapshot
+            served_at = {t: at for t, at in now.served_at.items() if t != task_id}
+            served_at[task_id] = time.monotonic()
+            self._update(now.study.with_in_hand(served_at), served_at=served_at)
 
     def _use_answers(self, answers: Answers) -> None:
-        item_of = answers.texts.item_of
-        labels = {item: one for task, one in answers.labels.items() if (item := item_of.get(task))}
-        served_at = {
-            task: at
-            for task, at in self._snapshot.served_at.items()
-            if task in item_of and task not in answers.answered
-        }
-        self._update(answers=answers, labels=labels, served_at=served_at)
+        now, expired = self._snapshot, time.monotonic() - _LOCK_SECONDS
+        study = now.study.with_replies(answers.replies)
+        served_at = {t: at for t in study.in_hand if (at := now.served_at[t]) > expired}
+        self._update(study.with_in_hand(served_at), answers=answers, served_at=served_at)
 
-    def _update(self, **changes: Any) -> None:
-        old = self._snapshot
-        new = replace(old, **changes)
-        learner = self._taught(new.learner, new) if new.learner else None
-        if learner and learner.tuned is not new.tuned:
-            learner = learner.with_tuned(new.tuned)
-        is_news = learner is not old.learner or new.served_at != old.served_at
-        is_news |= new.sought != old.sought
-        if old.learner and old.learner.is_fitted:
-            self._last_fitted = old.learner
-        self._snapshot = replace(new, learner=learner, revision=old.revision + is_news)
-
-    def _taught(self, learner: Learner, known: Snapshot) -> Learner:
-        """`learner`, or a copy whose labels are up to date. A label waits until it is embedded."""
-        taught, due = learner.labels, dict[Item, tuple[Reading, Answer]]()
-        for item, label in known.labels.items():
-            reading = known.readings.get(item)
-            is_current = taught.get(item) == label
-            if not reading or (is_current and not self._is_better(item, reading, learner.pool)):
-                continue
-            if learner.can_learn_from(whole := learner.pool.completed(reading)):
-                due[item], self._taught_from[item] = (whole, label), reading
-        gone = taught.keys() - known.labels.keys()
-        if due or gone:
-            learner = learner.without(gone)
-            for item, (reading, label) in due.items():
-                learner.teach(item, reading, label)
-        return learner
-
-    def _is_better(self, item: Item, reading: Reading, pool: Pool) -> bool:
-        """Whether the model has read the item, or read it again, since it was taught."""
-        taught = self._taught_from[item]
-        is_renewed = taught.is_outdated and not reading.is_outdated
-        return pool.uses_model and bool(reading.scores) and (is_renewed or not taught.scores)
+    def _update(self, study: Study, **changes: Any) -> None:
+        old = self._snapshot.study
+        is_news = (study.learner, study.in_hand, study.goal.find) != (
+            old.learner,
+            old.in_hand,
+            old.goal.find,
+        )
+        if old.predictor and old.predictor.learner.is_fitted:
+            self._last_fitted = old.predictor
+        revision = self._snapshot.revision + is_news
+        self._snapshot = replace(self._snapshot, study=study, revision=revision, **changes)
 
     def _fit_current(self) -> None:
-        if (learner := self._snapshot.learner) and learner.fit:
-            self._last_fitted = learner
+        if (predictor := self._snapshot.study.predictor) and predictor.learner.fit:
+            self._last_fitted = predictor

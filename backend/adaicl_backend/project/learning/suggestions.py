@@ -9,7 +9,6 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.studio.records import Task
-from adaicl_core.review.confidence import Correction
 from adaicl_core.text.unreadable import UnreadableTextError
 from adaicl_core.types import Item
 
@@ -38,7 +37,6 @@ def suggest(
     tasks: Sequence[Task],
     blank: Mapping[int, Item | None],
     is_hurried: bool,
-    correction: Correction,
 ) -> list[Suggestion]:
     """`blank` are the tasks that get no pre-fill. A program may use their ids for other texts.
 
@@ -48,9 +46,13 @@ def suggest(
     is_awaited = len(tasks) == 1 and tasks[0].id in driver.texts.item_of  # by an annotator
     is_hurried = is_hurried and driver.settings.deadline_seconds < _PATIENT_SECONDS
     fit_by = start + (_AWAITED_FIT_SECONDS if is_awaited else _K_SHOT_SECONDS)
-    asked = (one for one in controls if one.snapshot.labeling.is_suggested)
-    found = ((one, one.state.learner_within(fit_by - time.monotonic())) for one in asked)
-    learners = {control: learner for control, learner in found if learner}
+    asked = (
+        one
+        for one in controls
+        if one.snapshot.labeling.is_suggested and not one.snapshot.study.withholds
+    )
+    found = ((one, one.state.predictor_within(fit_by - time.monotonic())) for one in asked)
+    predictors = {control: predictor for control, predictor in found if predictor}
 
     def suggestion(task: Task) -> Suggestion:
         item, _ = form.read_item(task.data)
@@ -59,20 +61,20 @@ def suggest(
         now, read_by = time.monotonic(), start + _READING_SECONDS
         k_shot_by = now + (driver.settings.deadline_seconds if now - start < _K_SHOT_SECONDS else 0)
         answers, confidence, used_examples = {}, 0.0, False
-        for control, learner in learners.items():
-            if now > read_by and item not in control.snapshot.readings:
+        for control, predictor in predictors.items():
+            if now > read_by and item not in control.snapshot.study.readings:
                 continue
-            if not learner.pool.question.is_generative:
+            if not predictor.learner.pool.question.is_generative:
                 deadline = now + _AWAITED_READING_SECONDS if is_awaited else read_by
                 examples_by = now if is_awaited and is_hurried else k_shot_by
-                guess, used = control.guess(learner, item, examples_by, deadline)
+                guess, used = control.guess(predictor, item, examples_by, deadline)
             else:  # an answer takes seconds to write: too long for an annotator, not for a program
                 deadline = k_shot_by if is_awaited else read_by
-                guess, used = control.guess(learner, item, deadline, deadline)
-            if guess.answer is not None:
-                answers[control.snapshot.labeling.control.name] = guess.answer
+                guess, used = control.guess(predictor, item, deadline, deadline)
+            if guess.label is not None:
+                answers[control.snapshot.labeling.control.name] = guess.label
             if control is controls[0]:
-                confidence = correction.applied(guess).confidence
+                confidence = guess.confidence
             used_examples |= used
         return Suggestion(form.result(answers, item), confidence, used_examples)
 

@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, TypeVar
 
 import psutil
@@ -21,10 +22,10 @@ from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.tuned import Round, TunedFile
 from adaicl_core.estimators.stacking import Judgement
 from adaicl_core.finetune import rounds
-from adaicl_core.finetune.manifest import fingerprint
-from adaicl_core.learning.tuned_scores import TunedScores, TunedWeights
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
+from adaicl_core.sources.tuned import TunedSource, TunedWeights
+from adaicl_core.text.fingerprint import fingerprint
 from adaicl_core.types import Answer, Item
 
 if TYPE_CHECKING:
@@ -47,21 +48,21 @@ class Tuner:
         self,
         project_id: int,
         control: ControlLearner,
-        audited: Callable[[], Collection[Item]],
         services: Services,
     ) -> None:
-        self._id, self._control, self._audited = project_id, control, audited
-        self._task, self._mode = control.reader.question, control.snapshot.settings.tune
+        self._id, self._control = project_id, control
+        self._question, self._mode = control.reader.question, control.snapshot.settings.tune
         self._model_name, record = services.settings.encoder, services.store.project(project_id)
         project = record.created_at if record else None
-        identity = project, self._model_name, self._task.answers, self._task.wording.fields
+        identity = project, self._model_name, self._question.answers, self._question.wording.fields
         self._file = TunedFile(services.settings.data_dir, project_id, identity)
-        self._why_off = _OFF if self._mode == "off" else rounds.why_not(self._task)
+        self._why_off = _OFF if self._mode == "off" else rounds.why_not(self._question)
         self._has_looked_for_file = False
         self._at_last_round: dict[str, Answer] = {}  # the labels, whether or not it was finished
         self._setback: tuple[State, str] | None = None  # why that round gave no model
         self._in_use: Round | None = None
-        self._verdict = Judgement(0)
+        self._scored: object = None  # the model and the pool that it last read
+        self._judgement = Judgement(0)
         self.status = TuningStatus("off", self._why_off) if self._why_off else NOT_BEGUN
 
     def load_saved(self) -> None:
@@ -70,20 +71,30 @@ class Tuner:
             return
         self._has_looked_for_file = True
         if saved := self._file.load():
-            model = self._new_model()
-            model.model.load_state_dict(saved[1], strict=False)
-            self._use(model, saved[0])
+            finished, arrays = saved
+            if self._is_stale(finished):
+                self._file.delete()
+                return
+            weights = TunedWeights(self._model_name, frozenset(finished.trained_on), arrays)
+            source = TunedSource(self._question, weights)
+            with self._loading():
+                source.load()
+            self._use(source, finished)
 
     def catch_up(self, is_obsolete: Callable[[], bool] = lambda: False) -> None:
         """Train if a round is due, judge the model by the newest labels, and score the pool."""
         now = self._control.snapshot
-        if self._why_off or not (now.learner and self._control.pool_reader.is_done(now)):
+        if self._why_off or not (now.study.learner and self._control.pool_reader.is_done(now)):
             return  # the first read matters more, and until it ends some labels may be missing
-        labels = now.labels
+        labels = now.study.replies.item_labels
         named = {fingerprint(item): label for item, label in labels.items()}
         try:
             with abandoned_when(is_obsolete):
                 self.load_saved()
+                if self._in_use and self._is_stale(self._in_use):
+                    self._stop_using()
+                    self._file.delete()
+                    self._at_last_round = {}
                 if not rounds.changes_to_go(named, self._at_last_round):
                     self._run_round(labels, named)
                 self._score()
@@ -96,19 +107,26 @@ class Tuner:
 
     def _run_round(self, labels: Mapping[Item, Answer], named: dict[str, Answer]) -> None:
         """From the untuned model, so that nothing stays of a deleted or changed label."""
-        train, self._setback = rounds.to_train_on(labels, self._audited()), None
+        train, self._setback = (
+            rounds.to_train_on(labels, self._control.snapshot.study.records.audited_items),
+            None,
+        )
         with _training:
             if model := self._model_to_train(list(train)):
                 model.train(train, seed=0, progress=self._progress)
                 finished = Round(named, list(map(fingerprint, train)))
-                self._file.save(finished, model.weights())
-                self._use(model, finished)
+                source = TunedSource.trained(self._question, self._model_name, list(train), model)
+                self._file.save(finished, source.weights.arrays)
+                self._use(source, finished)
                 log.info("Project %d: tuned a model on %d labels", self._id, len(train))
                 return
-        self._at_last_round, old = named, self._in_use
-        if old and any(named.get(key) != old.labels[key] for key in old.trained_on):
-            self._stop_using()
-            self._file.delete()
+        self._at_last_round = named
+
+    def _is_stale(self, finished: Round) -> bool:
+        """Whether it was taught a label that has since been changed or deleted."""
+        labels = self._control.snapshot.study.replies.item_labels
+        named = {fingerprint(item): label for item, label in labels.items()}
+        return any(named.get(key) != finished.labels[key] for key in finished.trained_on)
 
     def _model_to_train(self, train: list[Item]) -> "SlowLearner | None":
         """None, with the reason noted, if the round is skipped."""
@@ -122,7 +140,7 @@ class Tuner:
         elif psutil.virtual_memory().available < _LEAST_FREE_BYTES:
             self._setback = "skipped", f"Tuning needs 3 GB of free memory. {_INSIST}"
         else:
-            model, pool = self._new_model(), self._control.snapshot.pool
+            model, pool = self._new_model(), self._control.snapshot.study.pool
             if (seconds := model.seconds_for(train, len(pool or ()))) <= _LONGEST_AUTO_SECONDS:
                 return model
             wait = f"A round would take about {seconds / 60:.0f} minutes on this machine."
@@ -132,31 +150,31 @@ class Tuner:
     def _new_model(self) -> "SlowLearner":
         from adaicl_core.finetune.slow_learner import SlowLearner  # imports torch
 
-        with loading(f"The encoder '{self._model_name}'", "ADAICL_ENCODER"):
-            return SlowLearner(self._model_name, self._task)
+        with self._loading():
+            return SlowLearner(self._model_name, self._question)
 
-    def _use(self, model: "SlowLearner", finished: Round) -> None:
-        seen = frozenset(finished.trained_on)
-        weights = TunedWeights(
-            self._model_name, seen, lambda: {n: w.cpu().numpy() for n, w in model.weights().items()}
-        )
-        scores = TunedScores(model.log_probs, lambda item: fingerprint(item) in seen, weights)
-        scores.read(self._control.snapshot.labels)  # so that it can be judged at once
-        self._control.state.use_tuned(scores)
+    def _loading(self) -> AbstractContextManager[None]:
+        return loading(f"The encoder '{self._model_name}'", "ADAICL_ENCODER")
+
+    def _use(self, source: TunedSource, finished: Round) -> None:
+        if predictor := self._control.snapshot.study.with_tuned(source).predictor:
+            predictor.judgement()  # reads the labels now, so that no annotator waits for that
+        self._control.state.change(lambda study: study.with_tuned(source))
         self._in_use, self._at_last_round = finished, finished.labels
 
     def _stop_using(self) -> None:
-        self._control.state.use_tuned(None)
-        self._in_use, self._verdict = None, Judgement(0)
+        self._control.state.change(lambda study: study.with_tuned(None))
+        self._in_use, self._judgement = None, Judgement(0)
 
     def _score(self) -> None:
         """Ahead of the annotators, so that a suggestion need not wait for the model."""
-        now = self._control.snapshot
-        if now.learner and now.tuned:
-            now.tuned.read(now.labels)
-            self._verdict = now.learner.verdict()
-            if self._verdict.weight:
-                now.tuned.read(now.learner.pool.items)
+        if (predictor := self._control.snapshot.study.predictor) and predictor.tuned:
+            self._judgement = predictor.judgement()
+            if self._judgement.weight and self._scored != (
+                now := (predictor.tuned, predictor.learner.pool)
+            ):
+                predictor.with_tuned(predictor.learner.pool.readings)
+                self._scored = now
 
     def _progress(self, steps: Sequence[Step], _: str, /) -> Iterator[Step]:
         for done, step in enumerate(steps):
@@ -166,4 +184,4 @@ class Tuner:
     def _describe(self, named: dict[str, Answer]) -> TuningStatus:
         trained_on = len(self._in_use.trained_on) if self._in_use else 0
         to_go = rounds.changes_to_go(named, self._at_last_round)
-        return between_rounds(trained_on, self._verdict, self._setback, to_go)
+        return between_rounds(trained_on, self._judgement, self._setback, to_go)

@@ -29,20 +29,22 @@ def training(before: TuningStatus, progress: float) -> TuningStatus:
 
 
 def between_rounds(
-    trained_on: int, verdict: Judgement, setback: tuple[State, str] | None, to_go: int
+    trained_on: int, judgement: Judgement, setback: tuple[State, str] | None, to_go: int
 ) -> TuningStatus:
     """`setback` says why the last round gave no model, and `to_go` counts labels to the next."""
     state, message = setback or ("waiting", "No model has been tuned on your labels yet.")
     if trained_on:
         skipped = f" The last round was skipped. {message}" if setback else ""
-        state = "used" if verdict.weight else "not used"
-        message = f"A model was tuned on {trained_on:,} labels. {_judged(verdict)}{skipped}"
+        state = "used" if judgement.weight else "not used"
+        message = f"A model was tuned on {trained_on:,} labels. {_judged(judgement)}{skipped}"
     message += f" The next round starts after {to_go:,} more label{'s' * (to_go != 1)}."
-    return TuningStatus(state, message, None, trained_on, *verdict)
+    return TuningStatus(state, message, None, trained_on, *judgement)
 
 
-def _judged(verdict: Judgement) -> str:
-    if verdict.held_out < LEAST_HELD_OUT:
+def _judged(judgement: Judgement) -> str:
+    if judgement.held_out < LEAST_HELD_OUT:
         return "Too few other labels are left to judge it by, so it is not used."
-    outcome = "it helps, so suggestions use it" if verdict.weight else "no gain, so it is not used"
-    return f"The {verdict.held_out:,} labels that it never saw show {outcome}."
+    outcome = (
+        "it helps, so suggestions use it" if judgement.weight else "no gain, so it is not used"
+    )
+    return f"The {judgement.held_out:,} labels that it never saw show {outcome}."

@@ -1,6 +1,5 @@
 """The part of a project that the queue is drawn from, however large the project is."""
 
-import hashlib
 import math
 from dataclasses import dataclass
 
@@ -25,10 +24,7 @@ class _Shuffled:
 
 
 class WorkingSet:
-    """The start of the readable items, in an order set by their hash: a random sample.
-
-    It is the same after a restart, and keeps most of its items as the project grows.
-    """
+    """The start of the readable items in their shuffled order. It is the same after a restart."""
 
     def __init__(self) -> None:
         self._latest = _Shuffled(Texts(), 0, [])
@@ -41,9 +37,9 @@ class WorkingSet:
     def size(self, snapshot: Snapshot) -> int:
         """It grows as labels use the set up, a quarter at a time."""
         size = snapshot.settings.working_set
-        if snapshot.sought is not None:
+        if snapshot.study.goal.find:
             size *= _SEARCHED_SETS
-        elif snapshot.first_reader:
+        elif snapshot.slow:
             affordable = 0 if snapshot.settings.is_chosen("working_set") else self.speed
             affordable = max(affordable * _READING_SECONDS, size)
             size *= max(sets for sets in _READ_SETS if sets * size <= affordable)
@@ -51,7 +47,7 @@ class WorkingSet:
         else:
             embedded = math.inf if self.is_embedded(snapshot) else self.embedded(snapshot)
             size *= max(sets for sets in _EMBEDDED_SETS if sets * size <= max(embedded, size))
-        return size + len(snapshot.answers.answered) // (size // 4) * (size // 4)
+        return size + len(snapshot.study.replies.closed) // (size // 4) * (size // 4)
 
     def items(self, snapshot: Snapshot) -> list[Item]:
         """In the project's own order."""
@@ -62,7 +58,7 @@ class WorkingSet:
         """How far from its start the order has been embedded."""
         shuffled = self._shuffled(snapshot)
         count = shuffled.embedded
-        while count < len(shuffled.order) and shuffled.order[count] in snapshot.readings:
+        while count < len(shuffled.order) and shuffled.order[count] in snapshot.study.readings:
             count += 1
         shuffled.embedded = count
         return count
@@ -72,12 +68,8 @@ class WorkingSet:
         return self.embedded(snapshot) == len(self.order(snapshot))
 
     def _shuffled(self, snapshot: Snapshot) -> _Shuffled:
-        shuffled, texts, unreadable = self._latest, snapshot.texts, snapshot.unreadable
+        shuffled, texts, unreadable = self._latest, snapshot.texts, snapshot.study.unreadable
         if (shuffled.texts, shuffled.unreadable) != (texts, len(unreadable)):
-            order = sorted((item for item in texts.tasks_of if item not in unreadable), key=_hash)
+            order = [item for item in texts.shuffled if item not in unreadable]
             shuffled = self._latest = _Shuffled(texts, len(unreadable), order)
         return shuffled
-
-
-def _hash(item: Item) -> bytes:
-    return hashlib.blake2b("\n".join(item).encode(), digest_size=8).digest()

@@ -6,19 +6,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.strings import matching
-from adaicl_core.review.evidence import Evidence
-from adaicl_core.review.shares import MOST_GROUPS, Share, shares
 
+MOST_GROUPS = 50
 _NO_VALUE = "(none)"
 
 
-def class_shares(now: Snapshot, evidence: Evidence, tasks: Iterable[int]) -> dict[str, Share]:
-    """Among those of `tasks` that have a text."""
-    given, item_of = now.answers.labels, now.texts.item_of
-    rows = [(item, given.get(task)) for task in tasks if (item := item_of[task])]
-    return dict(zip(now.labeling.class_names, shares(evidence, rows), strict=True))
+def shares_by(now: Snapshot, column: str) -> dict[str, Json]:
+    """For each value of a column of the task data, its `tasks` and their `shares`."""
+    review = now.study.review
+    item_of = (review.evidence.records.replies.tasks if review else now.texts).item_of
+    found = groups({task: row for task, row in now.texts.data.items() if item_of.get(task)}, column)
+    if not (review and review.shares):
+        return {}
+    return {
+        name: {"tasks": len(own), "shares": review.shares_of(own)} for name, own in found.items()
+    }
 
 
 def short_columns(rows: Iterable[Any]) -> list[str]:

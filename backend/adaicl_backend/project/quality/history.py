@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from adaicl_backend.storage.journal import Journal
-from adaicl_core.review import Review
+from adaicl_core.review.reviewing import Review
 
 
 class Rewording(NamedTuple):

@@ -1,16 +1,15 @@
 """Our copy of a project's annotations, and what they say about each task."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from adaicl_backend.labeling import Labeling, MisfitError
-from adaicl_backend.labeling.form import settled
+from adaicl_backend.project.sync.codebooks import Codebook
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.studio.records import Annotation
-from adaicl_core.types import Answer
+from adaicl_core.records.replies import Author, Replies, Reply, Stance
 
 
 @dataclass(frozen=True)
@@ -22,11 +21,10 @@ class Change:
     queue_rows: frozenset[int] = frozenset()  # those of ours that `saved` were copied from
 
 
-class _Sorted(NamedTuple):
-    """The annotations by what they are."""
+class _Parsed(NamedTuple):
+    """The annotations as replies, and those that are not what they look like."""
 
-    given: dict[int, list[tuple[Answer, Annotation]]]  # by people, for each task
-    accepted: dict[int, Answer]
+    replies: list[Reply]
     misfits: dict[int, tuple[int, str]]
     blanks: list[int]
 
@@ -41,6 +39,7 @@ class Answers:
     queue_rows: frozenset[int] = frozenset()  # a copy of one of these is blank, and no answer
     deleted: frozenset[int] = frozenset()  # so that a late event cannot bring one back
     prefills: frozenset[int] = frozenset()  # the predictions that hold an answer
+    codebooks: Sequence[Codebook] = ()  # oldest first
 
     def after(self, change: Change) -> "Answers":
         """Safe to apply twice, or after a newer change."""
@@ -54,46 +53,8 @@ class Answers:
         return replace(self, annotations=kept, queue_rows=queue_rows, deleted=deleted)
 
     @cached_property
-    def labels(self) -> dict[int, Answer]:
-        """Each labelled task's answer, from the task last answered longest ago."""
-        return {
-            task: settled([(answer, entry.ground_truth) for answer, entry in given])
-            for task, given in self._read.given.items()
-        }
-
-    @cached_property
-    def accepted(self) -> dict[int, Answer]:
-        """The tasks whose only answer is an accepted prediction. It is no label."""
-        return {task: one for task, one in self._read.accepted.items() if task not in self.labels}
-
-    @cached_property
-    def blind(self) -> set[int]:
-        """The labelled tasks on which nobody started from a pre-filled form."""
-        return {
-            task
-            for task, given in self._read.given.items()
-            if not any(
-                one.shows_prefill or one.parent_prediction in self.prefills for _, one in given
-            )
-        }
-
-    @cached_property
-    def by_annotator(self) -> dict[int, list[Answer]]:
-        """Each labelled task's answers: the latest one of each person."""
-        return {
-            task: list({entry.annotator: answer for answer, entry in given}.values())
-            for task, given in self._read.given.items()
-        }
-
-    @cached_property
-    def disputed(self) -> dict[int, Counter[Answer]]:
-        """The answers of each task whose annotations differ, unless a ground truth settles it."""
-        return {
-            task: counts
-            for task, given in self._read.given.items()
-            if len(counts := Counter(answer for answer, _ in given)) > 1
-            and not any(entry.ground_truth for _, entry in given)
-        }
+    def replies(self) -> Replies:
+        return Replies(self.texts, self._read.replies)
 
     @property
     def misfits(self) -> dict[int, tuple[int, str]]:
@@ -106,36 +67,59 @@ class Answers:
         return self._read.blanks
 
     @cached_property
-    def _read(self) -> _Sorted:
-        found, no_text = _Sorted({}, {}, {}, []), ("",) * len(self.labeling.question.wording.fields)
-        for entry in (one for one in self._annotations if not one.was_cancelled):
-            if entry.copied_empty in self.queue_rows:
+    def _read(self) -> _Parsed:
+        found, no_text = _Parsed([], {}, []), ("",) * len(self.labeling.question.wording.fields)
+        for entry in self._annotations:
+            codebook, stance, label = self._codebook_of(entry), Stance.BLANK, None
+            author = Author.IMPORT if entry.import_id else Author.PERSON
+            if entry.was_cancelled:
+                stance = Stance.SKIPPED
+            elif entry.copied_empty in self.queue_rows:
+                author = Author.MODEL
                 found.blanks.append(entry.id)
-                continue
-            item = self.texts.item_of.get(entry.task) or no_text
-            try:
-                answer = self.labeling.answer(entry.result, item)
-            except MisfitError as error:
-                found.misfits[entry.id] = entry.task, f"its annotation is skipped: it has {error}"
-                continue
-            if answer is not None and entry.is_accepted:
-                found.accepted[entry.task] = answer
-            elif answer is not None:
-                found.given[entry.task] = [*found.given.pop(entry.task, ()), (answer, entry)]
+            else:
+                author = Author.MODEL if entry.is_accepted else author
+                try:
+                    item = self.texts.item_of.get(entry.task) or no_text
+                    label = self.labeling.answer(entry.result, item)
+                except MisfitError as error:
+                    stance = Stance.MISFIT
+                    found.misfits[entry.id] = (
+                        entry.task,
+                        f"its annotation is skipped: it has {error}",
+                    )
+                # Silence means "none" only if the control was there.
+                if label == () and not (
+                    codebook.classes is not None if codebook else self._was_used
+                ):
+                    label = None
+            reply = Reply(
+                *(entry.id, entry.task, stance if label is None else Stance.ANSWERED, label),
+                *(author, entry.annotator, entry.ground_truth),
+                saw_suggestion=entry.shows_prefill or entry.parent_prediction in self.prefills,
+                codebook=codebook.classes if codebook else None,
+            )
+            found.replies.append(reply)
         return found
+
+    def _codebook_of(self, entry: Annotation) -> Codebook | None:
+        found = (
+            one for one in reversed(self.codebooks) if not one.after or one.after < entry.updated_at
+        )
+        return next(found, None)
+
+    @cached_property
+    def _was_used(self) -> bool:
+        """Before any config was recorded, only an answer shows that a further control was there."""
+        if not self.codebooks or len(self.labeling.other_controls) < 2:
+            return True
+        earlier = (one.result for one in self.annotations if not self._codebook_of(one))
+        regions = (region for result in earlier if isinstance(result, list) for region in result)
+        return any(
+            isinstance(r, dict) and r.get("from_name") == self.labeling.control.name
+            for r in regions
+        )
 
     @cached_property
     def _annotations(self) -> list[Annotation]:
         return sorted(self.annotations, key=lambda entry: (entry.updated_at, entry.id))
-
-    @cached_property
-    def submitted(self) -> set[int]:
-        return {entry.task for entry in self._annotations if not entry.was_cancelled}
-
-    @cached_property
-    def skipped(self) -> set[int]:
-        return {entry.task for entry in self._annotations} - self.submitted
-
-    @cached_property
-    def answered(self) -> set[int]:
-        return self.submitted | self.skipped

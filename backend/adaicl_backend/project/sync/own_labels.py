@@ -21,7 +21,7 @@ def import_hint(project_id: int, form: Form, answers: Answers) -> list[str]:
     if answers.texts not in _FOUND:
         _FOUND[answers.texts] = _label_column(form, answers.texts)
     column, tasks = _FOUND[answers.texts]
-    if not (waiting := len(tasks - answers.submitted)):
+    if not (waiting := len(tasks - answers.replies.submitted)):
         return []
     command = f"adaicl import {project_id} --label-column {shlex.quote(column)}"
     return [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adaicl_backend.labeling import Form
 from adaicl_backend.studio.ownership import is_queue_row
 from adaicl_backend.studio.records import ProjectInfo, StudioPrediction, Task
-from adaicl_core.types import Item
+from adaicl_core.records.tasks import Tasks
 
 _UNLISTED = (
     "Label Studio fails when it lists this task, so it has no text here. Half an emoji in its "
@@ -30,26 +30,22 @@ class Listing:
         return [row for row in found if is_queue_row(row, self.titles)]
 
 
-class Texts:
-    """The item of each task. Tasks with the same text share one. It never changes once built."""
+class Texts(Tasks):
+    """The tasks, with their data and what is wrong with it."""
 
     def __init__(
         self, form: Form | None = None, tasks: Iterable[Task] = (), is_whole: bool = True
     ) -> None:
-        self.item_of: dict[int, Item | None] = {}
-        self.tasks_of: dict[Item, list[int]] = {}
-        self.notes: dict[int, str] = {}  # what is wrong with a task's data
         tasks = sorted(tasks, key=lambda task: task.id)
-        self.is_whole, self.data = is_whole, {task.id: task.data for task in tasks}
-        self.newest = tasks[-1].id if tasks else 0  # Label Studio counts ids up
+        read = [form.read_item(task.data) if form else (None, None) for task in tasks]
+        super().__init__({t.id: item for t, (item, _) in zip(tasks, read, strict=True)}, is_whole)
+        self.data = {task.id: task.data for task in tasks}
         self.unlisted = [task.id for task in tasks if task.is_incomplete]
-        for task in tasks:
-            item, note = form.read_item(task.data) if form else (None, None)
-            self.item_of[task.id] = item
-            if item:
-                self.tasks_of.setdefault(item, []).append(task.id)
-            if note:
-                self.notes[task.id] = _UNLISTED if task.is_incomplete else note
+        self.notes = {
+            task.id: _UNLISTED if task.is_incomplete else note
+            for task, (_, note) in zip(tasks, read, strict=True)
+            if note
+        }
         self.copied_or_empty = [
             task.id
             for task in tasks

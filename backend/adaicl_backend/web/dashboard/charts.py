@@ -13,22 +13,21 @@ _NO_CLASS, _OTHER_CLASSES = "(no class)", "(other classes)"
 
 def charts(session: Session, queued: list[int]) -> Json:
     history = [milestone._asdict() for milestone in session.journal.history()]
-    search = session.search_progress(session.estimate.figures)
     return {
         "history": history,
-        "rewordings": [one.labels for one in session.estimate.history.rewordings()],
-        "target": session.estimate.target,
+        "rewordings": [one.labels for one in session.reviewer.history.rewordings()],
+        "target": session.study.target,
         "points": _points(session, queued),
-        "found": search.curve if search else [],
+        "found": session.study.results().found_curve,
     }
 
 
 def _points(session: Session, queued: list[int]) -> list[Json]:
     """Pending audits are left out: their colour would give the suggestion away."""
-    snapshot, found = session.snapshot, session.estimate.latest
-    if not (found and (pool := snapshot.pool)):
+    snapshot, found = session.snapshot, session.study.review
+    if not (found and (pool := snapshot.study.pool)):
         return []
-    labels, texts = snapshot.labels, snapshot.texts
+    labels, texts = snapshot.study.replies.item_labels, snapshot.texts
     audits, queue = set(session.audits.pending().values()), set(map(texts.item_of.get, queued))
 
     @cache
@@ -39,7 +38,7 @@ def _points(session: Session, queued: list[int]) -> list[Json]:
     places = dict(zip(pool.items, pool.joined.flat.round(3).tolist(), strict=True))
     shown = [i for i in places if i in found.guesses and i in texts.tasks_of and i not in audits]
     shown.sort(key=lambda item: item not in labels and item not in queue)
-    groups = {i: group(labels.get(i, found.guesses[i].answer)) for i in shown[:_MOST_POINTS]}
+    groups = {i: group(labels.get(i, found.guesses[i].label)) for i in shown[:_MOST_POINTS]}
     coloured = dict(Counter(groups.values()).most_common(_MOST_COLOURS))
     return [
         {

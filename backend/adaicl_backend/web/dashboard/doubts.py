@@ -10,13 +10,17 @@ _LISTED = 5
 
 def to_review(session: Session) -> list[Doubt]:
     """The most contradicted first."""
-    now, found = session.snapshot, session.estimate.latest
+    now, found = session.snapshot, session.study.review
     confirmed = session.journal.note(_CONFIRMED) or {}
 
     def is_open(doubt: Doubt) -> bool:
         tasks = now.texts.tasks_of.get(doubt.item, [])
         is_confirmed = any(confirmed.get(str(task), "") == _answer(now, task) for task in tasks)
-        return bool(tasks) and now.labels.get(doubt.item) == doubt.label and not is_confirmed
+        return (
+            bool(tasks)
+            and now.study.replies.item_labels.get(doubt.item) == doubt.label
+            and not is_confirmed
+        )
 
     strong = (one for one in (found.doubts if found else ()) if one.is_strong())
     return list(filter(is_open, strong))[:_LISTED]
@@ -30,5 +34,5 @@ def confirm(session: Session, task: int) -> None:
 
 def _answer(now: Snapshot, task: int) -> str | None:
     """In words, since a label's number changes with the config."""
-    item, answer = now.texts.item_of.get(task), now.answers.labels.get(task)
+    item, answer = now.texts.item_of.get(task), now.study.replies.labels.get(task)
     return now.labeling.control.say(answer, item) if item and answer is not None else None

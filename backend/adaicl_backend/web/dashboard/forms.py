@@ -1,12 +1,11 @@
 """Read the fields of the form that a request carries, or answer with what is wrong."""
 
-from dataclasses import replace
 from http import HTTPStatus
 
 from flask import abort, request
 
 from adaicl_backend.labeling import Labeling
-from adaicl_backend.project.quality.goal import Goal
+from adaicl_core.records.goal import Goal
 
 
 def share(name: str, least: int = 0, most: int = 100) -> float:
@@ -28,11 +27,11 @@ def goal(old: Goal, labeling: Labeling) -> Goal:
     """The settings of the other two jobs stay as they were."""
     job = request.form.get("job")
     if job == "label":
-        return replace(old, job="label", find=None, max_error=max_error())
+        return old._replace(job="label", find=None, max_error=max_error())
     if job == "find":
         name = labeling.class_names[labeling.class_number(request.form.get("find", ""))]
         target = share("recall", least=1) if request.form.get("recall") else old.recall_target
-        return replace(old, job="find", find=name, recall_target=target)
+        return old._replace(job="find", find=name, recall_target=target)
     if job != "count" or not labeling.class_names:
         abort(HTTPStatus.BAD_REQUEST, "The job must be label, or with classes, find or count.")
-    return replace(old, job="count", find=None)
+    return old._replace(job="count", find=None)

@@ -19,7 +19,6 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.project import Project
-from adaicl_backend.project.quality.audits import RUN
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.status import not_connected
 from adaicl_backend.project.sync.mistakes import remove_blanks
@@ -33,6 +32,7 @@ from adaicl_backend.web.dashboard.charts import charts
 from adaicl_backend.web.dashboard.jobs import Jobs
 from adaicl_core.progress import Progress
 from adaicl_core.review.audits import LEAST_AUDITS
+from adaicl_core.study import AUDIT_RUN
 
 _CACHED_SECONDS = 24 * 3600
 _BUTTONS = (
@@ -103,9 +103,9 @@ class Dashboard:
             id=project_id,
             title=self._title(project_id),
             status=status,
-            view=views.project_view(session, status.queue, by) if session else None,
+            view=views.project_view(session, status, by) if session else None,
             job=self._jobs.latest.get(project_id),
-            run=RUN,
+            run=AUDIT_RUN,
         )
 
     def charts(self, project_id: int) -> ResponseReturnValue:
@@ -128,12 +128,12 @@ class Dashboard:
 
     def report(self, project_id: int) -> ResponseReturnValue:
         session, title = self._synced(project_id), self._title(project_id)
-        page = report_page(session, self._services.settings, title, request.args.get("by"), None)
+        page = report_page(session, title, request.args.get("by"), None)
         return _attachment(iter([page]), f"project-{project_id}-report.html", "text/html")
 
     def goal(self, project_id: int) -> ResponseReturnValue:
         session = self._session(project_id)
-        self._project(project_id).set_goal(forms.goal(session.goal, session.form.driver))
+        self._project(project_id).set_goal(forms.goal(session.study.goal, session.form.driver))
         return _back(project_id)
 
     def blanks(self, project_id: int) -> ResponseReturnValue:
@@ -141,7 +141,7 @@ class Dashboard:
         return self._write(project_id, partial(remove_blanks, self._services.studio, answers))
 
     def target(self, project_id: int) -> ResponseReturnValue:
-        self._session(project_id).estimate.set_target(forms.share("target", least=1))
+        self._session(project_id).set_target(forms.share("target", least=1))
         return _back(project_id)
 
     def confirm(self, project_id: int) -> ResponseReturnValue:
