@@ -22,6 +22,9 @@ _PARTS = np.linspace(0.25, 1, 16)  # of the tasks that may be accepted, the sure
 _MOST_EXPECTED_LOSS, _MOST_LOSS = 0.25, 0.5
 
 
+_ROUNDING = 1e-5  # a text's figures differ by less from one batch to another
+
+
 class Acceptance(NamedTuple):
     """How many suggestions are wrong in at most `max_error` of cases, at 95% confidence."""
 
@@ -63,7 +66,10 @@ def accept(
     ).any():
         return AcceptanceRule(none, question, limits, left_out)
     steps = np.quantile(confidence, (1 - _PARTS).clip(0), weights=weights, method="inverted_cdf")
-    parts = [(least, is_safe & (confidence >= least)) for least in dict.fromkeys(steps.tolist())]
+    parts = [
+        (least, is_safe & (confidence >= least))
+        for least in dict.fromkeys((steps - _ROUNDING).tolist())
+    ]
     start = _most_promising([weights * part for _, part in parts], 1 - uncorrected, max_error)
     wrong, tasks = ~evidence.right.surely[:, 0], evidence.class_tasks()
     lost, most_lost = (
@@ -95,7 +101,7 @@ def _limits(evidence: Evidence, labelled: Floats) -> Floats:
     order = evidence.classes.chance.argsort(axis=0)
     lost = np.take_along_axis(expected * ~evidence.suggested, order, axis=0).cumsum(axis=0)
     chances = np.take_along_axis(evidence.classes.chance, order, axis=0)
-    return np.asarray(np.where(lost > allowed, chances, np.inf).min(axis=0))
+    return np.asarray(np.where(lost > allowed, chances, np.inf).min(axis=0) * (1 - _ROUNDING))
 
 
 def _most_promising(parts: list[Floats], errors: Floats, max_error: float) -> int:

@@ -98,8 +98,8 @@ def _run(plan: Plan, study: Study, pool: Rows, test: Rows | None) -> Run:
             study = rounds.tuned(study)
             is_reviewed = labels == plan.budget and _has_figures(plan, study)
             study = study.reviewed() if is_reviewed else study
-            rest = pool.only([row for row in pool.items if row not in study.replies.closed])
-            scored[labels] = _score(plan, study, test or rest)
+            rest = [row for row in pool.items if row not in study.replies.closed]
+            scored[labels] = _score(plan, study, test or pool.only(rest))
     while search and not search.is_done:
         search.follow(last := next(steps))
     audits, predictor = study.records.audits, _predictor(study)
@@ -107,7 +107,7 @@ def _run(plan: Plan, study: Study, pool: Rows, test: Rows | None) -> Run:
         picked=[reply.task for reply in last.replies.every],
         scored=scored,
         audited=list(audits),
-        estimate=figures(study, pool),
+        estimate=figures(study, pool) if study.review else None,
         tuning=rounds.outcome(predictor),
         audit_weights=[audit.weight for audit in audits.values()],
         found=search.outcome() if search else None,

@@ -10,10 +10,9 @@ from adaicl_core.questions import FreeText, Label, MultiChoice, Number, SingleCh
 from adaicl_core.questions.free_text import rouge_l, same_final_number
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.sources.reader import Reader
 from adaicl_core.text.words import word_bounds
 from adaicl_core.types import Example, Reading, Scores, Span
-from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel, texts
+from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel, reader_of, reading_of, texts
 
 MANY = SingleChoice(tuple(map(Label, [*TOPICS, *(f"code {n}" for n in range(497))])))
 
@@ -28,7 +27,7 @@ def skewed_classes(names_help):
     centres, truth = rng.normal(size=(60, 48)), np.repeat(range(60), [50] * 10 + [2] * 50)
     points = unit_rows(centres[truth] + 0.6 * rng.normal(size=(600, 48))).astype(np.float32)
     names = unit_rows(names_help * centres + rng.normal(size=(60, 48))).astype(np.float32)
-    return {(str(row),): Reading(points[row]) for row in rng.permutation(600)}, names, truth
+    return {(str(row),): reading_of(points[row]) for row in rng.permutation(600)}, names, truth
 
 
 @pytest.mark.parametrize("names_help", [1, 0])
@@ -47,7 +46,7 @@ def test_selection_finds_rare_classes_that_random_order_misses(names_help):
 
 
 def test_a_shortlist_holds_the_nearest_names_and_the_examples_labels():
-    reader = Reader(MANY, FakeEmbedder(), FakeModel(), MemoryCache())
+    reader = reader_of(MANY, FakeEmbedder(), FakeModel(), MemoryCache())
     prompt = reader.prompter.prompt(("money today",), [Example(("other",), 400)])
     assert {1, 400} <= set(prompt.options)
     assert prompt.text.count("\n- ") == len(prompt.options) <= 9
@@ -133,7 +132,7 @@ def test_words_keep_their_accents_and_emoji_stay_whole():
 
 def test_a_run_of_words_is_one_span_until_its_label_changes():
     task = Spans((Label("a"), Label("b")))
-    reader = Reader(task, FakeEmbedder(), FakeModel(), MemoryCache(), FakeEncoder())
+    reader = reader_of(task, FakeEmbedder(), FakeModel(), MemoryCache(), FakeEncoder())
     taught, asked = ("the sport of money is a game",), ("😀 is sport sport money a",)
     readings = dict(zip((taught, asked), reader.read([taught, asked]), strict=True))
     learner = learner_for(task, readings)

@@ -12,8 +12,7 @@ from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, Rows, simulate
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.sources.reader import Reader
-from tests.fakes import FakeEmbedder, FakeEncoder, FakeModel, texts
+from tests.fakes import FakeEmbedder, FakeEncoder, FakeModel, reader_of, texts
 from tests.kinds import KINDS
 
 TEXTS = texts(90)
@@ -33,7 +32,7 @@ def bulk_for(kind, cache=None):
         parse_config(kind.config).driver.question,
         MemoryCache() if cache is None else cache,
     )
-    return BulkReader(Reader(task, FakeEmbedder(), FakeModel(), cache, FakeEncoder()))
+    return BulkReader(reader_of(task, FakeEmbedder(), FakeModel(), cache, FakeEncoder()))
 
 
 def run(kind, plan, bulk=None):

@@ -6,11 +6,10 @@ from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Scores
-from tests.fakes import TASK, FakeEmbedder, FakeModel, texts, topic_of
+from tests.fakes import TASK, FakeEmbedder, FakeModel, reader_of, texts, topic_of
 
-READER = Reader(TASK, FakeEmbedder(), FakeModel(), MemoryCache())
+READER = reader_of(TASK, FakeEmbedder(), FakeModel(), MemoryCache())
 ITEMS = [(text,) for text in texts(60)]
 READINGS = dict(zip(ITEMS, READER.read(ITEMS), strict=True))
 TRUTH = np.array([topic_of(text) for (text,) in ITEMS])

@@ -6,11 +6,10 @@ import pytest
 from adaicl_core.learning.k_shot import KShotReadings
 from adaicl_core.questions import Label, Pairwise
 from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.sources.reader import Reader
 from adaicl_core.text.unreadable import UnreadableTextError
 from adaicl_core.text.wording import Wording
 from adaicl_core.types import Example
-from tests.fakes import TASK, FakeEmbedder, FakeModel
+from tests.fakes import TASK, FakeEmbedder, FakeModel, reader_of
 
 ITEMS = [("sport today",), ("money today",)]
 
@@ -18,13 +17,13 @@ ITEMS = [("sport today",), ("money today",)]
 @pytest.fixture
 def cache():
     cache = MemoryCache()
-    Reader(TASK, FakeEmbedder(), FakeModel(), cache).read(ITEMS)
+    reader_of(TASK, FakeEmbedder(), FakeModel(), cache).read(ITEMS)
     return cache
 
 
 def test_only_new_items_reach_the_models(cache):
     embedder, model = FakeEmbedder(), FakeModel()
-    readings = Reader(TASK, embedder, model, cache).read([("food today",), *ITEMS])
+    readings = reader_of(TASK, embedder, model, cache).read([("food today",), *ITEMS])
     assert (embedder.seen, len(model.seen)) == (["food today"], 1)
     assert [reading.scores.log_probs.argmax() for reading in readings] == [2, 0, 1]
 
@@ -40,20 +39,20 @@ def test_only_new_items_reach_the_models(cache):
     ],
 )
 def test_another_prompt_keeps_the_embeddings_but_not_the_scores(cache, change):
-    held = Reader(replace(TASK, **change), FakeEmbedder(), FakeModel(), cache).cached(ITEMS)
+    held = reader_of(replace(TASK, **change), FakeEmbedder(), FakeModel(), cache).cached(ITEMS)
     assert [held[item].scores for item in ITEMS] == [None, None]
 
 
 def test_another_model_does_not_use_the_cached_scores(cache):
     model = FakeModel()
     model.identity = "other"
-    Reader(TASK, FakeEmbedder(), model, cache).read(ITEMS)
+    reader_of(TASK, FakeEmbedder(), model, cache).read(ITEMS)
     assert len(model.seen) == 2
 
 
 def test_a_k_shot_reading_is_cached_by_its_examples(cache):
     model = FakeModel()
-    reader = Reader(TASK, FakeEmbedder(), model, cache)
+    reader = reader_of(TASK, FakeEmbedder(), model, cache)
     for label in (0, 0, 1):
         reader.prompter.read_k_shot([reader.prompter.prompt(ITEMS[0], [Example(ITEMS[1], label)])])
     assert len(model.seen) == 2
@@ -63,7 +62,7 @@ def test_an_overflow_is_not_cached():
     cache, embedder = MemoryCache(), FakeEmbedder()
     embedder.embed = lambda texts: np.full((len(texts), 4), np.nan)
     with pytest.raises(UnreadableTextError):
-        Reader(TASK, embedder, FakeModel(), cache).embed(ITEMS)
+        reader_of(TASK, embedder, FakeModel(), cache).embed(ITEMS)
     assert not cache
 
 
@@ -79,13 +78,15 @@ def test_a_k_shot_reading_stands_only_while_its_examples_do():
 
 def test_a_text_whose_passages_are_all_longer_than_the_room_still_reaches_the_prompt():
     model = FakeModel()
-    Reader(TASK, FakeEmbedder(), model, MemoryCache()).read([(f"Food.{' ' * 2000}sport. " * 401,)])
+    reader_of(TASK, FakeEmbedder(), model, MemoryCache()).read(
+        [(f"Food.{' ' * 2000}sport. " * 401,)]
+    )
     assert "Food." in model.seen[0]
 
 
 def test_both_orders_of_a_pair_share_one_reading():
     model, pair = FakeModel(), ("sport today", "money today")
-    reader = Reader(Pairwise(wording=Wording(("a", "b"))), FakeEmbedder(), model, MemoryCache())
+    reader = reader_of(Pairwise(wording=Wording(("a", "b"))), FakeEmbedder(), model, MemoryCache())
     one, other = (reader.read([item])[0].scores for item in (pair, pair[::-1]))
     assert len(model.seen) == 2
     assert one.log_probs.tolist() == other.log_probs[::-1].tolist()

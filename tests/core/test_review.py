@@ -12,15 +12,14 @@ from adaicl_core.review.estimate import Audit, Rest, estimate_accuracy, estimate
 from adaicl_core.review.reasons import reasons
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Prediction
-from tests.fakes import TASK, FakeEmbedder, FakeModel, texts, topic_of
+from tests.fakes import TASK, FakeEmbedder, FakeModel, reader_of, texts, topic_of
 
 ITEMS = [(text,) for text in texts(120)]
 
 
 def taught(count, shift=lambda number: 0):
-    reader = Reader(TASK, FakeEmbedder(), FakeModel(), MemoryCache())
+    reader = reader_of(TASK, FakeEmbedder(), FakeModel(), MemoryCache())
     pool = Pool(TASK, dict(zip(ITEMS, reader.read(ITEMS), strict=True)), reader.prompter.names)
     learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
     for number, item in enumerate(ITEMS[:count]):

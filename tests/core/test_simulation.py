@@ -8,8 +8,7 @@ from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, Rows, 
 from adaicl_core.simulation.outcome import Scored
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.sources.reader import Reader
-from tests.fakes import TASK, TOPICS, FakeEmbedder, FakeModel, texts, topic_of
+from tests.fakes import TASK, TOPICS, FakeEmbedder, FakeModel, reader_of, texts, topic_of
 
 
 def rows(of, shift=0):
@@ -22,7 +21,7 @@ POOL, TEST = rows(texts(90)[:60]), rows(texts(90)[60:])
 
 def run(plan, pools=(POOL,), test=TEST, model=None, cache=None):
     cache = MemoryCache() if cache is None else cache
-    reader = Reader(TASK, FakeEmbedder(), model or FakeModel(), cache)
+    reader = reader_of(TASK, FakeEmbedder(), model or FakeModel(), cache)
     return simulate(plan, pools, test, BulkReader(reader)).report()
 
 

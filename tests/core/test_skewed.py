@@ -10,7 +10,8 @@ from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
 from adaicl_core.questions import Label, MultiChoice, Number, SingleChoice
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.types import Reading, Scores
+from adaicl_core.types import Scores
+from tests.fakes import reading_of
 
 LABELS = tuple(map(Label, "abcdef"))
 
@@ -26,7 +27,7 @@ def made_up(truth, classes, embedded=0.0, said=0.0, encoded=0.0, worded=False):
     parts = unit_rows(part(24, embedded)), part(classes, said), part(24, 0), part(24, encoded)
     items = [(f"w{truth[row] if worded else ''} note {row}",) for row in range(count)]
     return {
-        item: Reading(embedding, Scores(log_probs, hidden, encoded=states), item=item)
+        item: reading_of(embedding, Scores(log_probs, hidden, encoded=states), item=item)
         for item, embedding, log_probs, hidden, states in zip(items, *parts, strict=True)
     }
 

@@ -28,9 +28,9 @@ from adaicl_core.learning.pool import Pool
 from adaicl_core.models.checkpoints import at_checkpoints
 from adaicl_core.questions import Label, MultiChoice, SingleChoice
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.types import Example, Reading, Scores
+from adaicl_core.types import Example, Scores
 from tests.e2e.driver import SMALL_ENCODER, SMALL_MODEL
-from tests.fakes import TASK, texts, topic_of, vector
+from tests.fakes import TASK, reading_of, texts, topic_of, vector
 
 MOOD = SingleChoice((Label("negative"), Label("positive")))
 GOAL, STARS = Objective.of(MOOD, [0, 1]), Objective(ENDS, scale=Ends(1, 3, 5))
@@ -199,7 +199,7 @@ def test_the_blend_does_not_trust_a_model_for_the_labels_that_it_was_tuned_on():
             answer = topic_of(item[0]) if is_tuned_on else number // 3 % 3
             scores = Scores(log_softmax(9.0 * (np.arange(3) == answer)), vector(item[0], "hidden"))
             is_memorised = is_tuned_on and is_declared
-            readings[item] = Reading(vector(item[0], "e"), scores, is_memorised=is_memorised)
+            readings[item] = reading_of(vector(item[0], "e"), scores, is_memorised=is_memorised)
         names = np.stack([vector(str(number), "name") for number in range(3)])
         learner = Learner(Pool(TASK, readings, names), STRATEGIES[DEFAULT_STRATEGY])
         for item in items[:labels]:

@@ -128,7 +128,8 @@ class Session:
         return all(control.pool_reader.is_done() for control in self.controls)
 
     def draw_due_audit(self) -> None:
-        self.audits.draw_if_due()
+        with suppress(AdaICLError):  # the store reports it, and the queue goes on without
+            self.audits.draw_if_due()
 
     def ranking(self) -> TaskOrder:
         return rank(self.snapshot)
