@@ -2,7 +2,6 @@
 
 import pytest
 
-from adaicl_backend.errors import AdaICLError
 from adaicl_backend.results.labels import Labels
 from adaicl_backend.studio.records import Annotation, StudioPrediction, Task
 from tests.backend.harness import CONFIG, Project, exported
@@ -70,8 +69,6 @@ def test_a_renamed_label_is_warned_of_and_can_be_mapped(tmp_path, project):
         assert exported(project)[0]["source"] == source
         told = Labels(project.session).with_notes(""), " ".join(status(project)["warnings"])
         assert ['"sport"' in one and '"renamed"' in one for one in told] == [not renamed] * 2
-    with pytest.raises(AdaICLError, match="Use one of: 'games', 'money', 'food'"):
-        Project(tmp_path, [], config=config, renamed={"games": "sport"})
 
 
 def test_audits_correct_the_confidence_of_a_model_that_is_sure_and_wrong(tmp_path):

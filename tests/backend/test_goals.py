@@ -78,8 +78,8 @@ def test_an_import_is_covered_by_no_earlier_search_or_audit(tmp_path):
 
 
 def test_an_unknown_label_is_refused_with_the_known_ones(tmp_path):
-    with pytest.raises(AdaICLError, match=r"no label 'fod'. The labels are: sport, money, food$"):
-        Project(tmp_path, [], find="fod")
+    with pytest.raises(AdaICLError, match=r"no label 'fod'.*: 'sport', 'money', 'food'$"):
+        Project(tmp_path, [], find="fod").form.checked()
     with pytest.raises(AdaICLError, match="Finding needs Choices or a Taxonomy"):
         Project(tmp_path, [], config=KINDS["spans"].config, find="a")
 

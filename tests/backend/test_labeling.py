@@ -187,7 +187,9 @@ def test_settings_name_the_control_that_drives_the_queue_and_those_to_leave_alon
     parts = TEXT, choices(), choices(name="b"), choices(name="c")
     form = parse(*parts, control="c", leave_alone=("answer",))
     assert [one.control.name for one in form.labelings] == ["c", "b"]
-    with pytest.raises(UnsupportedConfigError, match=r"no control 'd'\. Use one of: 'answer'"):
+    with pytest.raises(
+        UnsupportedConfigError, match=r"no control 'd'.*renamed.* use one of: 'answer'"
+    ):
         parse(*parts, control="d")
 
 
@@ -224,8 +226,8 @@ def test_instructions_and_descriptions_reach_the_task():
     guidance = {"instructions": "<p>Be <b>strict</b></p>", "descriptions": (("no", "it is not"),)}
     task = parse(TEXT, choices(), **guidance).driver.question
     assert (task.wording.instructions, task.labels[1]) == ("Be strict", Label("no", "it is not"))
-    with pytest.raises(UnsupportedConfigError, match="'maybe', which is not a choice"):
-        parse(TEXT, choices(), descriptions=(("maybe", "x"),))
+    with pytest.raises(UnsupportedConfigError, match="descriptions: There is no label 'maybe'"):
+        parse(TEXT, choices(), descriptions=(("maybe", "x"),)).checked()
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_a_refusal_is_one_plain_line_in_the_status_line(client):
     [
         (
             '{"descriptions": {"Да": "x"}}',
-            "'\\u0414\\u0430', which is not a choice. Use one of: 'sport'",
+            "descriptions: There is no label '\\u0414\\u0430'",
         ),
         ("examples=3", 'like this: {"examples": 3}'),
         ("{'strategy': 'random'}", 'like this: {"strategy": "random"}'),

@@ -34,7 +34,7 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
     listing = [tag for tag in every if _has_own_choices(tag)]
     shown, field_names = shown + listing, field_names + ("Options",) * len(listing)
     named = {tag.get("name"): tag for tag in every}
-    guidance.check(tags, list(named))
+    guidance = guidance.for_controls(named)
 
     usable, reasons = {}, {}
     for name, tag in named.items():
@@ -43,14 +43,17 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
         except UnsupportedConfigError as error:
             reasons[name] = str(error)
     shape = tuple(control for control, _ in usable.values())
-    instructions, described = visible_text(guidance.instructions), guidance.described(shape)
+    labels = dict.fromkeys(name for control in shape for name in control.label_names)
+    instructions, described = visible_text(guidance.instructions), guidance.described(labels)
     labelings = {}
     for name, (control, conditions) in usable.items():
         task = control.question(
             Wording(field_names, questions[named[name]], instructions), described
         )
         task = replace(task, aim=guidance.metric) if isinstance(task, Choice) else task
-        labelings[name] = Labeling(task, control, conditions, frozenset(named), guidance.renamed)
+        deciding = [named[one.control] for one in conditions if one.control in named]
+        renamed = guidance.renames_to([*_labels_in([named[name], *deciding]), *named])
+        labelings[name] = Labeling(task, control, conditions, frozenset(named), renamed)
     marking = (one for one in labelings.values() if isinstance(one.question, Spans | Ranking))
     marked = {one.control.to_name for one in marking}
     for name in guidance.leave_alone:
@@ -58,8 +61,12 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
         reasons[name] = f"The control '{name}' is named in leave_alone"
 
     driver = labelings.pop(_driver(labelings, reasons, guidance.control))
-    if guidance.find:
-        driver.class_number(guidance.find)
+    if guidance.find and not driver.class_names:
+        driver.class_number(guidance.find)  # refuses, and says why
+    unknown = guidance.unknown_names(
+        dict.fromkeys([*_labels_in(every), *named]), labels, driver.class_names
+    )
+    driver = replace(driver, unknown_names=tuple(unknown))
     for name, one in labelings.items():
         if one.question.is_generative and not (
             named[name].is_on("required") or name in guidance.write
@@ -92,9 +99,14 @@ def _fields_and_controls(tags: Sequence[Tag]) -> tuple[list[Tag], list[Tag]]:
     check_limit("The labeling config's number of fields", variables, limits.FIELDS)
     check_limit("The labeling config's number of controls", len(controls), limits.CONTROLS)
     for tag in controls:
-        labels = sum(inner.kind in ("choice", "label") for inner in tag.within())
-        check_limit(f"The number of labels in the {tag}", labels, limits.LABELS)
+        check_limit(f"The number of labels in the {tag}", len(_labels_in([tag])), limits.LABELS)
     return shown, controls
+
+
+def _labels_in(controls: Sequence[Tag]) -> list[str]:
+    return [
+        one.value for tag in controls for one in tag.within() if one.kind in ("choice", "label")
+    ]
 
 
 def _refuse_unreadable(tag: Tag) -> None:

@@ -3,22 +3,17 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.conditions import Condition
 from adaicl_backend.labeling.controls import Control, MisfitError
 from adaicl_backend.labeling.fields import TextField
+from adaicl_backend.labeling.renames import Renames, todays_label, unknown_name, with_todays_names
 from adaicl_backend.labeling.tags import UnsupportedConfigError
-from adaicl_backend.strings import matching
 from adaicl_core.questions import Question, Remark
 from adaicl_core.questions.choice import Choice
 from adaicl_core.types import Answer, Item
-
-# The keys of a result that lead to a name.
-_NAMED = {"from_name", "value", "choices", "taxonomy"} | {
-    f"{kind}labels" for kind in ("", "hypertext", "paragraph")
-}
 
 
 @dataclass(frozen=True)
@@ -29,7 +24,9 @@ class Labeling:
     control: Control
     conditions: tuple[Condition, ...] = ()
     other_controls: frozenset[str] = frozenset()
-    renamed: tuple[tuple[str, str], ...] = ()  # old names of labels and controls, with the new
+    renamed: Renames = ()  # old names of labels and controls, with today's
+    # For the driver, a message about each label that the extra params name and the config lacks.
+    unknown_names: tuple[str, ...] = ()
 
     @property
     def class_names(self) -> Sequence[str]:
@@ -41,17 +38,18 @@ class Labeling:
         """If not, it stays empty even for a copy of a task that has an answer."""
         return not isinstance(self.question, Remark)
 
+    def class_name(self, name: str) -> str | None:
+        """As the config spells it today, given an earlier name or another letter case."""
+        return todays_label(name, self.renamed, self.class_names)
+
     def class_number(self, name: str) -> int:
-        """In any letter case, if that is unambiguous."""
         if not (names := list(self.class_names)):
             raise UnsupportedConfigError(
                 f"Finding needs Choices or a Taxonomy with fixed labels. '{self.control.name}' "
                 "has none"
             )
-        if (label := matching(name, names)) is None:
-            raise UnsupportedConfigError(
-                f"There is no label '{name}'. The labels are: {', '.join(names)}"
-            )
+        if (label := self.class_name(name)) is None:
+            raise UnsupportedConfigError(unknown_name("label", name, names))
         return names.index(label)
 
     def is_shown(self, regions: Sequence[Json]) -> bool:
@@ -69,7 +67,7 @@ class Labeling:
         except MisfitError:
             if not self.renamed:
                 raise
-        return self._answer(_renamed(regions, dict(self.renamed)), item)
+        return self._answer(with_todays_names(regions, dict(self.renamed)), item)
 
     def _answer(self, regions: list[Json], item: Item) -> Answer | None:
         values = [one.get("value") for one in regions if one.get("from_name") == self.control.name]
@@ -97,6 +95,12 @@ class Form:
     @property
     def driver(self) -> Labeling:
         return self.labelings[0]
+
+    def checked(self) -> Self:
+        """For guidance that has just been typed, in which an unknown name is a slip."""
+        if self.driver.unknown_names:
+            raise UnsupportedConfigError(self.driver.unknown_names[0])
+        return self
 
     def read_item(self, data: Any) -> tuple[Item | None, str | None]:
         """A task's item, or None if it has no text at all, and what is wrong with its data."""
@@ -129,12 +133,3 @@ class Form:
                 if item and values and (answer := control.answer(values, item)) is not None:
                     answers[control.name] = answer
         return self.result(answers, item) if item else []
-
-
-def _renamed(part: Any, names: Mapping[str, str]) -> Any:
-    """Regions, or a part of them, with today's names."""
-    if isinstance(part, dict):
-        return part | {key: _renamed(part[key], names) for key in _NAMED & part.keys()}
-    if isinstance(part, list):
-        return [_renamed(one, names) for one in part]
-    return names.get(part, part) if isinstance(part, str) else part

@@ -1,14 +1,12 @@
 """What a project says beside its labeling config, checked against that config."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
-from adaicl_backend.labeling.controls import Control
-from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
-from adaicl_backend.strings import first_few, matching
+from adaicl_backend.labeling.renames import Renames, followed, todays_label, unknown_name
+from adaicl_backend.labeling.tags import UnsupportedConfigError
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
-
-_NAMES_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -21,30 +19,40 @@ class Guidance:
     descriptions: tuple[tuple[str, str], ...] = ()
     template: str = ""  # for the driving control
     metric: Aim = DEFAULT_AIM  # for controls that choose among classes
-    renamed: tuple[tuple[str, str], ...] = ()  # old names in annotations, with today's
+    renamed: Renames = ()
     find: str = ""  # a label of the driving control
     write: tuple[str, ...] = ()  # optional text boxes that are pre-filled
 
-    def check(self, tags: Sequence[Tag], controls: Sequence[str]) -> None:
-        for name in filter(None, (self.control, *self.leave_alone, *self.write)):
-            if name not in controls:
-                raise UnsupportedConfigError(f"There is no control '{name}'. {_use(controls)}")
-        labels = dict.fromkeys(tag.value for tag in tags if tag.kind in ("choice", "label"))
-        for _, name in self.renamed:
-            if name not in labels and name not in controls:
-                raise UnsupportedConfigError(f"There is no label '{name}'. {_use(labels)}")
+    def for_controls(self, controls: Collection[str]) -> Self:
+        """With today's name of each control that it names."""
 
-    def described(self, controls: Sequence[Control]) -> dict[str, str]:
-        """The descriptions under the config's spelling. Letter case counts only where it must."""
-        labels, found = dict.fromkeys(name for one in controls for name in one.label_names), {}
-        for name, text in self.descriptions:
-            if (label := matching(name, labels)) is None:
-                problem = f"The descriptions name '{name}', which is not a choice."
-                raise UnsupportedConfigError(f"{problem} {_use(labels)}")
-            found[label] = text
-        return found
+        def today(name: str) -> str:
+            if (found := followed(name, self.renamed, controls)) not in controls:
+                raise UnsupportedConfigError(unknown_name("control", name, controls))
+            return found
 
+        left, written = (tuple(map(today, one)) for one in (self.leave_alone, self.write))
+        return replace(
+            self, control=self.control and today(self.control), leave_alone=left, write=written
+        )
 
-def _use(names: Collection[str]) -> str:
-    listed = first_few([f"'{name}'" for name in names], _NAMES_LISTED)
-    return f"Use one of: {listed}" if names else "This form has none"
+    def renames_to(self, in_use: Collection[str]) -> Renames:
+        """Each old name, with the end of its chain."""
+        return tuple((old, followed(new, self.renamed, in_use)) for old, new in self.renamed)
+
+    def described(self, labels: Collection[str]) -> dict[str, str]:
+        """The descriptions under the config's spelling. One under today's name wins."""
+        ordered = sorted(self.descriptions, key=lambda one: one[0] in labels)
+        found = ((todays_label(name, self.renamed, labels), text) for name, text in ordered)
+        return {label: text for label, text in found if label}
+
+    def unknown_names(
+        self, in_use: Collection[str], labels: Collection[str], classes: Collection[str]
+    ) -> Iterator[str]:
+        """A message for each label that it names and the config lacks, as after a rename."""
+        for name in dict.fromkeys(new for _, new in self.renames_to(in_use) if new not in in_use):
+            yield f"Extra param renamed: {unknown_name('label', name, in_use)}"
+        named = [("descriptions", name, labels) for name, _ in self.descriptions]
+        for param, name, known in named + [("find", self.find, classes)] * bool(self.find):
+            if not todays_label(name, self.renamed, known):
+                yield f"Extra param {param}: {unknown_name('label', name, known)}"

@@ -92,7 +92,7 @@ def usual_answer_names(form: Form | None) -> list[str]:
 
 def _parsed(source: Path, config: str, guidance: Guidance | None) -> Form:
     try:
-        return parse_config(config, guidance or Guidance())
+        return parse_config(config, guidance or Guidance()).checked()
     except UnsupportedConfigError as error:
         raise AdaICLError(f"{source}: {error}") from None
 

@@ -8,6 +8,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.backend import Backend
+from adaicl_backend.settings import ProjectSettings
 from adaicl_backend.studio.records import Task
 from adaicl_backend.web.payloads import Event, PredictCall, Setup, change_in
 
@@ -24,10 +25,19 @@ def set_up(backend: Backend, payload: Any) -> str:
     try:
         settings = backend.services.settings.for_project(asked.extra_params)
         form = parse_config(asked.config or "", settings.guidance())
+        if form.driver.unknown_names and _are_new(backend, asked.project, settings):
+            form.checked()
     except AdaICLError as error:
         backend.refuse(asked.project, str(error))
         raise
     return backend.follow(asked.project).set_up((form, settings))
+
+
+def _are_new(backend: Backend, project_id: int, settings: ProjectSettings) -> bool:
+    """Whether someone is typing these extra params. Saved ones outlast a label's renaming."""
+    if (project := backend.followed(project_id)) and (session := project.session):
+        return settings.guidance() != session.settings.guidance()
+    return project_id not in backend.services.store.connected_projects()
 
 
 def predict(backend: Backend, payload: Any) -> list[Json]:

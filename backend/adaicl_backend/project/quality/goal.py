@@ -12,7 +12,8 @@ def load_goal(journal: Journal, settings: ProjectSettings, labeling: Labeling) -
     if not saved or saved["instead_of"] != usual._asdict() or not labeling.class_names:
         return usual
     chosen = Goal(**saved["chosen"])
-    return chosen if chosen.find in (None, *labeling.class_names) else usual
+    name = labeling.class_name(chosen.find or "")
+    return chosen._replace(find=name) if name or not chosen.find else usual
 
 
 def save_goal(journal: Journal, goal: Goal, settings: ProjectSettings, labeling: Labeling) -> None:
@@ -22,7 +23,6 @@ def save_goal(journal: Journal, goal: Goal, settings: ProjectSettings, labeling:
 
 def _usual(settings: ProjectSettings, labeling: Labeling) -> Goal:
     goal = Goal("label", None, settings.recall_target, settings.max_error)
-    if settings.find:
-        name = labeling.class_names[labeling.class_number(settings.find)]
+    if name := labeling.class_name(settings.find):
         return goal._replace(job="find", find=name)
     return goal._replace(job="count") if settings.count and labeling.class_names else goal

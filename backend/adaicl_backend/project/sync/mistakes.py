@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable
 
+from adaicl_backend.labeling.renames import RENAME_FIX
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.studio.client import Studio
 from adaicl_core.progress import Progress
 
 
 def annotation_warnings(project_id: int, controls: Iterable[Answers]) -> list[str]:
-    every, warnings = list(controls), []
+    every = list(controls)
+    warnings = [f"{message}." for message in every[0].labeling.unknown_names]
     if misfits := {key: one for answers in every for key, one in answers.misfits.items()}:
         task, reason = next(iter(misfits.values()))
         warnings.append(
             f"{len(misfits):,} annotation(s) do not fit the labeling config, so they do not count "
-            f"as people's answers. Task {task} is one: {reason}. If you renamed a label, add the "
-            'extra param {"renamed": {"OLD": "NEW"}}.'
+            f"as people's answers. Task {task} is one: {reason}. {RENAME_FIX}."
         )
     if blanks := every[0].blanks:
         warnings.append(
