@@ -236,12 +236,17 @@ class Studio:
         return [one for one in self._get("list the model versions", route, {}) if one]
 
     def delete_model_version(self, project_id: int, version: str) -> None:
-        """With all its predictions. It must not be the project's own, or the queue turns random."""
-        with self._calling(f"remove the predictions of {version}") as sdk:
-            route, body = f"api/projects/{project_id}/model-versions/", {"model_version": version}
-            reply = sdk._client_wrapper.httpx_client.request(route, method="DELETE", json=body)
-            if not reply.is_success:
-                raise ApiError(status_code=reply.status_code, body=reply.text)
+        """With all its predictions. It must not be the project's own.
+
+        Label Studio also clears the project's version if that names a backend, which stops the
+        queue and the pre-filling. So that is set again, even if the reply is lost.
+        """
+        own = self.project(project_id).model_version or ""
+        route, body = f"api/projects/{project_id}/model-versions/", {"model_version": version}
+        try:
+            self._request(f"remove the predictions of {version}", route, "DELETE", json=body)
+        finally:
+            self.update_project(project_id, {"model_version": own})
 
     def delete_prediction(self, prediction_id: int) -> None:
         with self._calling(f"remove prediction {prediction_id}") as sdk:
@@ -274,8 +279,11 @@ class Studio:
             sdk.annotations.delete(annotation_id)
 
     def _get(self, purpose: str, route: str, params: Json) -> Any:
+        return self._request(purpose, route, "GET", params=params)
+
+    def _request(self, purpose: str, route: str, method: str, **content: Json) -> Any:
         with self._calling(purpose) as sdk:
-            reply = sdk._client_wrapper.httpx_client.request(route, method="GET", params=params)
+            reply = sdk._client_wrapper.httpx_client.request(route, method=method, **content)
             if reply.status_code == HTTPStatus.INTERNAL_SERVER_ERROR:  # its page is not always JSON
                 raise ApiError(status_code=reply.status_code, body={"detail": "its log says why"})
             if not reply.is_success:
