@@ -1,7 +1,9 @@
 """Who gets in, and what a project or a model folder can make the process do."""
 
 import json
+import threading
 
+import httpx
 import pytest
 import torch
 import transformers
@@ -10,6 +12,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.runtime.models import check_models
 from adaicl_backend.settings import ProjectSettings, Settings
 from adaicl_backend.web.access import check_host
+from adaicl_backend.web.server import _listen
 from tests.backend.harness import Project
 from tests.backend.test_dashboard import served
 from tests.e2e.driver import SMALL_ENCODER
@@ -39,6 +42,51 @@ def test_under_another_wsgi_server_each_caller_is_checked(tmp_path, caller, allo
         "/health": 200,
     }.items():
         assert client.get(route, environ_base={"REMOTE_ADDR": caller}).status_code == expected
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_a_site_that_points_its_name_at_us_gets_only_the_health_check(tmp_path, allowed):
+    client = served(project := Project(tmp_path, texts(3)))
+    project.services.settings.allow_unauthenticated = allowed
+    for rule in client.application.url_map.iter_rules():
+        route = rule.build({"project_id": 1, "task": 1, "filename": "live.js"}, False)[1]
+        method = "POST" if "POST" in rule.methods else "GET"
+        headers = {"Host": "site.example:9090"}
+        headers |= {"Origin": "http://site.example:9090"} if method == "POST" else {}
+        reply = client.open(route, method=method, json={}, headers=headers)
+        assert reply.status_code == (200 if route == "/health" else 403), route
+
+
+@pytest.mark.parametrize(
+    ("host", "allowed", "codes"),
+    [
+        ("[::1]:9090", False, (200, 200)),
+        ("host.docker.internal:9090", False, (200, 200)),
+        ("192.0.2.7", False, (403, 403)),
+        ("adaicl.internal:9090", False, (403, 403)),
+        ("adaicl.internal:9090", True, (200, 200)),
+        ("adaicl:9090", True, (200, 200)),
+        ("adaicl.example", True, (200, 403)),
+    ],
+)
+def test_the_names_by_which_label_studio_and_a_browser_get_in(tmp_path, host, allowed, codes):
+    client, headers = served(project := Project(tmp_path, texts(3))), {"Host": host}
+    project.services.settings.allow_unauthenticated = allowed
+    replies = client.post("/webhook", json={}, headers=headers), client.get("/", headers=headers)
+    assert tuple(reply.status_code for reply in replies) == codes
+
+
+def test_a_proxy_on_this_machine_is_no_local_caller(tmp_path):
+    client = served(Project(tmp_path, texts(3)))
+    for sign in ({"SERVER_PROTOCOL": "HTTP/1.0"}, {"REMOTE_ADDR": ""}):  # nginx; a Unix socket
+        assert client.get("/metrics", environ_overrides=sign).status_code == 403
+    server = _listen(client.application, "127.0.0.1", 0)
+    threading.Thread(target=server.run, daemon=True).start()
+    with httpx.Client(base_url=f"http://127.0.0.1:{server.effective_port}") as caller:
+        for name in ("Accept", "Forwarded", "X-Forwarded-For", "X-Real-IP", "Via"):
+            reply = caller.get("/metrics", headers={name: "192.0.2.7"})
+            assert reply.status_code == (200 if name == "Accept" else 403)
+    server.trigger.pull_trigger(server.close)
 
 
 @pytest.mark.parametrize(

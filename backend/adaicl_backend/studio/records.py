@@ -11,6 +11,10 @@ SCORE_ORDERED = "Uncertainty sampling"
 EXPORTED_REGION = "adaicl-"
 
 
+class Payload(BaseModel, hide_input_in_errors=True):
+    """What is read from an object that holds secrets. An error, which may be logged, quotes none."""
+
+
 class Annotation(BaseModel):
     """An answer to a task, or a skip."""
 
@@ -89,7 +93,7 @@ class Totals(NamedTuple):
         return cls(len(tasks), submitted, sum(len(task.predictions) for task in tasks))
 
 
-class ProjectInfo(BaseModel):
+class ProjectInfo(Payload):
     """A project's settings in Label Studio."""
 
     id: int
@@ -103,7 +107,7 @@ class ProjectInfo(BaseModel):
     show_collab_predictions: bool = True
 
 
-class Connection(BaseModel):
+class Connection(Payload):
     """A backend's entry under Settings > Model."""
 
     id: int
@@ -123,7 +127,7 @@ class Connection(BaseModel):
         return self.url.rstrip("/") + "/webhook"
 
 
-class Webhook(BaseModel):
+class Webhook(Payload):
     """An address that Label Studio sends a project's events to."""
 
     id: int

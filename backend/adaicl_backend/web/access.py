@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import re
 from http import HTTPStatus
 
 from flask import make_response, request
@@ -11,6 +12,11 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.webhook import WEBHOOK_HEADER, webhook_token
 
+# Any site can point a name of its own at this address, and then read our replies. These names
+# are nobody's to register. By host.docker.internal and the like, a container calls its machine.
+_LOCAL_HOST = re.compile(r"0\.0\.0\.0|.+\.localhost|host\.\w+\.internal")
+_PRIVATE_HOST = re.compile(r"[\d.]+|\[.+]|[^.]+|.+\.(internal|local|localhost|home\.arpa)")
+_PROXY_HEADER = re.compile(r"forwarded$|x-forwarded-|x-real-ip$|via$", re.IGNORECASE)
 _FIX = (
     "Set BASIC_AUTH_USER and BASIC_AUTH_PASS. Or, if everyone on that network may read your tasks, "
     "pass --allow-unauthenticated or set ADAICL_ALLOW_UNAUTHENTICATED=true."
@@ -22,9 +28,9 @@ _NO_PASSWORD = (
     "under Settings, Model, Basic Authentication."
 )
 _OTHER_MACHINE = (
-    f"{HTTPStatus.FORBIDDEN} With no password, the backend answers only its own machine. Start it "
-    "with BASIC_AUTH_USER and BASIC_AUTH_PASS, and run `adaicl connect PROJECT --url URL` "
-    "with them."
+    f"{HTTPStatus.FORBIDDEN} With no password, the backend answers only its own machine, at "
+    "127.0.0.1 and with no proxy. Start it with BASIC_AUTH_USER and BASIC_AUTH_PASS, and run "
+    "`adaicl connect PROJECT --url URL` with them."
 )
 
 
@@ -43,11 +49,24 @@ def check_host(settings: Settings, host: str) -> None:
 
 def stranger_refusal(settings: Settings) -> ResponseReturnValue | None:
     """With no password. Another WSGI server listens where it likes, so each caller is checked."""
-    caller = request.remote_addr  # none over a Unix socket
-    if settings.allow_unauthenticated or not caller or is_loopback(caller):
+    host = re.sub(r":\d+$", "", request.host).lower()
+    if settings.allow_unauthenticated:
+        # A browser names the page behind every POST, so one that names none is from a program.
+        if _PRIVATE_HOST.fullmatch(host) or (request.method == "POST" and not request.origin):
+            return None
+        error = "Use the backend's IP address, or set BASIC_AUTH_USER and BASIC_AUTH_PASS."
+        return {"error": error}, HTTPStatus.FORBIDDEN
+    is_named_local = is_loopback(host) or _LOCAL_HOST.fullmatch(host)
+    if is_named_local and is_loopback(request.remote_addr or "") and not _is_proxied():
         return None
-    error = f"This backend answers only its own machine. {_FIX}"
+    error = f"This backend answers only its own machine, at 127.0.0.1 and with no proxy. {_FIX}"
     return make_response({"error": error}, _OTHER_MACHINE)
+
+
+def _is_proxied() -> bool:
+    """A bare nginx adds no header, but speaks HTTP/1.0, which no browser or Label Studio does."""
+    is_old = request.environ.get("SERVER_PROTOCOL") == "HTTP/1.0"
+    return is_old or any(_PROXY_HEADER.match(name) for name, _ in request.headers)
 
 
 def refusal(settings: Settings) -> ResponseReturnValue | None:

@@ -3,6 +3,7 @@
 app = with_our_routes(init_app(model_class=AdaICLModel))
 """
 
+import logging
 import threading
 from collections.abc import Iterable
 from functools import cache
@@ -23,6 +24,9 @@ from adaicl_backend.web.routes import create_app
 from adaicl_backend.web.server import build_backend
 
 _starting = threading.Lock()
+# At DEBUG it writes whole requests, with their tokens. Unlike a level, a filter outlasts the
+# program's own set-up of logging.
+logging.getLogger(api.__name__).addFilter(lambda record: record.levelno > logging.DEBUG)
 
 
 class AdaICLModel(LabelStudioMLBase):  # type: ignore[misc]
@@ -32,7 +36,7 @@ class AdaICLModel(LabelStudioMLBase):  # type: ignore[misc]
         self._backend = backend = _backend()
         settings = backend.services.settings
         if has_request_context() and not settings.basic_auth and stranger_refusal(settings):
-            raise AdaICLError("Set a password, or ADAICL_ALLOW_UNAUTHENTICATED=true.")
+            raise AdaICLError("Set BASIC_AUTH_USER and BASIC_AUTH_PASS to call from there.")
         if self.project_id:
             asked = {"project": self.project_id, "schema": self.label_config}
             self.set("model_version", calls.set_up(backend, asked))

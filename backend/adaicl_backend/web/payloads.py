@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from adaicl_backend.limits import TASKS_A_REQUEST
 from adaicl_backend.project.sync.annotations import Change
-from adaicl_backend.studio.records import Annotation
+from adaicl_backend.studio.records import Annotation, Payload
 
 LARGEST_ID = 2**63 - 1
 # Sent as "7.1798225929": the id, a dot, and the time of creation.
@@ -15,7 +15,7 @@ ProjectId = Annotated[
 ]
 
 
-class Setup(BaseModel):
+class Setup(Payload):
     """The body of `/setup`."""
 
     project: ProjectId
@@ -30,7 +30,7 @@ class AskedTask(BaseModel):
     data: Any = None
 
 
-class PredictCall(BaseModel):
+class PredictCall(Payload):
     """The body of `/predict`."""
 
     project: ProjectId
@@ -44,19 +44,19 @@ class _Reference(BaseModel):
     id: ProjectId
 
 
-class _Deleted(BaseModel):
+class _Deleted(Payload):
     """An event about deleted annotations."""
 
     annotations: list[_Reference] = Field(fail_fast=True)
 
 
-class _Saved(BaseModel):
+class _Saved(Payload):
     """An event about a new or changed annotation."""
 
     annotation: Annotation
 
 
-class Event(BaseModel):
+class Event(Payload):
     """What the body of every webhook has."""
 
     action: str = ""

@@ -24,6 +24,7 @@ from adaicl_backend.web.routes import create_app
 
 log = logging.getLogger(__name__)
 
+_HTTP_LIBRARIES = ("httpcore", "httpx", "openai", "urllib3")
 _THREADS = 16  # a webhook holds one while it waits for the queue
 _BUFFERED_BYTES = 2 * REQUEST_BYTES  # waitress refuses more at once, but in words of its own
 
@@ -32,6 +33,8 @@ def configure_logging(level: str) -> None:
     """Other libraries stay at warnings: their debug lines can quote tokens."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("adaicl_backend").setLevel(level)
+    for name in _HTTP_LIBRARIES:  # a program that hosts us may have turned the root logger up
+        logging.getLogger(name).setLevel(logging.WARNING)
 
 
 def build_backend(settings: Settings) -> Backend:
@@ -81,7 +84,12 @@ def _stop() -> NoReturn:
 def _listen(app: Flask, host: str, port: int) -> Any:
     try:
         return waitress.create_server(
-            app, host=host, port=port, threads=_THREADS, max_request_body_size=_BUFFERED_BYTES
+            app,
+            host=host,
+            port=port,
+            threads=_THREADS,
+            max_request_body_size=_BUFFERED_BYTES,
+            clear_untrusted_proxy_headers=False,  # the check of callers looks for them
         )
     except (OSError, ValueError) as error:
         raise AdaICLError(

@@ -59,7 +59,7 @@ def create_dashboard(backend: Backend) -> Blueprint:
     pages.get(f"{project}/report.html")(dashboard.report)
     for button in _BUTTONS:
         pages.post(f"{project}/{button}")(getattr(dashboard, button))
-    pages.before_request(lambda: guard.check_request(backend.services.settings))
+    pages.before_request(guard.check_request)
     pages.after_request(guard.add_headers)
     shared = {"studio": backend.services.settings.browser_url, "least_audits": LEAST_AUDITS}
     pages.context_processor(lambda: shared)
