@@ -1,4 +1,4 @@
-"""With the real label-studio-ml 2.x, which is not on PyPI: see docs/team.md."""
+"""With label-studio-ml 2.x if it is installed, and else with a stand-in: it is not on PyPI."""
 
 import os
 import sys
@@ -10,18 +10,15 @@ import psutil
 import pytest
 
 from adaicl_backend.commands import processes
-from tests.e2e.driver import eventually, suggested
-
-pytestmark = pytest.mark.skipif(
-    not find_spec("label_studio_ml"), reason="label-studio-ml is absent"
-)
+from tests.e2e.driver import CONFIG, eventually, suggested
 
 AUTH = ("team", "official-secret")
 START = "from label_studio_ml.server import main; main()"
 INIT_APP = """
-import sys, waitress
+import logging, sys, waitress
 from label_studio_ml.api import init_app
 from adaicl_backend.web.official import AdaICLModel, with_our_routes
+logging.basicConfig(level="DEBUG")
 app = {}
 waitress.serve(app, host="127.0.0.1", port=int(sys.argv[1]))
 """
@@ -34,6 +31,9 @@ def launch(own_backend):
     def launch(*arguments):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         environment = own_backend.environment | {"MODEL_DIR": str(own_backend.folder), "PATH": path}
+        if not find_spec("label_studio_ml"):
+            folders = os.environ.get("PYTHONPATH"), str(Path(__file__).with_name("stand_in"))
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         command = [sys.executable, "-c", *map(str, arguments), str(own_backend.port)]
         return processes.running(command, environment, own_backend.port, own_backend.folder / "log")
 
@@ -66,7 +66,9 @@ def test_its_start_command(new_project, own_backend, launch):
 
 def test_its_app_with_our_routes(new_project, own_backend, launch):
     with launch(INIT_APP.format(WRAPPED)):
-        labels_with_a_password(new_project(12), own_backend)
+        labels_with_a_password(new_project(12, task_data_password="data-secret"), own_backend)
+    for secret in ("data-secret", "access_token", "Authorization", "Set-Cookie", "eyJ"):
+        assert secret not in own_backend.log
 
 
 def test_its_app_alone(new_project, own_backend, launch, owner):
@@ -78,3 +80,8 @@ def test_its_app_alone(new_project, own_backend, launch, owner):
             (shown,) = (row for row in task["predictions"] if row["result"])
             assert shown["model_version"].startswith(f"adaicl-{earlier}-")
             owner.submit(task)
+        asked = {"project": f"{project.id}.1", "schema": CONFIG}
+        for host, is_served in (("localhost", True), ("site.example", False)):
+            reply = httpx.post(f"{own_backend.url}/setup", json=asked, headers={"Host": host})
+            assert reply.is_success == is_served
+    assert "access_token" not in own_backend.log

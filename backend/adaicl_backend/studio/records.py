@@ -12,7 +12,7 @@ EXPORTED_REGION = "adaicl-"
 
 
 class Payload(BaseModel, hide_input_in_errors=True):
-    """What is read from an object that holds secrets. An error, which may be logged, quotes none."""
+    """Read from an object that holds secrets. An error, which may be logged, quotes none."""
 
 
 class Annotation(BaseModel):

@@ -14,6 +14,7 @@ from label_studio_ml import api
 from label_studio_ml.model import LabelStudioMLBase
 from pydantic import SecretStr
 
+import adaicl_core.models.device  # noqa: F401  # it is slow, and the first /setup has 3 seconds
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.backend import Backend
