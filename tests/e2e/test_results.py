@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from adaicl_backend.studio.records import SCORE_ORDERED
 from tests.e2e.driver import TRUTH, adaicl, eventually, suggested
 
 
@@ -86,3 +87,15 @@ def test_the_dashboard_starts_a_search_and_the_command_reports_it(
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert f"{found} <small>found of “delivery”" in text
     assert "Callaghan" in text
+
+
+def test_writing_predictions_again_leaves_the_queue_in_use(new_project, backend, access):
+    project = new_project(5).connect(backend, extra_params='{"manage_project": false}')
+    project.owner.call("PATCH", project.route, {"sampling": SCORE_ORDERED})
+    head = project.wait_for()["queue"][0]
+    earlier = {"task": head, "model_version": "adaicl-export-20260101-000000", "result": []}
+    project.owner.call("POST", "/api/predictions/", earlier)
+    written = adaicl(backend.environment, "export", project.id, "--predictions")
+    assert "They replace those" in written.stdout, written.stderr
+    assert project.settings()["model_version"] == "AdaICL"
+    assert suggested(project.owner.next_task(project))

@@ -94,12 +94,8 @@ def _project(
         f"is '{project.model_version or ''}', not '{connection.title}'. {_MANAGE_FIX}"
         f"Or choose '{connection.title}' under Settings > Annotation.",
     )
-    yield _verdict(
-        project.show_collab_predictions,
-        "pre-filling",
-        "on",
-        "is off. Turn on 'Use predictions to prelabel tasks' under Settings > Annotation.",
-    )
+    off = "off. For suggestions, turn on 'Use predictions to prelabel tasks' under Settings > Annotation."
+    yield Finding(True, "pre-filling", "on" if project.show_collab_predictions else off)
 
 
 def _device(settings: Settings) -> Finding:
