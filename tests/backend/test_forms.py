@@ -213,6 +213,40 @@ def test_fixed_choices_beside_a_tasks_own_keep_their_paths_and_need_no_list():
     assert form.driver.control.values((1,), item) == [{"taxonomy": [["a", "b"]]}]
 
 
+def asked_about(tmp_path, *lists):
+    """The status and the reply to /predict, for a task with each list of own choices."""
+    project = project_of(tmp_path, CASES["own choice"], 0)
+    tasks = [{"id": at, "data": {"text": "?", "list": one}} for at, one in enumerate(lists)]
+    project.sync([Task(**task) for task in tasks])
+    asked = {"project": 1, "tasks": tasks, "label_config": project.form.config}
+    replies = served(project).post("/predict", json=asked).json["results"]
+    return project, [bool(reply["result"]) for reply in replies]
+
+
+@pytest.mark.parametrize(
+    ("choices", "cause"),
+    [
+        ([{"value": 1}, {"value": 2}], "its value is not in quotes"),
+        ([{"value": "a", "id": 1}], "its id is not in quotes"),
+        ([{"value": "costs $5"}], "takes $5 for a field"),
+        (["a", "b"], "only as a list such as"),
+        ('[{"value": "a"}]', "only as a list such as"),
+    ],
+)
+def test_options_that_the_editor_cannot_show_are_named_and_not_queued(tmp_path, choices, cause):
+    project, prefilled = asked_about(tmp_path, choices, listed(0)["list"])
+    (problem,) = status(project).problems
+    assert (project.best, prefilled) == ([1], [False, True])
+    assert (problem.task, cause in problem.message) == (0, True)
+    assert project.form.read_item(project.tasks[0].data)[0]  # a file may hold them so
+
+
+def test_a_choice_that_the_editor_would_tick_twice_or_hide_is_not_prefilled(tmp_path):
+    twice, nested = [{"value": "a"}] * 2, [{"value": "a", "children": [{"value": "b"}]}]
+    project, prefilled = asked_about(tmp_path, twice, nested)
+    assert (prefilled, project.snapshot.texts.item_of[1]) == ([False, True], ("?", "a"))
+
+
 def test_a_folder_saved_before_own_choices_were_read_needs_no_column_for_them():
     form = config(tag("Choices", FEW), '<Choices name="own" toName="text" value="$list"/>')
     layout = Layout(config=form, control="answer", columns={"text": "text"})
@@ -234,6 +268,13 @@ def test_a_cut_page_is_named_and_a_task_with_no_text_has_no_spans():
     assert form.driver.control.cell((), ()) == []
 
 
+def test_a_persons_span_past_the_cut_is_named_and_not_dropped():
+    form = parse_config(config(CASES["overlaps"].tags))
+    item, _ = form.read_item({"text": "word " * 30_000})
+    with pytest.raises(MisfitError, match="100,000 characters that are read"):
+        form.driver.control.answer([{"start": 120_000, "end": 120_004, "labels": ["a"]}], item)
+
+
 def test_a_pair_does_not_take_the_label_of_its_mirror_image(tmp_path):
     one, other = (" ".join(texts(40)) + end for end in (" Yes.", " No."))
     project = project_of(tmp_path, CASES["pairwise"], 0)
@@ -252,7 +293,7 @@ def test_a_span_in_html_is_found_by_its_path_its_offsets_or_its_text():
     (value,) = control.values(truth, item)
     assert item[1] == "😀 A\nb 😀 Oslo\nd"
     assert (value["start"], value["startOffset"]) == ("/table[1]/tbody[1]/tr[1]/td[1]/text()[1]", 5)
-    assert value["globalOffsets"] == {"start": 7, "end": 11}
+    assert value["globalOffsets"] == {"start": 7, "end": 11, "calculated": True}
     for lost in ({}, {"start": "/p[1]"}, {"start": "/p[1]", "globalOffsets": None}):
         assert control.answer([value | lost], item) == truth
     with pytest.raises(MisfitError, match="not at that place"):

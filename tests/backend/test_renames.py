@@ -8,6 +8,7 @@ from adaicl_backend.tables.labelled import load_dataset
 from tests.backend.fake_studio import Live
 from tests.backend.harness import CONFIG, Project, config
 from tests.backend.test_dashboard import served
+from tests.backend.test_goals import choose
 from tests.fakes import texts
 from tests.kinds import KINDS, options, tag
 
@@ -42,6 +43,11 @@ def test_the_extra_params_may_keep_the_old_name(tmp_path):
     project = Project(tmp_path, texts(6), config=TWICE, **params)
     assert project.form.driver.question.labels[0].description == "with a ball"
     assert (project.session.goal.find, project.form.driver.unknown_names) == ("play", ())
+
+
+def test_a_search_from_the_dashboard_goes_on_under_the_new_name(tmp_path):
+    choose(Project(tmp_path, texts(6)), job="find", find="sport", recall="80")
+    assert Project(tmp_path, texts(6), config=TWICE, renamed=CHAIN).session.goal.find == "play"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Each kind in a real Chromium: the editor shows our pre-fill, and submits it unchanged."""
 
 import json
+import re
 from importlib.resources import files
 
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from adaicl_backend.labeling import parse_config
 from adaicl_core.types import Span
 from tests.e2e.driver import TEXTS, eventually
+from tests.pages import PAGES
 
 MESSAGES = [{"text": text} for text in TEXTS[:6]]
 
@@ -53,6 +55,8 @@ def round_trip(page, new_project, backend, owner, tmp_path):
         page.screenshot(path=tmp_path / "editor.png")
         submit.click()
         (annotation,) = eventually(lambda: owner.call("GET", f"/api/tasks/{head}/annotations/"))
+        for value in (one for own in suggested.values() for one in own):
+            value.get("globalOffsets", {}).pop("calculated", None)  # it is only read
         assert by_control(annotation["result"]) == suggested
         project.wait_for(labelled=earlier + 1, misfits=0)
         return project
@@ -206,16 +210,14 @@ def with_people(config, data):
 def test_spans_with_two_labels_in_a_dialogue(round_trip):
     def data(person):
         said = ["Hello 😀 there", f"👩‍👩‍👧 Cafe\u0301:\nI am {person} 🎉 and I moved."]
-        return {"chat": [{"author": "Guest", "text": text} for text in said]}
+        return {"dialogue": [{"author": "Guest", "text": text} for text in said]}
 
     def check(editor, suggested):
-        (span,) = suggested["names"]
-        assert (span["start"], span["paragraphlabels"]) == ("1", ["person", "name"])
+        (span,) = suggested["entities"]
+        assert (span["start"], span["paragraphlabels"]) == ("1", ["person", "place"])
         expect(editor.locator(".htx-highlight")).to_have_text([PEOPLE[-1]])
 
-    config = f"""<View><Paragraphs name="chat" value="$chat" layout="dialogue"/>
-        <ParagraphLabels name="names" toName="chat" choice="multiple">{NAMES}</ParagraphLabels>
-        </View>"""
+    config = shipped("entities_in_dialogue").replace("toName", 'choice="multiple" toName')
     round_trip(config, with_people(config, data), check)
 
 
@@ -237,3 +239,32 @@ def test_overlapping_spans_in_untidy_html(round_trip, inline):
     config = f"""<View><HyperText name="page" value="$page" inline="{inline}"/>
         <HyperTextLabels name="names" toName="page">{NAMES}</HyperTextLabels></View>"""
     round_trip(config, with_people(config, data), check)
+
+
+@pytest.mark.parametrize("inline", ["true", "false"])
+def test_the_editor_highlights_and_saves_each_word_of_realistic_pages(
+    page, new_project, owner, inline
+):
+    config = shipped("entities_in_html").replace('"$html"', f'"$html" inline="{inline}"')
+    form, project, marked = parse_config(config), new_project(0, config=config), {}
+    for markup in PAGES.values():
+        item, _ = form.read_item({"html": markup})
+        words = [Span(*found.span(), 0) for found in re.finditer("[A-Za-z]{3,}", item[0])]
+        result = form.prefill({"entities": words}, item)
+        predictions = [{"result": result, "model_version": "words"}]
+        (task,) = project.add([{"data": {"html": markup}, "predictions": predictions}])
+        marked[task] = item, result
+    owner.call("PATCH", project.route, {"model_version": "words"})
+
+    page.goto(f"/projects/{project.id}/data?labeling=1")
+    editor = page.locator(".lsf-main-view")
+    shown = editor if inline == "true" else editor.frame_locator("iframe").first
+    for task, (item, result) in marked.items():
+        words = [region["value"]["text"] for region in result]
+        assert "London" in words
+        expect(shown.locator(".htx-highlight")).to_have_text(words)
+        page.get_by_role("button", name="Submit current annotation").click()
+        (saved,) = eventually(
+            lambda task=task: owner.call("GET", f"/api/tasks/{task}/annotations/")
+        )
+        assert form.driver.answer(saved["result"], item) == form.driver.answer(result, item)

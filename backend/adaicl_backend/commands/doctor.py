@@ -94,7 +94,7 @@ def _project(
         f"is '{project.model_version or ''}', not '{connection.title}'. {_MANAGE_FIX}"
         f"Or choose '{connection.title}' under Settings > Annotation.",
     )
-    off = "off. For suggestions, turn on 'Use predictions to prelabel tasks' under Settings > Annotation."
+    off = "off. 'Use predictions to prelabel tasks' under Settings > Annotation turns it on."
     yield Finding(True, "pre-filling", "on" if project.show_collab_predictions else off)
 
 

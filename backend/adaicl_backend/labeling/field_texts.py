@@ -73,8 +73,8 @@ def list_entries(rows: Sequence[Any]) -> Iterator[Entry]:
         yield Entry((own_id,), ": ".join(map(str, filter(None, parts))))
 
 
-def choice_entries(rows: Sequence[Any]) -> Iterator[Entry]:
-    """Each choice comes before those that it holds."""
+def choice_entries(rows: Sequence[Any], is_nested: bool) -> Iterator[Entry]:
+    """Each choice comes before those that it holds, which the editor shows only if `is_nested`."""
     waiting: list[tuple[tuple[str, ...], Any]] = [((), row) for row in reversed(rows)]
     while waiting:
         above, row = waiting.pop()
@@ -82,5 +82,5 @@ def choice_entries(rows: Sequence[Any]) -> Iterator[Entry]:
         path = (*above, str(row.get("alias") or row.get("value")))
         name = visible_text(str(row["html"])) if row.get("html") else str(row.get("value", ""))
         yield Entry(path, ": ".join(map(str, filter(None, (name, row.get("hint"))))))
-        if isinstance(children := row.get("children"), list):
+        if is_nested and isinstance(children := row.get("children"), list):
             waiting += [(path, child) for child in reversed(children)]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.field_texts import (
     NO_ID,
     DialogueText,
@@ -25,7 +26,8 @@ OBJECTS = {"text", "hypertext", "paragraphs", "table", "list"}
 WORDED = {"text", "hypertext", "header", "markdown"}  # fields, or fixed text if they name no data
 VARIABLE = re.compile(r"\$(\w+(?:\.\w+|\[\d+\])*)")
 _UNNAMED = "$undefined$"  # the key of a text imported from a plain file before the config was set
-_LISTS = ("list", "choices", "taxonomy")
+LISTS = ("list", "choices", "taxonomy")
+_CHOICE_KEYS = ("value", "alias", "id", "hint", "html", "hotkey")  # the editor takes only strings
 
 
 @dataclass(frozen=True)
@@ -39,19 +41,20 @@ class TextField:
     speech_key: str = "text"
     is_inline: bool = False  # HTML that the editor shows without a frame of its own
     fixed: tuple[Entry, ...] = ()  # choices that the config lists before the task's own
+    is_nested: bool = False  # choices may hold choices
 
     @classmethod
     def from_tag(cls, tag: Tag, is_marked: bool) -> "TextField":
         keys = tag.get("nameKey") or cls.speaker_key, tag.get("textKey") or cls.speech_key
         fixed = tuple(Entry(_path(one), one.value) for one in tag.within() if one.kind == "choice")
-        return cls(tag.value, tag.kind, is_marked, *keys, tag.is_on("inline"), fixed)
+        return cls(tag.value, tag.kind, is_marked, *keys, tag.is_on("inline"), fixed, tag.is_nested)
 
     def read(self, data: Any) -> tuple[str, str | None]:
         """The field's text, and what is wrong with it, if anything."""
         values = {path: _look_up(data, path) for path in self.paths}
         if all(value is None for value in values.values()):
             return self._listed([])[0] if self.fixed else "", f"{self.template} is missing"
-        if self.kind in _LISTS:
+        if self.kind in LISTS:
             return self._listed(_rows(values[self.paths[0]]))
         values = {path: self._laid_out(value) for path, value in values.items()}
         whole = self._text(values)
@@ -65,6 +68,17 @@ class TextField:
                 kind = "a number" if type(value) in (int, float) else "not a string"
                 return whole, f"${path} is {kind}: it is read as text"
         return whole, None
+
+    def editor_fault(self, data: Any) -> str | None:
+        """Why the editor cannot show this task's options, though a file may hold them so."""
+        if self.kind not in LISTS or not (rows := _look_up(data, self.paths[0])):
+            return None
+        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+            example = '[{"id": "a", "title": "A"}]' if self.kind == "list" else '[{"value": "A"}]'
+            return f"Label Studio shows {self.template} only as a list such as {example}"
+        faults = map(_choice_fault, rows if self.kind == "choices" else ())
+        fault = next(filter(None, faults), None)
+        return fault and f"Label Studio cannot show an option in {self.template}, since {fault}"
 
     @property
     def paths(self) -> list[str]:
@@ -82,7 +96,7 @@ class TextField:
     def _listed(self, rows: list[Any] | None) -> tuple[str, str | None]:
         if rows is None:
             return "", f"{self.template} is not a list"
-        own = list_entries(rows) if self.kind == "list" else choice_entries(rows)
+        own = list_entries(rows) if self.kind == "list" else choice_entries(rows, self.is_nested)
         entries = [one._replace(text=well_formed(one.text)) for one in (*self.fixed, *own)]
         if not (text := ListText.of(entries, MAX_CHARACTERS)):
             return "", f"{self.template} holds no text, so its options are not suggested"
@@ -106,6 +120,16 @@ class TextField:
         row = row if isinstance(row, dict) else {self.speech_key: row}
         speaker, said = (_as_text(row.get(key)) for key in (self.speaker_key, self.speech_key))
         return well_formed(speaker), well_formed(said)
+
+
+def _choice_fault(choice: Json) -> str | None:
+    for key in _CHOICE_KEYS:
+        if not isinstance(choice.get(key), str | None):
+            return f"its {key} is not in quotes"
+    has_own_words = choice.get("alias") and choice.get("html")
+    if (found := VARIABLE.search(choice.get("value") or "")) and not has_own_words:
+        return f"it takes {found[0][:40]} for a field's name"
+    return None
 
 
 def _path(choice: Tag) -> tuple[str, ...]:

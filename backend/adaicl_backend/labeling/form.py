@@ -8,7 +8,7 @@ from typing import Any, Self
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.conditions import Condition
 from adaicl_backend.labeling.controls import Control, MisfitError
-from adaicl_backend.labeling.fields import TextField
+from adaicl_backend.labeling.fields import LISTS, TextField
 from adaicl_backend.labeling.renames import Renames, todays_label, unknown_name, with_todays_names
 from adaicl_backend.labeling.tags import UnsupportedConfigError
 from adaicl_core.questions import Question, Remark
@@ -110,6 +110,19 @@ class Form:
             return None, f"{note}, so it comes last and is not pre-filled"
         return texts, note
 
+    def read_task(self, data: Any) -> tuple[Item | None, str | None]:
+        """The same for a task that waits for an annotator, who must be able to see it."""
+        if fault := next(filter(None, (one.editor_fault(data) for one in self.fields)), None):
+            return None, f"{fault}. So the task comes last and is not pre-filled"
+        return self.read_item(data)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the editor can show every answer. With lists or marked HTML it may not."""
+        return not any(
+            one.kind in LISTS or (one.kind == "hypertext" and one.is_marked) for one in self.fields
+        )
+
     def result(self, answers: Mapping[str, Answer], item: Item) -> list[Json]:
         """Write the answers, given by control, that the editor would show beside each other."""
         regions: list[Json] = []
@@ -122,9 +135,15 @@ class Form:
             ]
         return regions
 
+    def prefill(self, answers: Mapping[str, Answer], item: Item) -> list[Json]:
+        """The same for a suggestion, less what the editor would get wrong."""
+        asked = (one.control for one in self.labelings if one.control.name in answers)
+        shown = {control.name: control.prefill(answers[control.name], item) for control in asked}
+        return self.result({name: one for name, one in shown.items() if one is not None}, item)
+
     def fitting(self, result: Sequence[Json], data: Any) -> list[Json]:
-        """The part of a task's result that this form can show, though another form wrote it."""
-        item, _ = self.read_item(data)
+        """The part of a task's result that this form can show, whichever form wrote it."""
+        item, _ = self.read_task(data)
         answers = {}
         for control in (one.control for one in self.labelings):
             own = control.name, control.kind
@@ -132,4 +151,4 @@ class Form:
             with suppress(MisfitError):
                 if item and values and (answer := control.answer(values, item)) is not None:
                     answers[control.name] = answer
-        return self.result(answers, item) if item else []
+        return self.prefill(answers, item) if item else []

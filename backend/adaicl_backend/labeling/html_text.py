@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,26 +11,59 @@ import lxml.etree
 import lxml.html
 from selectolax.lexbor import LexborHTMLParser
 
+from adaicl_backend.labeling.html_cleaning import EMPTIED, cleaned
 from adaicl_backend.strings import well_formed
+from adaicl_core.types import MAX_CHARACTERS
 
-_MAX_MARKUP_CHARACTERS = 1_000_000
-_BLOCKS = "p div br li tr td th h1 h2 h3 h4 h5 h6 dt dd pre blockquote section title"
-_REMOVED = ("script", "iframe", "-comment")  # by the editor, before the browser sees the page
-_BREAKING, _UNSEEN = frozenset(_BLOCKS.split()), ("style", "title", "noscript")
+# Tags cost time, and length does not: a page's text can follow megabytes of scripts and pictures.
+_FIRST_TAGS = re.compile(r"[^<]*+(?:<[^<]*+){,200000}+")
+_BLOCKS = (
+    "address article aside blockquote br button caption center dd details dialog dir div dl dt "
+    "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr iframe input legend "
+    "li main menu nav ol option p pre search section select summary table td th title tr ul"
+)
+_BREAKING = frozenset(_BLOCKS.split())
+_UNSEEN = frozenset({"script", "style", "template", "iframe", "audio", "video", "canvas", *EMPTIED})
+_UNMARKABLE = frozenset({"title", "desc", "select", "datalist"})  # a mouse cannot select their text
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_BOXED = re.compile(r"display\s*:\s*(block|flex|grid|table|list-item)", re.IGNORECASE)
 _WORD = re.compile(r"\S+")
 
 
 def visible_text(markup: str) -> str:
     """On one line."""
-    page = lxml.html.document_fromstring("<body>" + well_formed(markup[:_MAX_MARKUP_CHARACTERS]))
-    lxml.etree.strip_elements(page, "script", "style", lxml.etree.Comment, with_tail=False)
+    parser = lxml.html.HTMLParser(huge_tree=True)
+    page = lxml.html.document_fromstring("<body>" + well_formed(_bounded(markup)), parser)
+    lxml.etree.strip_elements(page, lxml.etree.Comment, with_tail=False)
     parts = []  # lxml reads control characters, but refuses to write them into the tree
-    for event, node in lxml.etree.iterwalk(page, ("start", "end")):
-        parts += [
-            " " * (node.tag in _BREAKING),
-            (node.text if event == "start" else node.tail) or "",
-        ]
+    for event, node in (walk := lxml.etree.iterwalk(page, ("start", "end"))):
+        if _is_unseen(node.tag, node.attrib):
+            walk.skip_subtree()
+            parts += [node.tail or ""] * (event == "end")
+        else:
+            is_before_link = event == "end" and node.tag == "a" and _touches_link(node)
+            gap = " " * (is_before_link or _is_block(node.tag, node.attrib))
+            parts += [gap, (node.text if event == "start" else node.tail) or ""]
     return " ".join("".join(parts).split())
+
+
+def _bounded(markup: str) -> str:
+    return next(_FIRST_TAGS.finditer(markup))[0]
+
+
+def _touches_link(node: Any) -> bool:
+    """The links of a menu are kept apart by its style alone."""
+    return not node.tail and (following := node.getnext()) is not None and following.tag == "a"
+
+
+def _is_unseen(tag: str, attributes: Mapping[str, str | None]) -> bool:
+    """Style sheets are not read. The editor drops a `hidden` that has no value."""
+    is_hidden = attributes.get("hidden") or _HIDDEN.search(attributes.get("style") or "")
+    return tag in _UNSEEN or (bool(is_hidden) and tag not in ("html", "body"))
+
+
+def _is_block(tag: str, attributes: Mapping[str, str | None]) -> bool:
+    return tag in _BREAKING or bool(_BOXED.search(attributes.get("style") or ""))
 
 
 @dataclass
@@ -40,6 +73,7 @@ class TextNode:
     path: str  # an XPath from the body
     start: int  # how many characters the editor counts before it
     text: str
+    is_counted: bool  # if not, `start` leaves out some text whose length only the editor knows
 
 
 class _Word(NamedTuple):
@@ -59,22 +93,25 @@ class Page:
 
     def __init__(self, markup: str, is_inline: bool = False) -> None:
         opening = "<!doctype html><body>" if is_inline else "<!doctype html>"
-        body = LexborHTMLParser(opening + markup[:_MAX_MARKUP_CHARACTERS]).body
+        body = LexborHTMLParser(opening + cleaned(_bounded(markup))).body
         self._nodes: list[TextNode] = []
         self._words: list[_Word] = []
         parts, length, counted, gap = list[str](), 0, 0, ""
-        for path, tag, text in _walk(body) if body else ():
+        is_counted = True
+        for path, tag, text, is_seen in _walk(body) if body else ():
             if not text:
-                counted, gap = counted + (tag == "br"), "\n"
+                counted, gap = counted + (tag == "br"), "\n" if is_seen else gap
+                is_counted &= tag not in EMPTIED
                 continue
-            self._nodes.append(node := TextNode(path, counted, text))
-            for word in () if tag in _UNSEEN else _WORD.finditer(text):
+            self._nodes.append(node := TextNode(path, counted, text, is_counted))
+            for word in _WORD.finditer(text) if is_seen else ():
                 gap = (gap or " " * bool(word.start())) * bool(parts)
                 parts += [gap, word[0]]
                 start, gap = length + len(gap), ""
                 self._words.append(_Word(start, counted + word.start(), len(word[0]), node))
-                length = start + len(word[0])
-            counted, gap = counted + len(text), gap or " " * text[-1].isspace()
+                if (length := start + len(word[0])) >= MAX_CHARACTERS:
+                    break
+            counted, gap = counted + len(text), gap or " " * (is_seen and text[-1].isspace())
         self.text = "".join(parts)  # with a line for each block
 
     def place(self, at: int) -> tuple[TextNode, int]:
@@ -95,36 +132,26 @@ class Page:
         return word.start + min(counted - word.counted, word.length)
 
 
-def _walk(body: Any) -> Iterator[tuple[str, str, str]]:
-    """Each text node's path, parent and text; and with no text, where a block begins or ends."""
-    stack = [("", "body", _children(body), Counter[str]())]
+def _walk(body: Any) -> Iterator[tuple[str, str, str, bool]]:
+    """Each node's path, name, text and whether it is seen. With no text, a word ends there."""
+    stack = [("", body.iter(include_text=True), Counter[str](), True, False)]
     while stack:
-        path, parent, children, seen = stack[-1]
+        path, children, counts, is_seen, is_block = stack[-1]
         if (child := next(children, None)) is None:
             stack.pop()
-            if parent in _BREAKING:
-                yield path, "", ""
+            if is_block:
+                yield path, "", "", is_seen
             continue
-        name = "text()" if isinstance(child, str) else child.tag
-        seen[name] += 1
-        own = f"{path}/{name}[{seen[name]}]"
-        if isinstance(child, str):
-            yield own, parent, child
-            continue
-        if name in _BREAKING:
-            yield own, name, ""
-        stack.append((own, name, _children(child), Counter()))
-
-
-def _children(element: Any) -> Iterator[Any]:
-    """Elements and texts. The texts on both sides of what the editor removes become one."""
-    text, child = "", element.child
-    while child is not None:
+        name = "text()" if child.tag == "-text" else child.tag.lower()
+        counts[name] += 1
+        own = f"{path}/{name}[{counts[name]}]"
         if child.tag == "-text":
-            text += child.text_content
-        elif child.tag not in _REMOVED:
-            yield from (text, child) if text else (child,)
-            text = ""
-        child = child.next
-    if text:
-        yield text
+            yield own, name, child.text_content, is_seen
+            continue
+        attributes = child.attributes
+        is_seen = is_seen and name not in _UNMARKABLE and not _is_unseen(name, attributes)
+        is_block = _is_block(name, attributes)
+        is_next_link = name == "a" and child.prev is not None and child.prev.tag == "a"
+        if is_block or is_next_link or name in EMPTIED:
+            yield own, name, "", is_seen
+        stack.append((own, child.iter(include_text=True), Counter(), is_seen, is_block))

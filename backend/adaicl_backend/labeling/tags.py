@@ -30,6 +30,11 @@ class Tag:
     def value(self) -> str:
         return self.get("value") or (self.element.text or "").strip()
 
+    @property
+    def is_nested(self) -> bool:
+        """Whether its choices may hold choices."""
+        return self.kind == "taxonomy" or self.is_on("allowNested")
+
     def get(self, attribute: str) -> str:
         values = (
             value for name, value in self.element.items() if name.lower() == attribute.lower()

@@ -33,9 +33,11 @@ def write_suggestions(studio: Studio, project_id: int, labels: Labels, progress:
         ):
             pairs = zip(names, task.verdicts, strict=True)
             answers = {name: verdict.answer for name, verdict in pairs if verdict.source}
-            regions = enumerate(labels.form.result(answers, task.item))
+            regions = enumerate(labels.form.prefill(answers, task.item))
             result = [region | {"id": f"{EXPORTED_REGION}{at}"} for at, region in regions]
-            predictions.append(prediction(task.id, version, task.verdicts[0].confidence, result))
+            if result or not labels.form.result(answers, task.item):  # empty must mean "none"
+                confidence = task.verdicts[0].confidence
+                predictions.append(prediction(task.id, version, confidence, result))
     import_predictions(studio, project_id, predictions, progress)
     message = f"Wrote {len(predictions):,} predictions under the model version '{version}'."
     if least := labels.least_confidence:

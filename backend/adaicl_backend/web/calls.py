@@ -49,10 +49,14 @@ def predict(backend: Backend, payload: Any) -> list[Json]:
     with backend.services.right_of_way.annotator(linger):
         version = project.version()
         tasks = [Task(id=task.id, data=task.data) for task in asked.tasks]
-        return [
-            {"result": list(found.result), "score": found.confidence, "model_version": version}
-            for found in project.suggest(tasks, form)
-        ]
+        replies = []
+        for task, found in zip(tasks, project.suggest(tasks, form), strict=True):
+            result, score = list(found.result), found.confidence
+            if result and form and not form.is_plain:
+                result = form.fitting(result, task.data)
+                score = score if result else 0.0
+            replies.append({"result": result, "score": score, "model_version": version})
+        return replies
 
 
 def take_event(backend: Backend, payload: Any) -> None:

@@ -47,6 +47,10 @@ class Control(ABC):
     def values_in(self, cell: Any) -> list[Any]:
         """The same values, from an answer as people write it in a file."""
 
+    def prefill(self, answer: Answer, item: Item) -> Answer | None:
+        """As much of a suggestion as the editor can show and submit."""
+        return answer
+
     def cell(self, answer: Answer, item: Item) -> Any:
         """An answer as we write it in a file, where `values_in` can read it back."""
         return answer

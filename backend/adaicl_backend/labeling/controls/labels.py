@@ -65,6 +65,10 @@ class LabelsControl(Control):
             for value in offsets.regions(item[self.field], start, end)
         ]
 
+    def prefill(self, answer: Sequence[Span], item: Item) -> tuple[Span, ...]:
+        text = item[self.field]
+        return tuple(one for one in answer if offsets.is_unambiguous(text, one.start, one.end))
+
     def answer(self, values: Sequence[Any], item: Item) -> tuple[Span, ...]:
         text = item[self.field]
         return tuple(sorted({span for value in values for span in self._spans(value, text)}))
@@ -102,9 +106,12 @@ class LabelsControl(Control):
             raise MisfitError("span", value, "lacks a start, an end or a label")
         fitting = (one for one in offsets.places(text, value) if _fits(text, *one, value))
         if not (place := next(fitting, None)):
-            if len(text) == MAX_CHARACTERS:
-                return  # in the part that was cut off
-            raise MisfitError("span", value, "is not at that place in the text")
+            read = (
+                f"{MAX_CHARACTERS:,} characters that are read"
+                if len(text) == MAX_CHARACTERS
+                else "text"
+            )
+            raise MisfitError("span", value, f"is not at that place in the {read}")
         for name in names:
             spelling = self.stored if name in self.stored else self.names
             if name not in spelling:

@@ -52,8 +52,7 @@ class OwnChoicesControl(_ListedControl):
     @classmethod
     def from_tag(cls, tag: Tag, shown: Sequence[Tag]) -> Self:
         names = tag.get("name"), tag.get("toName"), tag.kind
-        is_nested = tag.kind == "taxonomy" or tag.is_on("allowNested")
-        return cls(*names, shown.index(tag), most_chosen(tag), is_nested)
+        return cls(*names, shown.index(tag), most_chosen(tag), tag.is_nested)
 
     def question(self, wording: Wording, descriptions: Mapping[str, str]) -> OwnChoices:
         return OwnChoices(self.field, self.most, wording=wording)
@@ -62,6 +61,12 @@ class OwnChoicesControl(_ListedControl):
         paths = [self._paths(item)[at] for at in answer]
         chosen = [list(path) if self.is_nested else path[-1] for path in paths]
         return [{self.key: chosen}] if chosen else []
+
+    def prefill(self, answer: Sequence[int], item: Item) -> Sequence[int] | None:
+        """The editor ticks every option of the chosen value, and then refuses to submit two."""
+        paths = self._paths(item)
+        is_single = self.kind == "choices" and self.most == 1
+        return None if is_single and any(paths.count(paths[at]) > 1 for at in answer) else answer
 
     def cell(self, answer: Sequence[int], item: Item) -> str | list[str]:
         names = [_named(self._paths(item)[at]) for at in answer]

@@ -1,7 +1,8 @@
 """Turn a span of a field's text into the editor's offsets, and back.
 
 In a `Text` the editor counts code points, as we do. Within a turn or a text node it counts UTF-16
-units, of which an emoji has two.
+units, of which an emoji has two. But on a page whose shown text differs from its markup, as under
+a style for capitals, it loses track and counts an emoji once. Its count from the top stays right.
 """
 
 from collections.abc import Iterator
@@ -20,16 +21,33 @@ def regions(text: str, start: int, end: int) -> Iterator[Json]:
             yield {"start": str(turn), "end": str(turn), **offsets, "text": said[first:last]}
     elif isinstance(text, HtmlText):
         (head, before), (tail, last_at) = text.page.place(start), text.page.place(end - 1)
+        counts = {"start": head.start + before, "end": tail.start + last_at + 1}
+        if _follows_emoji(text, start, end):
+            counts["calculated"] = True  # else the editor goes by the paths
         yield {
             "start": head.path,
             "end": tail.path,
             "startOffset": _units(head.text[:before]),
             "endOffset": _units(tail.text[: last_at + 1]),
-            "globalOffsets": {"start": head.start + before, "end": tail.start + last_at + 1},
+            **({"globalOffsets": counts} if tail.is_counted else {}),
             "text": text[start:end],
         }
     else:
         yield {"start": start, "end": end, "text": text[start:end]}
+
+
+def is_unambiguous(text: str, start: int, end: int) -> bool:
+    """Whether the editor is sure to find a span where we mean it."""
+    if not isinstance(text, HtmlText):
+        return True
+    return text.page.place(end - 1)[0].is_counted or not _follows_emoji(text, start, end)
+
+
+def _follows_emoji(text: HtmlText, start: int, end: int) -> bool:
+    """Within its own text nodes."""
+    (head, before), (tail, last_at) = text.page.place(start), text.page.place(end - 1)
+    passed = head.text[:before] + tail.text[: last_at + 1]
+    return _units(passed) > len(passed)
 
 
 def in_turns(text: DialogueText, start: int, end: int) -> Iterator[tuple[int, int, int]]:
@@ -46,6 +64,13 @@ def places(text: str, value: Any) -> Iterator[tuple[int, int]]:
             ends = _position(text, str(start), first), _position(text, str(end), last)
             if ends[0] is not None and ends[1] is not None:
                 yield ends[0], ends[1]
+            if isinstance(text, HtmlText):
+                head, tail = text.page.node_at(str(start)), text.page.node_at(str(end))
+                if head and tail:  # with each emoji counted once
+                    yield (
+                        text.page.position(head.start + first),
+                        text.page.position(tail.start + last),
+                    )
         case {"turn": int(turn), "start": int(start), "end": int(end)}:  # as our exports have it
             if isinstance(text, DialogueText) and 0 <= turn < len(text.turns):
                 yield text.turns[turn][0] + start, text.turns[turn][0] + end

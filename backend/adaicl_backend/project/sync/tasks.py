@@ -7,6 +7,7 @@ from adaicl_backend.labeling import Form
 from adaicl_backend.studio.ownership import is_queue_row
 from adaicl_backend.studio.records import ProjectInfo, StudioPrediction, Task
 from adaicl_core.records.tasks import Tasks
+from adaicl_core.types import Item
 
 _UNLISTED = (
     "Label Studio fails when it lists this task, so it has no text here. Half an emoji in its "
@@ -37,7 +38,7 @@ class Texts(Tasks):
         self, form: Form | None = None, tasks: Iterable[Task] = (), is_whole: bool = True
     ) -> None:
         tasks = sorted(tasks, key=lambda task: task.id)
-        read = [form.read_item(task.data) if form else (None, None) for task in tasks]
+        read = [_read(form, task) if form else (None, None) for task in tasks]
         super().__init__({t.id: item for t, (item, _) in zip(tasks, read, strict=True)}, is_whole)
         self.data = {task.id: task.data for task in tasks}
         self.unlisted = [task.id for task in tasks if task.is_incomplete]
@@ -56,3 +57,9 @@ class Texts(Tasks):
 
     def are_of(self, tasks: Iterable[Task]) -> bool:
         return self.is_whole and self.data == {task.id: task.data for task in tasks}
+
+
+def _read(form: Form, task: Task) -> tuple[Item | None, str | None]:
+    """A task whose answer was imported counts even if the editor cannot show it."""
+    is_answered = any(not one.was_cancelled for one in task.annotations)
+    return form.read_item(task.data) if is_answered else form.read_task(task.data)
