@@ -42,12 +42,14 @@ def test_the_extra_params_may_keep_the_old_name(tmp_path):
     params = {"renamed": CHAIN, "find": "Sport", "descriptions": {"games": "with a ball"}}
     project = Project(tmp_path, texts(6), config=TWICE, **params)
     assert project.form.driver.question.labels[0].description == "with a ball"
-    assert (project.session.goal.find, project.form.driver.unknown_names) == ("play", ())
+    assert (project.snapshot.study.goal.find, project.form.driver.unknown_names) == ("play", ())
 
 
 def test_a_search_from_the_dashboard_goes_on_under_the_new_name(tmp_path):
     choose(Project(tmp_path, texts(6)), job="find", find="sport", recall="80")
-    assert Project(tmp_path, texts(6), config=TWICE, renamed=CHAIN).session.goal.find == "play"
+    assert (
+        Project(tmp_path, texts(6), config=TWICE, renamed=CHAIN).snapshot.study.goal.find == "play"
+    )
 
 
 @pytest.mark.parametrize(
