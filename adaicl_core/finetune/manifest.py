@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PositiveFloat, ValidationError
 
 from adaicl_core.finetune.cloze import Cloze
 from adaicl_core.finetune.objective import Ends, Objective, TuningError
@@ -33,6 +33,7 @@ class TunedManifest(BaseModel):
     demonstrations: list[list[Item]] = []  # of each label
     embedder: str | None = None  # that finds the similar ones
     draws: int = DRAWS
+    temperature: PositiveFloat = 1.0  # the logits are divided by it
 
     @classmethod
     def of(cls, folder: Path) -> "TunedManifest | None":

@@ -12,7 +12,7 @@ from functools import lru_cache
 from heapq import nsmallest
 
 import regex
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Indel
 
 from adaicl_core.text.words import UNSPACED
 from adaicl_core.types import Item
@@ -23,8 +23,12 @@ _TOKEN = regex.compile(
     rf"(?<!\w)-?\d+(?:[.,:/-]\d+)*(?!\w)|[\w--[{UNSPACED}]]+|[:;]-?[()]|!=|\?(?!\?)|[%#*]|[^\p{{P}}\s]",
     regex.V1,
 )
-_HEADING = regex.compile(r"\b(\w++)\s*:")
-_NEGATIONS = {"no", "not", "never", "cannot", "t"}  # "t" is what is left of "n't"
+# Only these headings say nothing, unlike "RETRACTED:".
+_HEADING = regex.compile(
+    r"\b((?:abstract|aim|background|conclusion|design|discussion|finding|introduction|method"
+    r"|objective|participant|purpose|result|setting)s?)\s*:"
+)
+_BRITISH_LETTER = regex.compile(r"(?<=o)u(?=r)|[ao](?=e)")
 # A text of this many words may also differ in a tenth of them, in the ways that `_is_slight` lists.
 _LONG, _MOST_CHANGED = 30, 0.1
 _SHORTEST_RESPELT = 6  # letters
@@ -71,23 +75,24 @@ def _are_alike(one: str, other: str) -> bool:
     start = new_start = 0
     for end, new_end, size in Indel.opcodes(first, second).as_matching_blocks():
         old, new = first[start:end], second[new_start:new_end]
-        is_at_an_end = start == 0 or end == len(first)
-        if old != new and not _is_slight(old, new, is_at_an_end, f"{one} {other}"):
+        if old != new and not _is_slight(old, new, f"{one} {other}"):
             return False
         start, new_start = end + size, new_end + size
     return True
 
 
-def _is_slight(old: list[str], new: list[str], is_at_an_end: bool, texts: str) -> bool:
-    """Another spelling, a heading, or words added at either end, such as a copyright line."""
+def _is_slight(old: list[str], new: list[str], texts: str) -> bool:
+    """Another spelling, or the heading of an abstract's section."""
     if not (old and new):
-        added, headings = {*old, *new}, set(_HEADING.findall(_folded(texts)))
-        return not added & _NEGATIONS and (is_at_an_end or added <= headings)
+        return {*old, *new} <= set(_HEADING.findall(_folded(texts)))
     before, after = "".join(old), "".join(new)
-    is_word = before.isalpha() and after.isalpha() and len(before) >= _SHORTEST_RESPELT
-    # The first letter must stay: "atypical" is no spelling of "typical".
-    is_respelt = is_word and before[0] == after[0] and Levenshtein.distance(before, after) == 1
-    return before == after or is_respelt
+    is_respelt = _in_one_spelling(before) == _in_one_spelling(after)
+    return before == after or (is_respelt and len(max(before, after, key=len)) >= _SHORTEST_RESPELT)
+
+
+def _in_one_spelling(word: str) -> str:
+    """British or American. Any other changed letter may turn an employer into an employee."""
+    return _BRITISH_LETTER.sub("", word).replace("z", "s")
 
 
 @lru_cache(maxsize=2**15)

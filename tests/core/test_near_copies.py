@@ -18,7 +18,7 @@ COPIES = [
     (LONG, LONG.replace("randomised", "randomized")),
     (LONG, LONG.replace("hand washing", "handwashing")),
     (LONG, "BACKGROUND: " + LONG.replace("A random", "RESULTS: A random")),
-    (LONG, LONG + " Copyright the authors."),
+    (LONG + " Colour mattered.", LONG + " Color mattered."),
 ]
 OTHERS = [
     (SHORT, "The strap never snapped on day 2."),
@@ -34,6 +34,10 @@ OTHERS = [
     (LONG, LONG.replace("fell", "rose")),
     (LONG, LONG.replace("4 percent", "9 percent")),
     (LONG, LONG + " Not so."),
+    (LONG, LONG + " Overturned on appeal."),
+    (LONG, "Allegedly, " + LONG),
+    (LONG, "RETRACTED: " + LONG),
+    (LONG + " The employer won.", LONG + " The employee won."),
 ]
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from adaicl_core.finetune.lmbff.card import loading_lines
 from adaicl_core.finetune.lmbff.context import TuningContext
 from adaicl_core.finetune.lmbff.label_words import best_combinations
 from adaicl_core.finetune.lmbff.methods import METHODS
+from adaicl_core.finetune.lmbff.temperature import temperature_of
 from adaicl_core.finetune.lmbff.templates import TemplateWriter
 from adaicl_core.finetune.manifest import TunedManifest
 from adaicl_core.finetune.objective import ENDS, Ends
@@ -47,6 +49,16 @@ def embed(items):
 def context():
     cloze = Cloze.of(GOAL, 1, None, {"negative": "terrible", "positive": "great"})
     return TuningContext(Backbone(SMALL_ENCODER), GOAL, cloze, MOOD.score, embed, draws=2, steps=2)
+
+
+@pytest.mark.parametrize("right", [70, 90])
+def test_the_temperature_brings_confidence_down_to_the_held_out_accuracy(right):
+    sure = SimpleNamespace(objective=GOAL, log_probs=lambda items: np.log([[0.999, 0.001]] * 100))
+    held_out = [Example((str(at),), int(at >= right)) for at in range(100)]
+    for method, split in (("prompt", Split(REVIEWS, held_out)), ("zero-shot", Split(held_out, []))):
+        temperature = temperature_of(sure, method, split)
+        assert 1 / (1 + 999 ** (-1 / temperature)) == pytest.approx(right / 100, abs=0.08)
+    assert temperature_of(sure, "prompt", Split(held_out, [])) > 1
 
 
 def test_a_split_has_k_a_class_twice_over_and_no_text_in_both():

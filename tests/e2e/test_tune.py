@@ -47,6 +47,7 @@ def test_the_manuals_lines_and_predict_agree_on_a_file_as_people_save_it(tuned, 
     assert "1 row(s) have no text" in done.stderr
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         film, empty, formula = csv.DictReader(file)
+    assert json.loads((folder / "prompt.json").read_text())["temperature"] != 1
     assert film["label"] == max(odds, key=odds.get)
     assert float(film["confidence"]) == pytest.approx(max(odds.values()), abs=1e-3)
     assert (empty["id"], empty["label"], formula["Text"]) == ("2", "", "'=SUM(A1)")

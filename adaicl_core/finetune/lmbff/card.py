@@ -18,6 +18,7 @@ filled = prompt["template"].format({{texts}}, mask=tokenizer.mask_token)
 inputs = tokenizer(filled, return_tensors="pt")
 logits = model(**inputs).logits[inputs.input_ids == tokenizer.mask_token_id][0]
 scores = logits.new_tensor([logits[tokens].mean().item() for tokens in prompt["label_tokens"]])
+scores /= prompt["temperature"]
 print(dict(zip(prompt["labels"], scores.softmax(0).tolist())))
 """
 _WITH_HEAD = """\
@@ -44,9 +45,9 @@ def card(manifest: TunedManifest) -> str:
     listed = "".join(
         f"    {k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in facts.items() if v
     )
-    notes = ["Its probabilities are not calibrated, and are usually too high."]
+    notes = [f"`adaicl predict` divides the logits by {manifest.temperature:g}, to calibrate them."]
     if scale := manifest.scale:
-        notes.append(f"The number is {scale.low:g} * P(low) + {scale.high:g} * P(high).")
+        notes = [f"The number is {scale.low:g} * P(low) + {scale.high:g} * P(high)."]
     if manifest.demonstrations:
         notes.append(
             f"**{FILE} holds the labelled texts**, as demonstrations. `adaicl predict` uses them, "

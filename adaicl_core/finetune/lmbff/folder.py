@@ -19,6 +19,7 @@ def save(
     method: MethodName,
     seen: Sequence[Example],
     embedder: str,
+    temperature: float = 1.0,
 ) -> None:
     """`seen` are the examples that it was trained or chosen on."""
     objective, base = classifier.objective, classifier.backbone.name
@@ -33,6 +34,7 @@ def save(
         label_words={},
         label_tokens=[],
         trained_on=[],
+        temperature=temperature,
     )
     if method not in ("zero-shot", "in-context"):
         earlier = TunedManifest.of(Path(base))

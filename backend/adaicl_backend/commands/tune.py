@@ -76,7 +76,7 @@ class TuningJob:
             tell(note)
         report: Json = {"method": recipe.method, "model": recipe.model}
         with progress_bars() as progress:
-            context = self._workshop(progress)
+            context = self._context(progress)
             report["estimate"] = self._estimate(context, drawn[0], len(tests[0]))
             if only_estimate:
                 return report
@@ -98,7 +98,7 @@ class TuningJob:
             raise AdaICLError("No row is left to score. Lower --shots, or give --test.")
         return rest[:size]
 
-    def _workshop(self, progress: Progress) -> "TuningContext":
+    def _context(self, progress: Progress) -> "TuningContext":
         recipe = self._recipe
         tune_allocator()
         with loading(f"The model '{recipe.model}'", "--model"):
@@ -154,10 +154,12 @@ class TuningJob:
 
     def _save(self, classifier: "TextClassifier", split: Split, out: Path) -> None:
         from adaicl_core.finetune.lmbff.folder import save
+        from adaicl_core.finetune.lmbff.temperature import temperature_of
 
+        method, seen = self._recipe.method, split.train + split.dev
+        temperature = temperature_of(classifier, method, split)
         with whole(out) as folder:
-            seen = split.train + split.dev
-            save(folder, classifier, self._recipe.method, seen, self._settings.embedder)
+            save(folder, classifier, method, seen, self._settings.embedder, temperature)
             reading = self._dataset.layout.model_dump_json(indent=2)
             (folder / READING_FILE).write_text(reading, encoding="utf-8")
 

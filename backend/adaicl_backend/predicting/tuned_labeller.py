@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
+from scipy.special import softmax
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.row_labeller import Options, RowOutcome
@@ -51,7 +51,8 @@ class TunedLabeller:
     def label(self, items: Sequence[Item | None]) -> list[RowOutcome]:
         found = {}
         if distinct := list(dict.fromkeys(filter(None, items))):
-            rows = np.exp(self._classifier.log_probs(distinct))
+            log_probs = self._classifier.log_probs(distinct)
+            rows = softmax(log_probs / self._manifest.temperature, axis=1)
             found = {item: self._cells(item, row) for item, row in zip(distinct, rows, strict=True)}
         return [RowOutcome(found[item] if item else [None, None], bool(item)) for item in items]
 

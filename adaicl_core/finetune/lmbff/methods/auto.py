@@ -61,16 +61,16 @@ class _Contest:
     best: PromptClassifier
 
     def __init__(self, context: TuningContext, split: Split) -> None:
-        self._shop, self._split = context, split
+        self._context, self._split = context, split
         self._merits: dict[Cloze, Merit] = {}
 
     def enter(self, candidates: Sequence[Cloze]) -> None:
         new = [cloze for cloze in candidates if cloze not in self._merits]
-        for cloze in self._shop.progress(new, "Trying prompts"):
-            classifier = self._shop.prompted(cloze)
-            found = self._shop.train(classifier, self._split)
+        for cloze in self._context.progress(new, "Trying prompts"):
+            classifier = self._context.prompted(cloze)
+            found = self._context.train(classifier, self._split)
             assert found
-            self._shop.report(cloze, found)
+            self._context.report(cloze, found)
             if all(found > other for other in self._merits.values()):
                 self.best = classifier
             self._merits[cloze] = found
