@@ -1,7 +1,7 @@
 """Spans: logistic regression on a frozen encoder's word vectors."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import TypeAlias
@@ -12,6 +12,7 @@ from scipy.special import log_softmax, softmax
 
 from adaicl_core.estimators.protocols import Fit, Known, KShot
 from adaicl_core.estimators.views import Centred, Standardised, closeness
+from adaicl_core.text.words import longest_parts, word_bounds
 from adaicl_core.types import NO_PREDICTION, Floats, Indices, Item, Prediction, Reading, Span, Use
 
 _PENALTY, _STEPS = 0.1, 40
@@ -22,19 +23,18 @@ _MOST_OVERLAPS = 20  # sets of several labels that get a tag
 _SPLIT_COST = 3.0  # in log-probability, of two spans that touch
 
 WordTag: TypeAlias = frozenset[int]
-Words: TypeAlias = Callable[[Item], list[tuple[int, int]]]
 
 
 class Tagging:
     """A word's tag is the set of labels that cover it, so spans may overlap as annotators' do."""
 
-    def __init__(self, pool: Sequence[Reading], labels: int, words: Words) -> None:
-        self.labels, self.words, self.centred = labels, words, Centred(pool)
+    def __init__(self, pool: Sequence[Reading], labels: int, field: int) -> None:
+        self.labels, self.field, self.centred = labels, field, Centred(pool)
         self.points = self.centred(pool)
         sizes = [len(reading.first(Use.VIEW)) for reading in pool]
         self.owners: Indices = np.repeat(np.arange(len(pool)), sizes)  # each word's row in the pool
         if len(self.owners):
-            states = _word_vectors(pool)
+            states = np.vstack([table for one in pool if (table := one.first(Use.VIEW)).size])
             self.standardised = Standardised(states)
             self.vectors = self.standardised(states)
 
@@ -49,15 +49,20 @@ class TaggingFit(Fit):
         self._pool, self._readings = pool, known.readings
         self._weights: Floats | None = None
         if len(pool.owners) and any(known.answers):
-            pairs = zip(known.items, known.answers, strict=True)
-            covered = [own for item, spans in pairs for own in _covering(pool.words(item), spans)]
+            covered, states = list[WordTag](), list[Floats]()
+            for item, spans, reading in zip(
+                known.items, known.answers, known.readings, strict=True
+            ):
+                table = reading.first(Use.VIEW)  # a saved labeller may hold only a text's start
+                covered += _covering(word_bounds(item[pool.field])[: len(table)], spans)
+                states += list(table)
             self._tags, tags = _numbered(covered, pool.labels)
-            states = _word_vectors(known.readings)
             rows, importance = _thinned(tags)
             counts = np.bincount(tags).astype(np.float32)
             importance *= (counts.max() / counts[tags[rows]]) ** _BALANCE
             targets = np.eye(len(self._tags), dtype=np.float32)[tags[rows]]
-            self._weights = _logistic(pool.standardised(states[rows]), targets, importance)
+            vectors = pool.standardised(np.array([states[row] for row in rows]))
+            self._weights = _logistic(vectors, targets, importance)
 
     def pool_beliefs(self) -> Floats:
         pool = self._pool
@@ -75,14 +80,12 @@ class TaggingFit(Fit):
         for item, reading in zip(items, readings, strict=True):
             words = reading.first(Use.VIEW).reshape(-1, len(self._weights) - 1)
             vectors = self._pool.standardised(words)
-            probabilities = _probabilities(vectors, self._weights)
-            spans = tuple(sorted(_spans(self._pool.words(item), probabilities, self._tags)))
+            text = item[self._pool.field]
+            bounds = word_bounds(text)[: len(words)]
+            probabilities = _probabilities(vectors, self._weights)[longest_parts(text, bounds)]
+            spans = tuple(sorted(_spans(bounds, probabilities, self._tags)))
             guesses.append(Prediction(spans, float(probabilities.max(axis=1).min(initial=1))))
         return guesses
-
-
-def _word_vectors(readings: Sequence[Reading]) -> Floats:
-    return np.vstack([table for one in readings if (table := one.first(Use.VIEW)).size])
 
 
 def _covering(words: list[tuple[int, int]], spans: Sequence[Span]) -> list[WordTag]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from adaicl_core.models.protocols import Embedder, Encoder, LanguageModel, Model, Role
 
 _loading = threading.RLock()  # transformers cannot be imported by two threads at once
-_KNOWN_AT_ONCE = ("name", "identity", "is_on_gpu")
+_KNOWN_AT_ONCE = ("name", "identity", "revision", "is_on_gpu")
 
 Kind = TypeVar("Kind", bound=Model)
 

@@ -10,7 +10,7 @@ import numpy as np
 from adaicl_core.models.answer_tree import Tokens
 from adaicl_core.models.device import Device
 from adaicl_core.models.hub import LocalModel, Pretrained
-from adaicl_core.models.legibility import garbled_share
+from adaicl_core.models.legibility import garbled_share, unspelt_share
 from adaicl_core.models.loading import load_weights
 from adaicl_core.models.masked import MaskedNetwork
 from adaicl_core.models.network import Network
@@ -99,7 +99,8 @@ class TransformersModel(LocalModel):
         return [Scores(mean, text=decode(draft.tokens).strip()) for mean, draft in pairs]
 
     def garbled_share(self, text: str) -> float:
-        return garbled_share(self._tokenizer, text)
+        is_decoder = self.can_write and not self.has_encoder  # Mistral knows more than its words
+        return (unspelt_share if is_decoder else garbled_share)(self._tokenizer, text)
 
     def _rows(self, prompts: Sequence[str], budget: int) -> list[Tokens]:
         cues = (() if prompt.endswith(":") else self._cue for prompt in prompts)

@@ -58,7 +58,7 @@ class WordEncoder(LocalModel):
             )
         sums = [np.zeros((len(own), self._model.config.hidden_size), np.float32) for own in words]
         counts = [np.zeros((len(own), 1), np.float32) for own in words]
-        rows = windows["input_ids"]
+        rows, bounds = windows["input_ids"], [np.array(own).reshape(-1, 2) for own in words]
         waiting = sorted(range(len(rows)), key=lambda row: -len(rows[row]))
         while waiting:
             size = _BATCH_TOKENS // len(rows[waiting[0]])
@@ -66,10 +66,10 @@ class WordEncoder(LocalModel):
             for row, states in zip(batch, self._states([rows[r] for r in batch]), strict=True):
                 text = windows["overflow_to_sample_mapping"][row]
                 starts, ends = np.array(windows["offset_mapping"][row]).T - 1
-                bounds = np.array(words[text]).reshape(-1, 2)
-                holds = (starts < bounds[:, 1:]) & (bounds[:, :1] < ends)
-                sums[text] += holds.astype(np.float32) @ states[: len(starts)]
-                counts[text] += holds.sum(axis=1, keepdims=True)
+                holds = (starts < bounds[text][:, 1:]) & (bounds[text][:, :1] < ends)
+                seen = holds.any(axis=1)
+                sums[text][seen] += holds[seen].astype(np.float32) @ states[: len(starts)]
+                counts[text][seen] += holds[seen].sum(axis=1, keepdims=True)
         return [total / count.clip(1) for total, count in zip(sums, counts, strict=True)]
 
     def _states(self, rows: list[list[int]]) -> Floats:

@@ -14,8 +14,6 @@ from adaicl_core.types import Floats, Item, Reading, Span
 
 Marked: TypeAlias = tuple[Span, ...]
 
-_MOST_WORDS = 2000  # a word's vector takes 3 kB
-
 
 @dataclass(frozen=True)
 class Spans(Question):
@@ -29,10 +27,10 @@ class Spans(Question):
     takes_prompts = has_first_prompt = False
 
     def words(self, item: Item) -> list[tuple[int, int]]:
-        return word_bounds(item[self.field])[:_MOST_WORDS]
+        return word_bounds(item[self.field])
 
     def cache_key(self) -> list[object]:
-        return ["words", self.field, _MOST_WORDS]
+        return ["words", self.field]
 
     def answer_from(self, saved: Any) -> Marked:
         return tuple(Span(*span) for span in saved)
@@ -49,7 +47,7 @@ class Spans(Question):
         return [(label.name, counts[at]) for at, label in enumerate(self.labels)]
 
     def estimator(self, pool: Sequence[Reading], names: Floats) -> Tagging:
-        return Tagging(pool, len(self.labels), self.words)
+        return Tagging(pool, len(self.labels), self.field)
 
     def score(self, guessed: Sequence[Marked | None], truth: Sequence[Marked]) -> float:
         """A span is right if its start, its end and its label are."""

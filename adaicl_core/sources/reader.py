@@ -1,11 +1,9 @@
 """Turn items into readings, asking each source about each input at most once."""
 
 import copy
-import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from heapq import nsmallest
 from itertools import islice
 
 import numpy as np
@@ -20,9 +18,10 @@ from adaicl_core.sources.prompter import Prompter
 from adaicl_core.sources.registry import sources_for
 from adaicl_core.sources.source import Cost, Source
 from adaicl_core.sources.tuned_folder import TunedFolderSource
+from adaicl_core.text.language import sample_of
 from adaicl_core.types import Arrays, Floats, Item, Output, Reading
 
-_LEGIBILITY_SAMPLE, _LEGIBILITY_CHARACTERS, _MOST_GARBLED = 64, 200, 0.5
+_MOST_GARBLED = 0.5
 _GPU_STEPS = 32  # a GPU gets so many of a processor's steps at once
 
 
@@ -94,13 +93,10 @@ class Reader:
         save(self._cache, {self._speed_key()[0]: np.array([items_a_second], dtype=np.float32)})
 
     def can_read(self, role: str, items: Iterable[Item]) -> bool:
-        """Whether the model can do this question, and knows the script of most of these items."""
+        """Whether the model can do this question, and knows the language of most items."""
         if role == Role.LANGUAGE_MODEL and self.lacks_writer():
             return False
-        starts = {joined(item)[:_LEGIBILITY_CHARACTERS] for item in items}
-        # Drawn by hash, so that a pool that grows keeps most of its sample.
-        sample = nsmallest(_LEGIBILITY_SAMPLE, starts, key=lambda text: zlib.crc32(text.encode()))
-        model = self.models.use(role)
+        model, sample = self.models.use(role), sample_of(items)
         shares = once(
             self._cache,
             keys_of(f"garbled|{model.identity}", sample),

@@ -1,15 +1,34 @@
 """Tell English from other languages."""
 
 import threading
+import zlib
+from collections.abc import Iterable
+from functools import lru_cache
+from heapq import nsmallest
 
-# "zxx" is no language, such as code or numbers. Tweets are often taken for Nigerian Pidgin.
-_AS_ENGLISH = ("en", "zxx", "pcm")
-_LEAST_LEAD = 5  # in log-probability; three words of German have it, and jargon seldom does
+from adaicl_core.types import Item
+
+_SAMPLE, _CHARACTERS = 64, 200
+# "zxx" is no language, such as code. Tweets are taken for Pidgin, and medicine for Latin.
+_AS_ENGLISH = ("en", "zxx", "pcm", "la")
+_LEAST_LEAD = 10  # in log-probability; three words of German have it, and jargon seldom does
 _loading = threading.Lock()
 
 
+def sample_of(items: Iterable[Item]) -> list[str]:
+    """The starts of a few. They are drawn by hash, so a pool that grows keeps most of them."""
+    starts = {"\n".join(text[:_CHARACTERS] for text in item if text) for item in items}
+    return nsmallest(_SAMPLE, starts, key=lambda text: zlib.crc32(text.encode()))
+
+
+def are_foreign(items: Iterable[Item]) -> bool:
+    """Whether most are in another language than English."""
+    sample = sample_of(items)
+    return sum(map(is_foreign, sample)) > len(sample) / 2
+
+
+@lru_cache(maxsize=2**12)
 def is_foreign(text: str) -> bool:
-    """Whether it is clearly in another language than English."""
     import py3langid
 
     with _loading:  # the first call takes half a second

@@ -92,7 +92,7 @@ def _is_slight(old: list[str], new: list[str], texts: str) -> bool:
 
 def _in_one_spelling(word: str) -> str:
     """British or American. Any other changed letter may turn an employer into an employee."""
-    return _BRITISH_LETTER.sub("", word).replace("z", "s")
+    return str(_BRITISH_LETTER.sub("", word)).replace("z", "s")
 
 
 @lru_cache(maxsize=2**15)

@@ -27,7 +27,7 @@ def models(monkeypatch):
 
 
 def saved(project, folder):
-    write_folder(folder, labeller_files(project.work().session, Settings())[0])
+    write_folder(folder, labeller_files(project.work().session)[0])
     return folder
 
 

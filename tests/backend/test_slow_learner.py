@@ -104,7 +104,7 @@ def test_a_model_that_helps_joins_suggestions_and_exports_but_not_the_queue(tmp_
 
 def test_a_model_that_helps_is_saved_with_the_labeller(tmp_path, tuned):
     tuning(live := labelled(tmp_path, 100))
-    write_folder(tmp_path / "saved", labeller_files(live.project.session, Settings())[0])
+    write_folder(tmp_path / "saved", labeller_files(live.project.session)[0])
     labeller = Labeller.load(tmp_path / "saved", model=FakeModel(), embedder=FakeEmbedder())
     new = [f"new note {number}" for number in range(20)]
     assert [one.label for one in labeller.predict(new)] == [TOPICS[truth(text)] for text in new]

@@ -130,6 +130,30 @@ def test_words_keep_their_accents_and_emoji_stay_whole():
     assert found == ["Zoe\u0308", "👩‍👩‍👧", ",", "北", "京", "http://a.b/c"]
 
 
+def suggested_spans(asked):
+    """By a tagger that has learnt "sport" as a name, and "is", "a" and an apostrophe as none."""
+    task, taught, asked = Spans((Label("a"),)), ("sport is a ' \u2019 s l O L",), (asked,)
+    reader = reader_of(task, FakeEmbedder(), FakeModel(), MemoryCache(), FakeEncoder())
+    readings = dict(zip((taught, asked), reader.read([taught, asked]), strict=True))
+    learner = learner_for(task, readings)
+    learner.teach(taught, readings[taught], (Span(0, 5, 0),))
+    (guess,) = learner.guess({asked: readings[asked]})
+    return [asked[0][span.start : span.end] for span in guess.label]
+
+
+@pytest.mark.parametrize("name", ["O'sport", "O\u2019sport", "sport'a", "sport'sport"])
+def test_a_name_with_an_apostrophe_is_one_span(name):
+    assert suggested_spans(f"a {name} is {name}'s") == [name, name]
+
+
+def test_quotes_endings_and_articles_stay_out_of_a_span():
+    assert suggested_spans("a 'sport' is sport's l'sport L'sport") == ["sport"] * 4
+
+
+def test_spans_are_found_to_the_end_of_a_long_text():
+    assert suggested_spans("is a " * 1500 + "sport") == ["sport"]
+
+
 def test_a_run_of_words_is_one_span_until_its_label_changes():
     task = Spans((Label("a"), Label("b")))
     reader = reader_of(task, FakeEmbedder(), FakeModel(), MemoryCache(), FakeEncoder())

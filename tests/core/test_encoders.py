@@ -34,7 +34,7 @@ def test_a_static_embedder_works_and_e5_gets_its_prefix(tmp_path):
     for embedder in (plain, e5):
         SentenceTransformer(modules=[table]).save(embedder.name, create_model_card=False)
         embedder.load()
-    assert (plain.garbled_share("a parcel"), plain.garbled_share("ꦲꦤꦕ")) == (0, 1)
+    assert (plain.garbled_share("my parcel is late"), plain.garbled_share("ꦲꦤꦕ")) == (0, 1)
     np.testing.assert_allclose(e5.embed(["late"]), plain.mean_token(["query: late"]), atol=1e-6)
 
 

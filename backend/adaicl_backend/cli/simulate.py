@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from adaicl_backend.cli.options import error_rate
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.runtime.presets import for_texts
 from adaicl_backend.settings import Settings, load_settings
 from adaicl_core.estimators.decisions import Aim
 from adaicl_core.questions import FreeText, Question
@@ -127,6 +128,7 @@ def simulate(
         raise AdaICLError("--reliability-plot is for tasks with one right label.")
     if examples is None:
         examples = settings.examples if predictor == "icl" or dataset.question.is_generative else 0
+    settings = for_texts(settings, dataset.pool.items.values())
     tuned = settings.encoder if tune == "on" else ""
     if audit_share is None:
         audit_share = settings.audit_share if max_error or by else 0

@@ -12,6 +12,7 @@ from adaicl_backend.runtime.models import (
     cap_notice,
     configured,
 )
+from adaicl_backend.runtime.presets import for_texts
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import Settings
@@ -28,10 +29,12 @@ class OfflineProject:
         own, form, tasks, queue_rows = fetch(
             settings, studio, store, project_id, needs_records=True
         )
+        texts = Texts(form, tasks)
+        settings = for_texts(settings, texts.tasks_of)
         models = OnDemandModels(*configured(settings))
         self.services = Services(settings, studio, store, models)
         self.session = Session(project_id, form, own, self.services)
-        self.session.replace_tasks(Texts(form, tasks), tasks, (), queue_rows)
+        self.session.replace_tasks(texts, tasks, (), queue_rows)
 
     def read(self, progress: Progress) -> Iterator[str]:
         """Build the learner. Says which models cannot read the texts."""

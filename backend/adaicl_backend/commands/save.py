@@ -17,7 +17,7 @@ def save_labeller(settings: Settings, project_id: int, out: Path) -> Iterator[st
     project = OfflineProject(settings, project_id)
     with progress_bars() as progress:
         yield from project.read(progress)
-    files, message = labeller_files(project.session, settings)
+    files, message = labeller_files(project.session)
     with saving_to(out):
         write_folder(out, files)
     yield f"Saved the labeller to {out}, with its figures in README.md. {message}"

@@ -6,14 +6,13 @@ from adaicl_backend.project.session import Session
 from adaicl_backend.results.labels import Labels
 from adaicl_backend.results.verdicts import Given
 from adaicl_backend.runtime.models import device_for
-from adaicl_backend.settings import Settings
 from adaicl_backend.tables.layout import Layout
 from adaicl_core.saved import Files, ModelNames, Saved, SavedQuestion
 from adaicl_core.saved.card import card, texts_held
 from adaicl_core.text.fingerprint import fingerprint
 
 
-def labeller_files(session: Session, settings: Settings) -> tuple[Files, str]:
+def labeller_files(session: Session) -> tuple[Files, str]:
     """Also gives what to tell the user."""
     labels, questions, readers = Labels(session), [], []
     for labeling, predictor in zip(session.form.labelings, labels.predictors, strict=True):
@@ -22,6 +21,7 @@ def labeller_files(session: Session, settings: Settings) -> tuple[Files, str]:
         control = labeling.control
         questions.append(SavedQuestion.of(control.name, control.label_names, predictor))
         readers.append(predictor.bulk)
+    settings = session.services.settings
     models = ModelNames(
         embedder=settings.embedder,
         model=settings.model,

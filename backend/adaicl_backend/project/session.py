@@ -45,7 +45,7 @@ class Session:
     ) -> None:
         """`on_change` is called when a reading may have changed the ranking."""
         self.project_id, self.form, self.settings = project_id, form, settings
-        self.journal = Journal(services.store, project_id)
+        self.services, self.journal = services, Journal(services.store, project_id)
         self.driver = ControlLearner(form.driver, settings, services, project_id, on_change)
         self.controls = [self.driver] + [
             ControlLearner(one, settings, services, project_id, on_change, self.driver)

@@ -52,10 +52,9 @@ class Sessions:
         guidance = settings.guidance(project.expert_instruction)
         form = parse_config(project.label_config or "", guidance)
         same = [one for one in self.all() if (one.form, one.settings) == (form, settings)]
+        services = self.serving.services if self.serving else self._services
         self._listed_for = (
-            same[0]
-            if same
-            else Session(project.id, form, settings, self._services, self._on_change)
+            same[-1] if same else Session(project.id, form, settings, services, self._on_change)
         )
         with self._lock:
             self._changes.clear()
@@ -67,6 +66,12 @@ class Sessions:
         if not texts.are_of(tasks):
             known, texts = texts.notes, Texts(session.form, tasks, listing.is_whole)
             _log_notes(listing.project.id, texts.notes, known)
+        if (services := self._services.for_texts(texts.tasks_of)) is not session.services:
+            log.info(
+                "Project %d: the %s preset suits it", session.project_id, services.settings.preset
+            )
+            parts = session.project_id, session.form, session.settings, services, self._on_change
+            session = self._listed_for = Session(*parts)
         queue_rows = frozenset(row.id for row in listing.rows())
         with self._lock:
             session.replace_tasks(texts, tasks, self._changes, queue_rows)

@@ -69,6 +69,7 @@ def describe(
 
     `is_changing` is true from the first sign of a new config until it has been fetched.
     """
+    services = sessions[-1].services if sessions else services  # with the project's own models
     errors = errors + _model_errors(sessions, services)
     found = sessions[0].study.results() if sessions else Results()
     status = Status("error" if errors else "reading", " ".join(errors) or None, **vars(found))

@@ -140,7 +140,7 @@ def cannot_read(reader: Reader, role: str, settings: Settings) -> str:
     fix = f"Set {_VARIABLES.get(role, 'its name')} to a model that knows the language."
     if settings.preset != "multilingual":
         fix = "Set ADAICL_PRESET=multilingual and restart."
-    return f"{model} cannot read these texts' script, so {effect}. {fix}"
+    return f"{model} cannot read these texts' language, so {effect}. {fix}"
 
 
 def cap_notice(settings: Settings) -> str:
@@ -162,17 +162,20 @@ class Models(ModelSet):
         self.allowance: Allowance | None = getattr(language_model, "allowance", None)
         if self.allowance:
             cast("RemoteModel", language_model).on_away = self._go_without_server
+
+    def load(self, on_loaded: Callable[[], None], others: Sequence["Models"] = ()) -> None:
+        """Never returns. Of `others`, it loads those that come into use."""
         self.use(Role.EMBEDDER)  # first, since it gives the first queue
         self.use(Role.LANGUAGE_MODEL)
-
-    def load(self, on_loaded: Callable[[], None]) -> None:
-        """Never returns."""
+        for models in others:
+            models._asked = self._asked
         while True:
             self._asked.clear()
-            for role, model in self.in_use.copy().items():
-                if role not in self.ready:
-                    self._try(model, role)
-                    on_loaded()
+            for models in (self, *others):
+                for role, model in models.in_use.copy().items():
+                    if role not in models.ready:
+                        models._try(model, role)
+                        on_loaded()
             self._asked.wait(_SERVER_RETRY_SECONDS if self.allowance else _RETRY_SECONDS)
 
     def use(self, role: str, make: Callable[[], Model] | None = None) -> Any:

@@ -14,6 +14,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.limits import REQUEST_BYTES
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.runtime.models import Models, cap_notice, configured, device_for
+from adaicl_backend.runtime.presets import for_other_languages
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.claim import claim
@@ -49,8 +50,11 @@ def build_backend(settings: Settings) -> Backend:
         log.warning("This machine's GPU is not used, because %s", reason)
     if settings.model_url:
         log.warning("%s", cap_notice(settings))
-    models = Models(*configured(settings))
-    return Backend(Services(settings, Studio(settings), store, models, claimed))
+    other = for_other_languages(settings)
+    services = Services(settings, Studio(settings), store, Models(*configured(settings)), claimed)
+    if other:
+        services.add_multilingual(other, Models(*configured(other)))
+    return Backend(services)
 
 
 def started_app(settings: Settings) -> Flask:

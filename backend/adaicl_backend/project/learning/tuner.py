@@ -136,7 +136,7 @@ class Tuner:
         elif self._mode == "on":
             return self._new_model()
         elif Role.EMBEDDER in self._control.snapshot.unsupported:
-            self._setback = "skipped", f"The models do not know these texts' script. {_INSIST}"
+            self._setback = "skipped", f"The models do not know these texts' language. {_INSIST}"
         elif psutil.virtual_memory().available < _LEAST_FREE_BYTES:
             self._setback = "skipped", f"Tuning needs 3 GB of free memory. {_INSIST}"
         else:

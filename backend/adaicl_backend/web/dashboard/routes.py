@@ -173,7 +173,7 @@ class Dashboard:
         session, name = self._synced(project_id), f"project-{project_id}-labeller"
         job, archive = self._jobs.begin(project_id), io.BytesIO()
         with self._jobs.running(job), zipfile.ZipFile(archive, "w") as folder:
-            saved, job.message = labeller_files(session, self._services.settings)
+            saved, job.message = labeller_files(session)
             for file, content in saved.items():
                 folder.writestr(f"{name}/{file}", content)
         return _attachment(iter([archive.getvalue()]), f"{name}.zip", "application/zip")
