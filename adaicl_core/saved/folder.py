@@ -5,8 +5,6 @@ release can open it with a better blend.
 """
 
 import json
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -40,6 +38,7 @@ from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.tuned import TunedSource, TunedWeights
 from adaicl_core.types import Floats, Item, Reading
+from adaicl_core.whole import written_whole
 
 Files: TypeAlias = Mapping[str, bytes]  # by name
 
@@ -144,15 +143,10 @@ def write_folder(folder: Path, files: Files) -> None:
     folder = folder.resolve()
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} exists already. Name a new folder, or remove that one")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    beside = Path(tempfile.mkdtemp(".part", ".adaicl-", folder.parent))
-    try:
-        (unfinished := beside / folder.name).mkdir()
+    with written_whole(folder) as unfinished:
+        unfinished.mkdir()
         for name, content in files.items():
             (unfinished / name).write_bytes(content)
-        unfinished.replace(folder)
-    finally:
-        shutil.rmtree(beside, ignore_errors=True)
 
 
 def _entry(kept: SavedQuestion) -> QuestionEntry:

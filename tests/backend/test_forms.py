@@ -6,7 +6,6 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 import pytest
 
-from adaicl_backend.commands.import_labels import make_plan
 from adaicl_backend.labeling import MisfitError, parse_config
 from adaicl_backend.results.prompt import prompt_file
 from adaicl_backend.studio.records import Task
@@ -18,6 +17,7 @@ from tests.backend.test_audits import reviewed
 from tests.backend.test_controls import status
 from tests.backend.test_dashboard import PAGES, part, served
 from tests.backend.test_files import read, written
+from tests.backend.test_import import plan_of
 from tests.backend.test_import import project_of as fetched
 from tests.backend.test_predict import models, run, saved  # noqa: F401
 from tests.fakes import TOPICS, texts, topic_of
@@ -193,7 +193,7 @@ def test_equal_lists_are_labelled_and_imported_each_in_its_own_ids(tmp_path):
 
     labelled = [rows[0] | {"label": ["b", "a"]}, rows[1] | {"label": ["y", "x"]}]
     file = written(tmp_path / "labels.jsonl", labelled)
-    plan = make_plan(fetched(rows, project.form), file, None, None)
+    plan = plan_of(fetched(rows, project.form), file)
     orders = [result[0]["value"]["ranker"]["answer"] for result in plan.annotations.values()]
     assert orders == [["b", "a"], ["y", "x"]]
 

@@ -1,8 +1,16 @@
-"""What `adaicl import` plans, before it writes."""
+"""What `adaicl import` plans, and when it stops."""
+
+from types import SimpleNamespace
 
 import pytest
 
-from adaicl_backend.commands.import_labels import describe, make_plan
+from adaicl_backend.commands.import_labels import (
+    ImportRequest,
+    check_makers,
+    describe,
+    make_plan,
+    read_labels,
+)
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing import plan as reasons
 from adaicl_backend.labeling import parse_config
@@ -36,7 +44,12 @@ def result(label):
 
 def planned(tmp_path, project, content, label_column=None, id_column=None):
     (path := tmp_path / "labels.csv").write_text(content, encoding="utf-8")
-    return make_plan(project, path, label_column, id_column)
+    return plan_of(project, path, label_column, id_column)
+
+
+def plan_of(project, *arguments):
+    request = ImportRequest(*arguments)
+    return make_plan(project, read_labels(project, request), request)
 
 
 def test_rows_label_their_tasks_or_are_added_and_no_answer_is_overwritten(tmp_path):
@@ -47,7 +60,7 @@ def test_rows_label_their_tasks_or_are_added_and_no_answer_is_overwritten(tmp_pa
     assert plan.annotations == {1: result(2), 5: result(2)}
     (added,) = plan.tasks
     assert (added["data"]["text"], added["data"]["n"]) == ("e", "7")
-    assert added["annotations"] == [{"result": result(2)}]
+    assert added["annotations"] == [{"result": result(2), "id": 1, "ground_truth": False}]
     assert {reason: len(places) for reason, places in plan.left.items()} == {
         reasons.SAME: 1,
         reasons.OTHER_ANSWER: 1,
@@ -65,7 +78,7 @@ def test_an_id_column_is_a_field_of_the_tasks_or_their_own_id(tmp_path):
 
 def test_labels_can_come_from_the_tasks_own_data():
     project = project_of([{"text": "a", "kind": "money"}, {"text": "b", "kind": ""}, {"text": "c"}])
-    plan = make_plan(project, None, "kind", None)
+    plan = plan_of(project, None, "kind")
     assert (plan.annotations, plan.tasks) == ({1: result(1)}, [])
 
 
@@ -94,7 +107,7 @@ def test_an_export_brings_back_what_people_answered_and_no_suggestion(tmp_path, 
     (path := tmp_path / f"a.{ending}").write_bytes(
         b"".join(lines(labels, labels.each(silent), ending))
     )
-    plan = make_plan(project_of([], source.form), path, None, None)
+    plan = plan_of(project_of([], source.form), path)
     assert all(task["data"].keys() == {"id", *kind.data("?")} for task in plan.tasks)
     items = [source.form.read_item(task["data"])[0] for task in plan.tasks]
     assert items == list(map(kind.item, texts(3)))
@@ -108,5 +121,42 @@ def test_the_status_points_to_labels_in_the_tasks_data_until_they_are_imported(t
     project.sync([Task(id=0, data={"text": "a", "Kind": "food"}), Task(id=1, data={"text": "b"})])
     (hint,) = import_hint(1, FORM, project.snapshot.answers)
     assert "`adaicl import 1 --label-column Kind`" in hint
+    assert "Only if people made these labels" in hint
     project.answer(0, 2)
     assert import_hint(1, FORM, project.snapshot.answers) == []
+
+
+def test_the_status_does_not_point_to_a_models_column(tmp_path):
+    project = Project(tmp_path, [])
+    project.sync([Task(id=0, data={"text": "a", "gpt4o_label": "food"})])
+    assert import_hint(1, FORM, project.snapshot.answers) == []
+
+
+@pytest.mark.parametrize("in_file", ["'@name", "''@name", "@name"])
+def test_a_text_matches_its_task_with_or_without_a_guard(tmp_path, in_file):
+    plan = planned(tmp_path, project_of([{"text": "'@name"}]), f"text,label\n{in_file},food")
+    assert (list(plan.annotations), plan.tasks) == ([1], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column", "said", "goes_on"),
+    [
+        ("a.csv", "text,label,email\na,food,b", None, None, True),
+        ("a.csv", "text,label\na,food", None, "model", False),
+        ("a.csv", "text,ChatGPT\na,food", "ChatGPT", None, False),
+        ("a.csv", "text,aiLabel\na,food", "aiLabel", None, False),
+        ("a.csv", "text,label,confidence\na,food,0.9", None, None, False),
+        ("a.csv", "text,label,source\na,food,model", None, None, False),
+        ("predictions.csv", "text,label\na,food", None, None, False),
+        ("predictions.csv", "text,label\na,food", None, "people", True),
+    ],
+)
+def test_a_models_labels_are_not_imported(tmp_path, name, content, column, said, goes_on):
+    (tmp_path / name).write_text(content)
+    labels = read_labels(project_of([]), ImportRequest(tmp_path / name, column))
+    lines = check_makers(labels, column, said and SimpleNamespace(who_made=lambda: said))
+    if goes_on:
+        assert "people's answers" in list(lines)[-1]
+    else:
+        with pytest.raises(AdaICLError, match="A model's labels cannot be imported"):
+            list(lines)

@@ -1,6 +1,7 @@
 """Save a project's labeller and label files with it, with stand-in models."""
 
 import json
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -113,17 +114,27 @@ def test_fast_leaves_the_language_model_only_the_unclear_rows(folder, models, ca
             "a.jsonl",
             b'{"text": "food a"}\n{"text": \n{"text": ""}\n{"text": "poison"}\n{"text": "food b"}',
         ),
-        ("a.csv", b'text,n\nfood a,1\n"food,2\n,3\npoison,4\nfood b,5\n'),
-        ("a.csv", b"text,n\nfood a,1\ncaf\xe9,2\n,3\npoison,4\nfood b,5\n"),
+        ("a.csv", b"text,n\nfood a,1\nfood,too,2\n,3\npoison,4\nfood b,5\n"),
     ],
 )
-def test_a_bad_row_is_marked_and_stops_nothing(folder, name, content):
+def test_a_bad_row_is_marked_and_fails_the_command_once_all_are_written(folder, name, content):
     (file := folder.parent / name).write_bytes(content)
-    rows = read(run(folder, file))
+    with pytest.raises(AdaICLError, match=r"1 row.* --allow-bad-rows"):
+        run(folder, file)
+    rows = read(folder.parent / "out.jsonl")
     assert [row["label"] for row in rows] == ["sport", None, None, None, "sport"]
     errors = [row["error"] for row in rows]
     assert (errors[0], errors[-1]) == (None, None)
     assert [name in error for error in errors[1:-1]] == [True] * 3
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_printing_to_a_full_disk_names_the_cause(folder, monkeypatch):
+    request = Request(folder, [file_of(folder, ["food"])], None, Options())
+    with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", full)
+        with pytest.raises(AdaICLError, match="output cannot be saved: No space left"):
+            predict(Settings(), request)
 
 
 def test_every_column_is_kept_with_its_type(folder):

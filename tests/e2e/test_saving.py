@@ -3,13 +3,16 @@
 import io
 import pickle
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
+from adaicl_backend.commands.import_labels import ImportRequest, import_labels
 from adaicl_backend.commands.predict import Request, predict
 from adaicl_backend.predicting.row_labeller import Options
 from adaicl_backend.settings import Settings
+from adaicl_backend.studio.client import Studio
 from adaicl_core import Labeller
 from adaicl_core.models import DEFAULT_EMBEDDER
 from benchmarks.saving.cluster import on_cluster
@@ -65,6 +68,21 @@ def test_labels_that_label_studio_drops_from_an_import_are_added(new_project, ac
     texts = {task["id"]: task["data"]["text"] for task in project.tasks()}
     assert project.labels() == {task: TRUTH[text] for task, text in texts.items()}
     assert len(texts) == 3
+
+
+def test_imports_that_overlap_add_each_task_once_and_mark_its_label(new_project, access, tmp_path):
+    project = new_project(1)
+    file = write_rows(tmp_path / "in.jsonl", [{"text": t, "label": TRUTH[t]} for t in TEXTS[:4]])
+    settings = Settings(**access, ADAICL_DATA_DIR=tmp_path)
+    runs = [import_labels(settings, project.id, ImportRequest(file), None) for _ in range(2)]
+    assert [next(run) for run in runs] == ["1 task(s) will get a label."] * 2  # both have planned
+    with ThreadPoolExecutor() as threads:
+        reports = sorted(lines[-1] for lines in threads.map(list, runs))
+    assert reports[1] == "Labelled 1 task(s), and added 3."
+    tasks = list(Studio(settings).tasks(project.id))
+    assert [task.data["text"] for task in tasks] == TEXTS[:4]
+    marks = [[(bool(one.import_id), one.ground_truth) for one in t.annotations] for t in tasks]
+    assert marks == [[(True, False)]] * 4
 
 
 @pytest.fixture(scope="module")

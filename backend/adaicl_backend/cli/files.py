@@ -1,13 +1,15 @@
 """The flags of the commands that bring labels in, and that label files without Label Studio."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from adaicl_backend.cli import reading
 from adaicl_backend.cli.options import Fast, MinConfidence, ProjectId
 from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.settings import load_settings
+from adaicl_backend.tables.options import FileOptions
 
 _FILES = "Parquet, CSV, JSON Lines, JSON, xlsx, or .txt with a text a line; or folders or patterns."
 _FORMATS = ".csv, .jsonl, .json, .parquet or .xlsx"
@@ -25,21 +27,41 @@ def import_labels(
     id_column: Annotated[
         str | None, typer.Option(help="Match rows to tasks by this column. Default: by text.")
     ] = None,
+    made_by: Annotated[
+        Literal["people", "model"] | None,
+        typer.Option(help="Who made the labels. Only people's are imported. Default: ask."),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before writing.")] = False,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    quotes: reading.Quotes = None,
+    header_row: reading.HeaderRow = None,
+    no_label: reading.NoLabel = None,
 ) -> None:
-    """Turn labels that you already have into annotations."""
-    from adaicl_backend.commands.import_labels import import_labels
+    """Turn labels that people have already made into annotations."""
+    from adaicl_backend.commands.import_labels import ImportRequest, import_labels
 
-    ask = None if yes else _confirmed
-    for line in import_labels(load_settings(), project, file, label_column, id_column, ask):
+    options = FileOptions(encoding, separator, quotes, header_row, no_label)
+    request = ImportRequest(file, label_column, id_column, made_by, options)
+    for line in import_labels(load_settings(), project, request, None if yes else _Prompts()):
         print(line, flush=True)
 
 
-def _confirmed() -> bool:
-    try:
-        return typer.confirm("Import them?")
-    except typer.Abort:  # as when nobody is at the terminal
-        return False
+class _Prompts:
+    """Typer aborts when nobody is at the terminal."""
+
+    def who_made(self) -> str | None:
+        try:
+            question = "Did people make these labels, and no chatbot or other model?"
+            return "people" if typer.confirm(question, default=None) else "model"
+        except typer.Abort:
+            return None
+
+    def confirms(self) -> bool:
+        try:
+            return typer.confirm("Import them?")
+        except typer.Abort:
+            return False
 
 
 def sample(
@@ -50,12 +72,18 @@ def sample(
     field: Annotated[
         list[str] | None, typer.Option(help="A column, by which the header is found.")
     ] = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    quotes: reading.Quotes = None,
+    header_row: reading.HeaderRow = None,
+    allow_bad_rows: reading.AllowBadRows = False,
 ) -> None:
     """Draw a random part of a corpus that is too large for Label Studio."""
     from adaicl_backend.commands.sample import sample
 
     stop_gently()
-    print(sample(file, size, out, seed, field or ()))
+    options = FileOptions(encoding, separator, quotes, header_row, allow_bad_rows=allow_bad_rows)
+    print(sample(file, size, out, seed, field or (), options))
 
 
 def save(
@@ -83,11 +111,17 @@ def predict(
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster, or on auto.")
     ] = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    quotes: reading.Quotes = None,
+    header_row: reading.HeaderRow = None,
+    allow_bad_rows: reading.AllowBadRows = False,
 ) -> None:
     """Label files of any size. If it is interrupted, the same command goes on from there."""
     from adaicl_backend.commands.predict import Request, predict
     from adaicl_backend.predicting.row_labeller import Options
 
     stop_gently()
-    request = Request(folder, file, out, Options(fast, min_confidence), field or (), ray)
+    options = FileOptions(encoding, separator, quotes, header_row, allow_bad_rows=allow_bad_rows)
+    request = Request(folder, file, out, Options(fast, min_confidence), field or (), ray, options)
     predict(load_settings(), request)

@@ -7,10 +7,12 @@ from typing import Annotated, Any, Literal, cast, get_args
 import typer
 from pydantic import ValidationError
 
+from adaicl_backend.cli import reading
 from adaicl_backend.cli.options import error_rate
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.runtime.presets import for_texts
 from adaicl_backend.settings import Settings, load_settings
+from adaicl_backend.tables.options import FileOptions
 from adaicl_core.estimators.decisions import Aim
 from adaicl_core.questions import FreeText, Question
 from adaicl_core.questions.choice import Choice
@@ -99,6 +101,11 @@ def simulate(
         float | None, _goal("Accept suggestions at this error rate.", callback=error_rate)
     ] = None,
     by: Annotated[str | None, _goal("A column to count the classes by.")] = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    quotes: reading.Quotes = None,
+    header_row: reading.HeaderRow = None,
+    no_label: reading.NoLabel = None,
 ) -> None:
     """Replay labelling on a labelled file, to see what each label would bring."""
     flags = locals()
@@ -122,6 +129,7 @@ def simulate(
         fields=field or (),
         guidance=replace(settings.guidance(), find=""),
         by=by,
+        options=FileOptions(encoding, separator, quotes, header_row, no_label),
     )
     dataset = replace(dataset, question=_scored_by(metric, dataset.question, settings.metric))
     if reliability_plot and dataset.question.metric != "accuracy":

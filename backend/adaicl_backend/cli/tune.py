@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
+from adaicl_backend.cli import reading
 from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import load_settings
+from adaicl_backend.tables.options import FileOptions
 from adaicl_core.finetune import DEFAULT_BACKBONE, MethodName, SearchWidths, TuningError
 from adaicl_core.finetune.options import DRAWS
 
@@ -64,6 +66,11 @@ def tune(
     word_sets: Annotated[
         int, _search("Combinations to try.", min=0, max=1000)
     ] = SearchWidths.word_sets,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    quotes: reading.Quotes = None,
+    header_row: reading.HeaderRow = None,
+    no_label: reading.NoLabel = None,
 ) -> None:
     """Fine-tune a small model on a few labels (LM-BFF): measure it on a file, or keep it."""
     from adaicl_backend.commands import tune as command
@@ -89,6 +96,7 @@ def tune(
             label_column=label_column,
             fields=field or (),
             guidance=chosen.guidance(),
+            options=FileOptions(encoding, separator, quotes, header_row, no_label),
         )
     else:
         dataset = load_project(settings, project or 0, control)

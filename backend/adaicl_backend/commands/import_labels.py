@@ -1,62 +1,115 @@
 """`adaicl import`: say what a user's labels would change in a project, and then make it so."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Protocol
 
+from filelock import FileLock
+
+from adaicl_backend.commands.saving import saving_to
 from adaicl_backend.commands.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.importing.labels import answer_names, offered
+from adaicl_backend.importing.labels import answer_names, names_its_makers, offered, sign_of_model
 from adaicl_backend.importing.plan import ImportPlan, Planner
 from adaicl_backend.project.sync.fetch import Fetched, fetch
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
+from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.records import Record
-from adaicl_backend.tables.rows import read_records
+from adaicl_backend.tables.rows import LabelledRecords
 
 _TASKS_AT_ONCE = 1000
+_NOT_IMPORTED = (
+    "Nothing was imported. A model's labels cannot be imported, because annotations count as "
+    "people's answers in every figure."
+)
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    """The command's arguments."""
+
+    file: Path | None = None  # None takes the tasks' own data
+    label_column: str | None = None
+    id_column: str | None = None
+    made_by: str | None = None  # "people" or "model"
+    options: FileOptions = NO_OPTIONS
+
+
+class Terminal(Protocol):
+    """The person who runs the command."""
+
+    def who_made(self) -> str | None: ...
+
+    def confirms(self) -> bool: ...
 
 
 def import_labels(
-    settings: Settings,
-    project_id: int,
-    file: Path | None,
-    label_column: str | None,
-    id_column: str | None,
-    ask: Callable[[], bool] | None,
+    settings: Settings, project_id: int, request: ImportRequest, terminal: Terminal | None
 ) -> Iterator[str]:
-    """Say the plan, and then what was done. With no `ask`, it goes ahead."""
-    if not (file or label_column):
+    """Say the plan, and then what was done. With no `terminal`, it asks nothing."""
+    if not (request.file or request.label_column):
         raise AdaICLError("Give a FILE, or --label-column to take labels from the tasks' own data.")
-    if id_column and not file:
+    if request.id_column and not request.file:
         raise AdaICLError("--id-column matches a file's rows to tasks. Give a FILE too.")
+    if request.made_by == "model":
+        raise AdaICLError(_NOT_IMPORTED)
     studio = Studio(settings)
-    project = fetch(settings, studio, Store(settings.data_dir), project_id)
-    plan = make_plan(project, file, label_column, id_column)
+    fetched = partial(fetch, settings, studio, Store(settings.data_dir), project_id)
+    project = fetched()
+    labels = read_labels(project, request)
+    plan = make_plan(project, labels, request)
+    yield from labels.notes
     yield from describe(plan)
     if not (plan.annotations or plan.tasks):
         yield "There is nothing to import."
         return
-    if ask and not ask():
+    if not (request.made_by or names_its_makers(labels, request.label_column)):
+        yield from check_makers(labels, request.label_column, terminal)
+    if terminal and not terminal.confirms():
         raise AdaICLError("Nothing was imported. Answer y, or give --yes.")
-    known = {one.id for task in project.tasks for one in task.annotations}
-    yield _write(studio, project_id, plan, known)
+    # Imports take turns, so that each sees what the other has added.
+    lock = settings.data_dir / f"import-{project_id}.lock"
+    with saving_to(lock), FileLock(lock):
+        report = _write(studio, project_id, plan, project, fetched)
+    yield report
 
 
-def make_plan(
-    project: Fetched, file: Path | None, label_column: str | None, id_column: str | None
-) -> ImportPlan:
-    form, planner = project.form, Planner(project)
-    if not file:
-        tasks = sorted(project.tasks, key=lambda task: task.id)
-        records = [
-            Record(f"task {t.id}", t.data if isinstance(t.data, dict) else {}) for t in tasks
-        ]
-        if not records:
-            raise AdaICLError("The project has no tasks.")
-        return planner.by_task(offered("The tasks' data", records, form, label_column))
-    rows = offered(file, read_records(file, answer_names(form, label_column)), form, label_column)
-    return planner.by_id(file, rows, id_column) if id_column else planner.by_text(file, rows)
+def read_labels(project: Fetched, request: ImportRequest) -> LabelledRecords:
+    if request.file:
+        names = answer_names(project.form, request.label_column)
+        return LabelledRecords.read(request.file, names, request.options)
+    tasks = sorted(project.tasks, key=lambda task: task.id)
+    if not tasks:
+        raise AdaICLError("The project has no tasks.")
+    records = [Record(f"task {t.id}", t.data if isinstance(t.data, dict) else {}) for t in tasks]
+    return LabelledRecords("The tasks' data", records, request.options.no_label)
+
+
+def make_plan(project: Fetched, labels: LabelledRecords, request: ImportRequest) -> ImportPlan:
+    planner, rows = Planner(project), offered(labels, project.form, request.label_column)
+    if not request.file:
+        return planner.by_task(rows)
+    if request.id_column:
+        return planner.by_id(request.file, rows, request.id_column)
+    return planner.by_text(request.file, rows)
+
+
+def check_makers(
+    labels: LabelledRecords, label_column: str | None, terminal: Terminal | None
+) -> Iterator[str]:
+    """Ask who made the labels. A script goes on, unless something points to a model."""
+    if sign := sign_of_model(labels, label_column):
+        yield f"Going by {sign}, a model may have made these labels."
+    made_by = terminal.who_made() if terminal else None if sign else "people"
+    if made_by == "model":
+        raise AdaICLError(_NOT_IMPORTED)
+    if not made_by:
+        raise AdaICLError(f"{_NOT_IMPORTED} If people made these, give --made-by people.")
+    yield "The labels will count as people's answers."
 
 
 def describe(plan: ImportPlan) -> Iterator[str]:
@@ -69,16 +122,27 @@ def describe(plan: ImportPlan) -> Iterator[str]:
         yield f"Where a row does not answer '{name}', that will count as the answer 'none'."
 
 
-def _write(studio: Studio, project_id: int, plan: ImportPlan, known: set[int]) -> str:
-    """`known` are the annotations that there were when the plan was made."""
-    labelled, starts = 0, range(0, len(plan.tasks), _TASKS_AT_ONCE)
+def _write(
+    studio: Studio,
+    project_id: int,
+    plan: ImportPlan,
+    before: Fetched,
+    fetched: Callable[[], Fetched],
+) -> str:
+    """`before` is the project as it was when the plan was made."""
+    known = {one.id for task in before.tasks for one in task.annotations}
+    labelled, new = 0, plan.tasks
     with progress_bars() as progress:
         for task in progress(list(plan.annotations), "Labelling tasks"):
             if known.issuperset(studio.annotation_ids(task)):
                 studio.create_annotation(task, plan.annotations[task])
                 labelled += 1
-        for start in progress(starts, "Adding tasks"):
-            studio.import_tasks(project_id, plan.tasks[start : start + _TASKS_AT_ONCE])
-    late = len(plan.annotations) - labelled
-    note = f" {late:,} task(s) were answered meanwhile, and were left alone." * bool(late)
-    return f"Labelled {labelled:,} task(s), and added {len(plan.tasks):,}.{note}"
+        if new:
+            now, old = fetched(), {task.id for task in before.tasks}
+            since = Planner(now._replace(tasks=[one for one in now.tasks if one.id not in old]))
+            new = [task for task in new if not since.has_text_of(task)]
+        for start in progress(range(0, len(new), _TASKS_AT_ONCE), "Adding tasks"):
+            studio.import_tasks(project_id, new[start : start + _TASKS_AT_ONCE])
+    late = len(plan.annotations) - labelled + len(plan.tasks) - len(new)
+    note = f" {late:,} task(s) were answered or added meanwhile, and were left alone." * bool(late)
+    return f"Labelled {labelled:,} task(s), and added {len(new):,}.{note}"

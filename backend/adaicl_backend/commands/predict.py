@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from math import ceil
 from pathlib import Path
+from typing import BinaryIO
 
-from adaicl_backend.commands.saving import check_file, saving_to
+from adaicl_backend.commands.saving import check_file, saving_to, whole
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.checkpoint import Checkpoint
@@ -16,7 +17,8 @@ from adaicl_backend.predicting.row_labeller import Options, RowOutcome
 from adaicl_backend.predicting.run import Output, chunks
 from adaicl_backend.settings import Settings
 from adaicl_backend.tables.corpus import Corpus
-from adaicl_backend.tables.records import Wanted
+from adaicl_backend.tables.header import Wanted
+from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.workbook import check_fits
 from adaicl_backend.tables.writing import format_of, write
 from adaicl_core.progress import Progress
@@ -33,6 +35,7 @@ class Request:
     options: Options
     fields: Sequence[str] = ()
     ray: str | None = None
+    reading: FileOptions = NO_OPTIONS
 
 
 def predict(settings: Settings, request: Request) -> None:
@@ -49,6 +52,11 @@ def predict(settings: Settings, request: Request) -> None:
     if out:
         fast = f" The faster model answered {tally.from_student:,}." * request.options.is_fast
         print(f"Wrote {job.corpus.rows:,} rows to {out}, labelled by the model.{fast}")
+    if tally.unreadable and not request.reading.allow_bad_rows:
+        raise AdaICLError(
+            f"{tally.unreadable:,} row(s) of the input could not be read. Mend them, or give "
+            "--allow-bad-rows."
+        )
 
 
 class _Job:
@@ -65,7 +73,7 @@ class _Job:
         layout = labeller.layout
         self._layout = layout.reading_from(request.fields) if request.fields else layout
         wanted = Wanted(list(self._layout.columns.values()))
-        self.corpus = Corpus(request.files, wanted, request.out, progress)
+        self.corpus = Corpus(request.files, wanted, request.out, progress, request.reading)
         for file, names in self.corpus.columns_by_file.items():
             self._layout.check(file, names, ". Name the text's column with --field.")
         self.output = Output(self.corpus, labeller.added)
@@ -76,24 +84,31 @@ class _Job:
 
     def run(self) -> None:
         if not (out := self._request.out):
-            with tempfile.TemporaryDirectory() as folder, Checkpoint(Path(folder), None) as saved:
+            with (
+                saving_to("The output"),
+                tempfile.TemporaryDirectory() as folder,
+                Checkpoint(Path(folder), None) as saved,
+                # A buffer of its own, or Python would try to write the rest again as it exits.
+                open(sys.stdout.fileno(), "wb", closefd=False) as printed,
+            ):
                 self._label(saved)
-                rows = self.output.rows(saved.outcomes(), self._progress)
-                write(sys.stdout.buffer, self._format, self.output.columns, rows)
+                self._write(printed, saved)
             return
         target = out.resolve()
         beside = target.with_name(f".{target.name}.unfinished")
         with saving_to(out), Checkpoint(beside, self._identity()) as saved:
             try:
                 self._label(saved)
-                rows = self.output.rows(saved.outcomes(), self._progress)
-                with (beside / "rows").open("wb") as file:
-                    write(file, self._format, self.output.columns, rows)
-                (beside / "rows").replace(target)
+                with whole(out) as unfinished, unfinished.open("wb") as file:
+                    self._write(file, saved)
             except BaseException:
                 if saved.chunks:
                     tell(f"{self._done(saved)} are done. The same command goes on from there.")
                 raise
+
+    def _write(self, file: BinaryIO, saved: Checkpoint) -> None:
+        rows = self.output.rows(saved.outcomes(), self._progress)
+        write(file, self._format, self.output.columns, rows)
 
     def _label(self, saved: Checkpoint) -> None:
         size = self._labeller.chunk_rows

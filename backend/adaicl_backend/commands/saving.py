@@ -1,7 +1,6 @@
-"""Write a file or a folder whole, or not at all."""
+"""Check where a command is to save its result, and name the cause if saving fails."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_core.whole import written_whole
 
 
 def check_file(path: Path) -> None:
@@ -33,22 +33,16 @@ def save(path: Path, parts: Iterable[bytes]) -> None:
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
-    """A place to write, which then becomes `path`. A failure leaves what was there as it was."""
-    path = path.resolve()
-    beside = path.with_name(f".adaicl-{os.getpid()}.part")
-    try:
-        with saving_to(path):
-            beside.mkdir(parents=True, exist_ok=True)
-            yield beside / path.name
-            (beside / path.name).replace(path)
-    finally:
-        shutil.rmtree(beside, ignore_errors=True)
+    with saving_to(path), written_whole(path) as unfinished:
+        yield unfinished
 
 
 @contextmanager
-def saving_to(path: Path) -> Iterator[None]:
+def saving_to(path: object) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # as after `| head`, which is no fault
+        raise
     except (OSError, SafetensorError) as error:
         cause = getattr(error, "strerror", None) or error
         raise AdaICLError(f"{path} cannot be saved: {cause}") from None

@@ -1,11 +1,9 @@
 """Decide what an import will do, before anything is written."""
 
-import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing.labels import Offered
@@ -15,9 +13,8 @@ from adaicl_backend.project.sync.fetch import Fetched
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.cells import answer_in
-from adaicl_backend.tables.delimited import unguarded
+from adaicl_backend.tables.conventions import spelled
 from adaicl_backend.tables.layout import Layout
-from adaicl_backend.tables.records import is_blank
 from adaicl_core.types import Answer, Item
 
 # Why a row changes nothing.
@@ -25,7 +22,8 @@ SAME = "are in the project already"
 OTHER_ANSWER = "differ from a person's answer, which stays"
 CONFLICTING = "disagree with another row about the same task"
 FROM_MODEL = "have the source model or accepted, so no person gave their label"
-NO_LABEL, NO_TEXT = "have no label", "have no text, and match no task that has one"
+NO_LABEL = "have no label, or annotators who are tied"
+NO_TEXT = "have no text, and match no task that has one"
 
 
 @dataclass
@@ -89,6 +87,11 @@ class Planner:
             self._add(plan, group, tasks)
         return plan
 
+    def has_text_of(self, task: Json) -> bool:
+        """Whether a task that is about to be added is in the project already."""
+        item = self._layout.item(task["data"])
+        return bool(item and _text_key(item) in self._by_text)
+
     def _tasks_by_id(self, column: str) -> dict[Hashable, list[int]]:
         """By the field of that name. A task that has no field "id" goes by Label Studio's."""
         by_id = defaultdict[Hashable, list[int]](list)
@@ -145,7 +148,9 @@ class Planner:
 
     def _write(self, plan: ImportPlan, row: Offered, item: Item, tasks: Sequence[int]) -> None:
         if not tasks:
-            annotation = {"result": self._result(plan, row, item)}
+            # Label Studio keeps the id as `import_id`. Unless told, it makes this ground truth.
+            marks = {"id": len(plan.tasks) + 1, "ground_truth": False}
+            annotation = {"result": self._result(plan, row, item)} | marks
             data = row.data | self._layout.variables(row.data)
             plan.tasks.append({"data": data, "annotations": [annotation]})
         for task in tasks:
@@ -177,13 +182,9 @@ class Planner:
 
 def _text_key(item: Item) -> tuple[str, ...]:
     """Without what saving a file may change: spaces, the Unicode form, a guarding apostrophe."""
-    return tuple(" ".join(unicodedata.normalize("NFC", unguarded(text)).split()) for text in item)
+    return tuple(" ".join(unicodedata.normalize("NFC", text).lstrip("'").split()) for text in item)
 
 
 def _id_in(data: Json, column: str) -> str | None:
-    """The same for 7, 7.0 and "7"."""
-    cell: Any = next((cell for n, cell in data.items() if folded(n) == folded(column)), None)
-    if is_blank(cell):
-        return None
-    text = unguarded(cell).strip() if isinstance(cell, str) else json.dumps(cell)
-    return text.removesuffix(".0") if text.removesuffix(".0").isdecimal() else text
+    cell = next((cell for name, cell in data.items() if folded(name) == folded(column)), None)
+    return spelled(cell).lstrip("'") or None

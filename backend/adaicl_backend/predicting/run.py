@@ -23,6 +23,7 @@ class Tally:
     without_text: int = 0
     first_without_text: str = ""
     bad: int = 0
+    unreadable: int = 0  # the bad rows that are the file's fault, and not the models'
     first_bad: str = ""
 
 
@@ -45,6 +46,7 @@ class Output:
         self._check_unchanged()
         tally, records = self.tally, self._corpus.records(progress, "Writing")
         for (place, data, fault), outcome in zip(records, outcomes, strict=False):
+            tally.unreadable += bool(fault)
             if outcome.fault:
                 fault = f"{place} cannot be read by the models: {outcome.fault}"
             if fault:

@@ -1,40 +1,41 @@
 """A table's columns with their types, which Parquet must know before the first row."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date, datetime, time
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from adaicl_backend.json_type import Json
-from adaicl_backend.tables.json_files import as_json, jsonable
+from adaicl_backend.tables.json_files import as_json, plain
 
 Columns: TypeAlias = dict[str, pa.DataType]
 
 TEXT, NUMBER, WHOLE, FLAG, EMPTY = pa.string(), pa.float64(), pa.int64(), pa.bool_(), pa.null()
-_TYPES = {
-    type(None): EMPTY,
-    bool: FLAG,
-    int: WHOLE,
-    float: NUMBER,
-    datetime: pa.timestamp("us"),
-    date: pa.date32(),
-    time: pa.time64("us"),
-}
+_LONG = object()  # stands for whole numbers that a float would round
+# For the kinds of value in a column, the type that holds them all with nothing lost.
+_TYPES: list[tuple[set[object], pa.DataType]] = [
+    (set(), EMPTY),
+    ({bool}, FLAG),
+    ({int, _LONG}, WHOLE),
+    ({int, float}, NUMBER),
+    ({date}, pa.date32()),
+    ({date, datetime}, pa.timestamp("us")),
+    ({time}, pa.time64("us")),
+]
 
 
 def columns_of(rows: Iterable[Json]) -> Columns:
     """In the order of their first use. Lists, objects and mixed types make a column of text."""
-    columns = Columns()
+    found = defaultdict[str, set[object]](set)
     for row in rows:
-        add_columns(columns, {name: _type_of(cell) for name, cell in row.items()})
-    return columns
-
-
-def add_columns(columns: Columns, more: Mapping[str, pa.DataType]) -> None:
-    for name, kind in more.items():
-        if (known := columns.setdefault(name, kind)) is not kind and kind is not EMPTY:
-            columns[name] = kind if known == EMPTY else _joined(known, kind)
+        for name, cell in row.items():
+            found[name].add(_kind_of(cell))
+    return {
+        name: next((kind for held, kind in _TYPES if kinds - {None} <= held), TEXT)
+        for name, kinds in found.items()
+    }
 
 
 def free_names(fields: Iterable[str], ours: set[str], prefix: str = "data") -> dict[str, str]:
@@ -49,23 +50,13 @@ def free_names(fields: Iterable[str], ours: set[str], prefix: str = "data") -> d
 
 
 def as_text(cell: Any) -> str | None:
-    if cell is None or cell != cell:
+    cell = plain(cell)
+    return cell if cell is None or isinstance(cell, str) else as_json(cell)
+
+
+def _kind_of(cell: Any) -> object:
+    if cell is None or cell != cell:  # NaN is how many programs write a missing value
         return None
-    if not isinstance(cell, str | int | float | list | dict):
-        cell = jsonable(cell)
-    return cell if isinstance(cell, str) else as_json(cell)
-
-
-def _type_of(cell: Any) -> pa.DataType:
-    is_huge = type(cell) is int and abs(cell) >= 2**63
-    return TEXT if is_huge else _TYPES.get(type(cell), TEXT)
-
-
-def _joined(one: pa.DataType, other: pa.DataType) -> pa.DataType:
-    if TEXT in (one, other):
-        return TEXT
-    try:
-        both = [pa.schema([("", kind)]) for kind in (one, other)]
-        return pa.unify_schemas(both, promote_options="permissive").types[0]
-    except pa.ArrowException:
-        return TEXT
+    if type(cell) is int and abs(cell) > 2**53:
+        return _LONG if abs(cell) < 2**63 else str
+    return str if getattr(cell, "tzinfo", None) else type(cell)

@@ -8,9 +8,11 @@ from urllib.parse import unquote
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
-from adaicl_backend.tables.columns import TEXT, Columns, add_columns
-from adaicl_backend.tables.records import Record, Wanted
-from adaicl_backend.tables.source import PARQUET_ENDINGS, Source
+from adaicl_backend.tables.columns import EMPTY, TEXT, Columns, columns_of
+from adaicl_backend.tables.header import Wanted
+from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
+from adaicl_backend.tables.records import Record
+from adaicl_backend.tables.table_file import PARQUET_ENDINGS, TableFile
 from adaicl_core.progress import Progress, silent
 
 _FOLDER_ENDINGS = (*PARQUET_ENDINGS, ".csv", ".tsv", ".jsonl", ".ndjson")
@@ -26,25 +28,36 @@ class Corpus:
         wanted: Wanted,
         out: Path | None = None,
         progress: Progress = silent,
+        options: FileOptions = NO_OPTIONS,
     ) -> None:
         """`out` is left out of several files, where it would be an earlier run's result."""
         self.notes: list[str] = []  # for the user
         files = {file: shared for path in paths for file, shared in self._files(path).items()}
         if out and len(files) > 1:
             files = {file: one for file, one in files.items() if file.resolve() != out.resolve()}
-        self._sources = [(Source(file, wanted), shared) for file, shared in files.items()]
+        self._sources = [
+            (TableFile(file, wanted, options), shared) for file, shared in files.items()
+        ]
         self.columns, self.rows = Columns(), 0
         self.columns_by_file: dict[Path, list[str]] = {}  # of those that have rows
+        disputed = set()
         for source, shared in progress(self._sources, "Looking through the files"):
             columns, rows, fault = source.describe()
             if fault and not columns:
                 raise AdaICLError(fault)
-            add_columns(self.columns, columns | {n: TEXT for n in shared if n not in columns})
+            for name, kind in (columns | {n: TEXT for n in shared if n not in columns}).items():
+                if self.columns.get(name, EMPTY) == EMPTY:
+                    self.columns[name] = kind
+                elif kind not in (EMPTY, self.columns[name]):
+                    disputed.add(name)
+            self.notes += source.notes
             self.rows += rows
             if rows:
                 self.columns_by_file[source.path] = list(columns)
         if not self.rows:
             raise AdaICLError(f"{', '.join(map(str, paths))} has no rows")
+        if disputed:  # only the values can tell which type holds them all
+            self.columns |= columns_of({n: row.data.get(n) for n in disputed} for row in self)
 
     def __iter__(self) -> Iterator[Record]:
         for source, shared in self._sources:

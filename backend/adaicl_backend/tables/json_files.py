@@ -1,8 +1,8 @@
 """JSON and JSON Lines."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -10,27 +10,23 @@ from pydantic_core import to_jsonable_python
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.tables.records import Record
-from adaicl_backend.tables.text import check_size, is_garbled, lines_of, not_utf8
+from adaicl_backend.tables.text import TextFile
 
 _SHAPE = "The file must hold one list of objects, or one object a line."
 _PEEKED = 4096  # characters
 
 
-def read_json(path: Path, source: object) -> Iterator[Record]:
+def read_json(file: TextFile) -> Iterator[Record]:
     """One list, or objects one after another."""
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-        if file.read(_PEEKED).lstrip().startswith("["):
-            check_size(path, source)
-            file.seek(0)
-            yield from _list(file.read(), source)
-            return
-    for number, line in enumerate(lines_of(path, source), 1):
-        yield from _line(line, f"{source}, line {number}")
+    with file.path.open(encoding=file.encoding, errors="replace") as start:
+        is_list = start.read(_PEEKED).lstrip("\ufeff \t\n").startswith("[")
+    if is_list:
+        return _list(file.read(), file.source)
+    lines = enumerate(file, 1)
+    return (one for number, line in lines for one in _line(line, f"{file.source}, line {number}"))
 
 
 def _list(text: str, source: object) -> Iterator[Record]:
-    if is_garbled(text):
-        raise AdaICLError(not_utf8(source))
     try:
         values = json.loads(text)
     except json.JSONDecodeError as error:
@@ -41,17 +37,16 @@ def _list(text: str, source: object) -> Iterator[Record]:
 
 
 def _line(line: str, place: str) -> list[Record]:
-    garbled = not_utf8(place) if is_garbled(line) else None
     try:
-        return [_record(place, one, garbled) for one in json.loads(f"[{line}]")]
+        return [_record(place, one) for one in json.loads(f"[{line}]")]
     except (RecursionError, ValueError) as error:
-        return [Record(place, {}, garbled or _invalid(place, getattr(error, "msg", error)))]
+        return [Record(place, {}, _invalid(place, getattr(error, "msg", error)))]
 
 
-def _record(place: str, value: Any, fault: str | None = None) -> Record:
-    if isinstance(value, dict):
-        return Record(place, value, fault)
-    return Record(place, {}, f"{place} is not a JSON object")
+def _record(place: str, value: Any) -> Record:
+    if not isinstance(value, dict):
+        return Record(place, {}, f"{place} is not a JSON object. {_SHAPE}")
+    return Record(place, value)
 
 
 def _invalid(place: str, cause: object) -> str:
@@ -59,25 +54,33 @@ def _invalid(place: str, cause: object) -> str:
 
 
 def json_lines(rows: Iterable[Json]) -> Iterator[str]:
-    return (_object(row) + "\n" for row in rows)
+    return (as_json(row) + "\n" for row in rows)
 
 
 def json_list(rows: Iterable[Json]) -> Iterator[str]:
     yield "["
     for number, row in enumerate(rows):
-        yield ("," if number else "") + "\n" + _object(row)
+        yield ("," if number else "") + "\n" + as_json(row)
     yield "\n]\n"
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=jsonable)
+    return json.dumps(plain(value), ensure_ascii=False)
 
 
-def jsonable(value: Any) -> Any:
-    """What JSON has no form for becomes text: a time in ISO 8601, and bytes in base64."""
-    return to_jsonable_python(value, bytes_mode="base64", fallback=str)
+def plain(cell: Any) -> Any:
+    """A cell as JSON can hold it: NaN is missing, a time is ISO 8601, and bytes are base64."""
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None if math.isnan(cell) else json.dumps(cell)
+    if isinstance(cell, str | int | float | None):
+        return cell
+    if isinstance(cell, list | tuple):
+        return list(map(plain, cell))
+    if isinstance(cell, dict):
+        return {name: plain(value) for name, value in cell.items()}
+    return to_jsonable_python(cell, bytes_mode="base64", fallback=str)
 
 
-def _object(row: Json) -> str:
-    """JSON has no NaN, which other formats use for a missing number."""
-    return as_json({name: None if cell != cell else cell for name, cell in row.items()})
+def readable(cell: Any) -> Any:
+    """The same for a cell that holds a text or a label, which Parquet may store as bytes."""
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else plain(cell)

@@ -9,20 +9,22 @@ from pathlib import Path
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Form, Guidance, UnsupportedConfigError, parse_config
 from adaicl_backend.labeling.controls.control import without_full_stop
+from adaicl_backend.labeling.controls.joined import joined_names
 from adaicl_backend.project.quality.counts import groups
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.cells import answer_in, one_label
+from adaicl_backend.tables.header import UNNAMED
 from adaicl_backend.tables.layout import Layout
-from adaicl_backend.tables.records import UNNAMED
-from adaicl_backend.tables.rows import Row, read_rows
+from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
+from adaicl_backend.tables.rows import LabelledRecords, Row
 from adaicl_backend.tables.text import read_text
 from adaicl_core.questions import Question
 from adaicl_core.simulation import Rows
 
 _MOST_INFERRED_LABELS = 500
-# Ids, and the columns that Label Studio's flat exports add.
-_BOOKKEEPING = re.compile(r"(.*[_ ])?(id|idx|uuid)|annotator|(created|updated)_at|lead_time")
-_NUMBER = re.compile(r"[\d\s.,:+-]*")
+# Ids, and the columns that Label Studio's flat exports and Prodigy add.
+_BOOKKEEPING = re.compile(r"(.*[_ ])?(id|idx|uuid)|annotator|(created|updated)_at|lead_time|_.*")
+_NUMBER = re.compile(r"[\d\s.,:+\[\]-]*")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def load_dataset(
     fields: Sequence[str] = (),
     guidance: Guidance | None = None,
     by: str | None = None,
+    options: FileOptions = NO_OPTIONS,
 ) -> Dataset:
     """The sizes take a file's first rows. Without a config, `fields` names the text's columns.
 
@@ -56,13 +59,19 @@ def load_dataset(
         raise AdaICLError("The config names the text's columns: leave out --field or --config.")
     form = _parsed(config, read_text(config), guidance) if config else None
     answer_names = [label_column] if label_column else usual_answer_names(form)
-    pool_rows = read_rows(pool, answer_names)
-    test_rows = read_rows(test, answer_names)[:test_size] if test else []
-    notes = []
+    control, notes = form.driver.control if form else None, list[str]()
+
+    def read(path: Path) -> list[Row]:
+        file = LabelledRecords.read(path, answer_names, options)
+        rows = file.rows(answer_names, control, text_columns(form) if form else fields)
+        notes.extend(file.notes)
+        return rows
+
+    pool_rows, test_rows = read(pool), read(test)[:test_size] if test else []
     if form:
         layout = Layout.of(form.config, form)
     else:
-        names = list(fields) or _text_columns(pool, pool_rows)
+        names = list(fields) or _inferred_text_columns(pool, pool_rows)
         layout = Layout.for_labels(names, _label_names(pool, pool_rows + test_rows))
         form = _parsed(pool, layout.config, guidance)
         labels = ", ".join(form.driver.control.label_names)
@@ -90,6 +99,10 @@ def usual_answer_names(form: Form | None) -> list[str]:
     return names
 
 
+def text_columns(form: Form) -> list[str]:
+    return list(Layout.of(form.config, form).columns)
+
+
 def _parsed(source: Path, config: str, guidance: Guidance | None) -> Form:
     try:
         return parse_config(config, guidance or Guidance()).checked()
@@ -97,7 +110,7 @@ def _parsed(source: Path, config: str, guidance: Guidance | None) -> Form:
         raise AdaICLError(f"{source}: {error}") from None
 
 
-def _text_columns(path: Path, rows: list[Row]) -> list[str]:
+def _inferred_text_columns(path: Path, rows: list[Row]) -> list[str]:
     columns = {
         folded(name): name.strip()
         for row in rows
@@ -125,6 +138,9 @@ def _label_names(path: Path, rows: list[Row]) -> list[str]:
             f"{path} has {len(kept)} different label(s); 2 to {_MOST_INFERRED_LABELS} can be "
             "inferred. Check --label-column, or give --config."
         )
+    for name in (one for one in kept if re.search("[,;|#]", one)):
+        if len(joined_names(name, set(kept) - {name}) or ()) > 1:
+            raise AdaICLError(f"{path} has several labels in one cell ({name}). Give --config.")
     return kept
 
 

@@ -13,7 +13,8 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Guidance, parse_config
 from adaicl_backend.strings import folded
-from adaicl_backend.tables.rows import Row, plain
+from adaicl_backend.tables.json_files import readable
+from adaicl_backend.tables.rows import Row
 from adaicl_core.types import Item
 
 
@@ -64,7 +65,7 @@ class Layout(BaseModel):
 
     def check(self, source: object, names: Collection[str], fix: str = "") -> None:
         if column := self.missing(names):
-            found = ", ".join(names)
+            found = ", ".join(names) or "no other"
             raise AdaICLError(f"{source} has no column '{column}' (it has: {found}){fix}")
 
     def items(self, path: Path, rows: Sequence[Row], form: Form | None = None) -> list[Item | None]:
@@ -82,7 +83,7 @@ class Layout(BaseModel):
             cells = {folded(name): value for name, value in row.items()} | row
         spelled = ((name, c if c in cells else folded(c)) for name, c in self.columns.items())
         found = ((name, cells[column]) for name, column in spelled if column in cells)
-        return {name: plain(cell) for name, cell in found}
+        return {name: readable(cell) for name, cell in found}
 
 
 def _root(variable: str) -> str:

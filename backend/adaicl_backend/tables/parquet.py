@@ -1,7 +1,9 @@
 """Parquet, through pyarrow."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import date, datetime, time
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -27,6 +29,21 @@ def describe_parquet(path: Path, source: object) -> tuple[Columns, int]:
         # The codes of a dictionary column need not suit the rows of other files.
         kinds = (one.value_type if pa.types.is_dictionary(one) else one for one in schema.types)
         return dict(zip(schema.names, kinds, strict=True)), file.metadata.num_rows
+
+
+def class_names(path: Path, source: object) -> dict[str, list[str]]:
+    """What the numbers in each column stand for, in a file that Hugging Face's datasets wrote."""
+    with (
+        _opened(path, source) as file,
+        suppress(LookupError, TypeError, ValueError, AttributeError),
+    ):
+        features = json.loads(file.schema_arrow.metadata[b"huggingface"])["info"]["features"]
+        # A list of classes is described as a list, or as a feature within the feature.
+        inner = {
+            n: f[0] if isinstance(f, list) else f.get("feature", f) for n, f in features.items()
+        }
+        return {n: one["names"] for n, one in inner.items() if one.get("_type") == "ClassLabel"}
+    return {}
 
 
 def read_parquet(path: Path, source: object) -> Iterator[Record]:
@@ -73,7 +90,9 @@ def _array(cells: Sequence[Any], kind: pa.DataType) -> pa.Array:
         cells = [text and _encodable(text) for text in map(as_text, cells)]
     elif pa.types.is_floating(kind):
         cells = [None if cell is None else float(cell) for cell in cells]
-    return pa.array(cells, kind)
+    elif pa.types.is_timestamp(kind):
+        cells = [datetime.combine(one, time()) if type(one) is date else one for one in cells]
+    return pa.array(cells, kind, from_pandas=not pa.types.is_nested(kind))  # NaN is missing
 
 
 def _encodable(text: str) -> str:

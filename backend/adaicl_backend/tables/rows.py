@@ -1,17 +1,27 @@
-"""Read a labelled file's rows, each as its columns and its answer."""
+"""Read a labelled file's rows, each as its columns and its answers."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
-from adaicl_backend.strings import folded
+from adaicl_backend.labeling.controls import Control
+from adaicl_backend.labeling.controls.choices import ChoicesControl
+from adaicl_backend.strings import first_few, folded, matching
 from adaicl_backend.studio.records import Annotation
-from adaicl_backend.tables.json_files import jsonable
-from adaicl_backend.tables.records import Record, Wanted, is_blank, no_answers
-from adaicl_backend.tables.source import Source
+from adaicl_backend.tables import conventions
+from adaicl_backend.tables.conventions import spelled
+from adaicl_backend.tables.header import Wanted
+from adaicl_backend.tables.json_files import readable
+from adaicl_backend.tables.options import FileOptions
+from adaicl_backend.tables.records import Record, is_blank
+from adaicl_backend.tables.table_file import TableFile
+
+# What Label Studio's CSV and JSON-MIN exports say about each annotation.
+_ABOUT_ANNOTATION = {"annotation_id", "annotator", "created_at", "updated_at", "lead_time"}
+_COLUMNS_NAMED = 20  # in a message
 
 
 class Cell(NamedTuple):
@@ -24,83 +34,130 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    """A row of a labelled file, with its answer apart from its other columns."""
+    """A row of a labelled file, with its answers apart from its other columns."""
 
     place: str  # for messages
     data: Json
     answers: list[Cell]
 
 
-def read_rows(path: Path, answer_names: Sequence[str]) -> list[Row]:
-    """The answer is in the first column of `answer_names` that the file has, in any letter case."""
-    return rows_of(path, read_records(path, answer_names), answer_names)
+@dataclass(frozen=True)
+class LabelledRecords:
+    """Records that hold answers, with what is known of how they are written."""
+
+    source: object
+    records: Sequence[Record]
+    no_label: str | None = None  # the answer that stands for none, if the user named one
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column
+    notes: list[str] = field(default_factory=list)  # for the user
+
+    @classmethod
+    def read(cls, path: Path, answer_names: Sequence[str], options: FileOptions) -> Self:
+        file = TableFile(path, Wanted(answer_names, "answer"), options)
+        return cls(path, file.whole(), options.no_label, file.class_names(), file.notes)
+
+    def answerable(self) -> list[str]:
+        """The names that an answer can go by: the columns, or an export's controls."""
+        if not self._is_export():
+            return list(dict.fromkeys(name for record in self.records for name in record.data))
+        results = (one.get("result") for task in self.records for one in _submitted(task.data))
+        regions = (region for result in results for region in _objects(result))
+        return list(dict.fromkeys(str(one["from_name"]) for one in regions if "from_name" in one))
+
+    def rows(
+        self, answer_names: Sequence[str], control: Control | None, texts: Sequence[str]
+    ) -> list[Row]:
+        """The answer is in the first of `answer_names` that there is, in any letter case.
+
+        `texts` are the columns that hold a task's texts, if they are known.
+        """
+        if self._is_export():
+            return self._exported(answer_names)
+        columns = self.answerable()
+        used, cells = self._answers(answer_names, columns, control)
+        mark = self.no_label
+        if mark is None:
+            mark = conventions.unlabelled_mark(self.source, cells, columns, control)
+        if marked := mark and sum(spelled(cell) == mark for cell in cells):
+            self.notes.append(
+                f"{marked:,} row(s) of {self.source} have {mark}, which counts as no label."
+                + " If it is an answer, give --no-label=''." * (self.no_label is None)
+            )
+        is_prodigy = "answer" not in used and {"answer", "_task_hash"} <= set(columns)
+        used += ["answer"] * is_prodigy
+        rows = []
+        for (place, data, _), cell in zip(self.records, cells, strict=True):
+            is_refused = is_prodigy and conventions.is_turned_down(data)
+            is_open = is_blank(cell) or spelled(cell) == mark or is_refused
+            own = {name: value for name, value in data.items() if name not in used}
+            rows.append(Row(place, own, [] if is_open else [Cell(cell)]))
+        is_flat_export = {"annotation_id", "annotator", "id"} <= set(columns)
+        return _by_task(rows, texts) if is_flat_export and isinstance(self.source, Path) else rows
+
+    def _answers(
+        self, answer_names: Sequence[str], columns: Sequence[str], control: Control | None
+    ) -> tuple[list[str], list[Any]]:
+        """The columns that hold the answer, and each record's answer."""
+        labels = control.label_names if isinstance(control, ChoicesControl) else ()
+        spellings = ([c for c in columns if folded(c) == folded(name)] for name in answer_names)
+        if not (used := next(filter(None, spellings), None)):
+            own = {label: name for label in labels if (name := matching(label, columns))}
+            if labels and len(own) == len(labels) and "label" in answer_names:
+                return [*own.values()], [conventions.ticked(one, own) for one in self.records]
+            conventions.check_not_rayyan(self.source, [r.data.get("notes") for r in self.records])
+            listed = first_few([repr(name[:40]) for name in columns], _COLUMNS_NAMED)
+            raise AdaICLError(
+                f"{self.source} has no column '{answer_names[0]}' (it has: {listed}). "
+                "Name the answer's column with --label-column."
+            )
+        cells = []
+        for place, data, _ in self.records:
+            if len(names := [name for name in used if name in data]) > 1:
+                raise AdaICLError(f"{place} has both '{names[0]}' and '{names[1]}'. Rename one.")
+            cells.append(readable(data[names[0]]) if names else None)
+        conventions.check_not_rayyan(self.source, cells)
+        if used[0] in self.class_names:
+            return used, conventions.from_numbers(cells, self.class_names[used[0]], control)
+        if lists := conventions.from_vectors(cells, labels):
+            self.notes.append(f"Reading the vectors in '{used[0]}' as: {', '.join(labels)}.")
+        return used, lists or cells
+
+    def _is_export(self) -> bool:
+        are_tasks = all(isinstance(record.data.get("data"), dict) for record in self.records)
+        return are_tasks and any("annotations" in record.data for record in self.records)
+
+    def _exported(self, answer_names: Sequence[str]) -> list[Row]:
+        """Label Studio's JSON export. An annotation's answer is the values of its regions."""
+        controls = self.answerable()
+        named = [name for name in answer_names if name in controls]
+        if not named and len(controls) > 1:
+            raise AdaICLError(
+                f"{self.source} answers several questions ({', '.join(controls)}). "
+                "Name one with --label-column."
+            )
+        wanted = (named or controls)[:1]
+
+        def answer(annotation: Json) -> Cell:
+            regions = _objects(annotation.get("result"))
+            own = [one.get("value") for one in regions if one.get("from_name") in wanted]
+            return Cell(own, bool(annotation.get("ground_truth")), regions)
+
+        tasks = self.records
+        return [Row(at, one["data"], list(map(answer, _submitted(one)))) for at, one, _ in tasks]
 
 
-def read_records(path: Path, answer_names: Sequence[str]) -> list[Record]:
-    return Source(path, Wanted(answer_names, "answer")).whole()
-
-
-def rows_of(source: object, records: Sequence[Record], answer_names: Sequence[str]) -> list[Row]:
-    if _is_export(records):
-        return _exported(source, records, answer_names)
-    columns = answerable(records)
-    present = {folded(name) for name in columns}
-    wanted = next((name for name in map(folded, answer_names) if name in present), None)
-    if wanted is None:
-        raise no_answers(source, answer_names, columns)
-    rows = []
-    for place, data, _ in records:
-        names = [name for name in data if folded(name) == wanted]
-        if len(names) > 1:
-            raise AdaICLError(f"{place} has both '{names[0]}' and '{names[1]}'. Rename one.")
-        answer = data[names[0]] if names else None
-        answers = [] if is_blank(answer) else [Cell(plain(answer))]
-        rows.append(Row(place, {n: cell for n, cell in data.items() if n not in names}, answers))
-    return rows
-
-
-def answerable(records: Sequence[Record]) -> list[str]:
-    """The names that an answer can go by: the columns, or an export's controls."""
-    if not _is_export(records):
-        return list(dict.fromkeys(name for record in records for name in record.data))
-    results = (one.get("result") for record in records for one in _submitted(record.data))
-    regions = (region for result in results for region in _objects(result))
-    return list(dict.fromkeys(str(one["from_name"]) for one in regions if "from_name" in one))
-
-
-def plain(cell: Any) -> Any:
-    """A cell as JSON would hold it. Parquet and workbooks also have dates, decimals and bytes."""
-    if isinstance(cell, str | int | float | None):
-        return cell if cell == cell else None  # NaN
-    if isinstance(cell, list | tuple):
-        return list(map(plain, cell))
-    if isinstance(cell, dict):
-        return {name: plain(value) for name, value in cell.items()}
-    return cell.decode(errors="replace") if isinstance(cell, bytes) else jsonable(cell)
-
-
-def _is_export(records: Sequence[Record]) -> bool:
-    are_tasks = all(isinstance(record.data.get("data"), dict) for record in records)
-    return are_tasks and any("annotations" in record.data for record in records)
-
-
-def _exported(source: object, tasks: Sequence[Record], answer_names: Sequence[str]) -> list[Row]:
-    """Label Studio's JSON export. An annotation's answer is the values of its regions."""
-    controls = answerable(tasks)
-    named = [name for name in answer_names if name in controls]
-    if not named and len(controls) > 1:
-        raise AdaICLError(
-            f"{source} answers several questions ({', '.join(controls)}). "
-            "Name one with --label-column."
-        )
-    wanted = (named or controls)[:1]
-
-    def answer(annotation: Json) -> Cell:
-        regions = _objects(annotation.get("result"))
-        own = [one.get("value") for one in regions if one.get("from_name") in wanted]
-        return Cell(own, bool(annotation.get("ground_truth")), regions)
-
-    return [Row(at, task["data"], list(map(answer, _submitted(task)))) for at, task, _ in tasks]
+def _by_task(rows: Sequence[Row], texts: Sequence[str]) -> list[Row]:
+    """Label Studio's flat exports have a row for each annotation. This gives one a task."""
+    tasks: dict[object, Row] = {}
+    for row in rows:
+        data = {name: cell for name, cell in row.data.items() if name not in _ABOUT_ANNOTATION}
+        # A task's own field "id" replaces Label Studio's, and need not be unique.
+        key = tuple(spelled(data.get(name)) for name in ("id", *(texts or data)))
+        task = tasks.setdefault(key, Row(row.place, data, []))
+        # An annotation with an empty cell is a person's "none", where the control has that answer.
+        is_annotation = not is_blank(row.data.get("annotation_id"))
+        task.answers.extend(row.answers or [Cell([])] * is_annotation)
+    return list(tasks.values())
 
 
 def _submitted(task: Json) -> Iterator[Json]:

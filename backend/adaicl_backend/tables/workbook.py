@@ -1,107 +1,116 @@
-"""Excel's xlsx, through openpyxl."""
+"""Excel's xlsx, which calamine reads and openpyxl writes."""
 
-import math
+import io
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from datetime import date, time
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import openpyxl
+from lxml.etree import SerialisationError
 from openpyxl.cell import WriteOnlyCell
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+    load_workbook,
+)
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.tables.columns import as_text
-from adaicl_backend.tables.records import LINES_ABOVE_HEADER, Header, Record, Wanted
+from adaicl_backend.tables.header import (
+    TOP_ROWS,
+    Header,
+    Top,
+    Wanted,
+    likely_header,
+    named_header,
+    no_header,
+)
+from adaicl_backend.tables.records import Record
 from adaicl_backend.tables.text import check_size
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
-_LARGEST_EXACT = 10**15  # Excel keeps 15 digits
+_LARGEST, _LARGEST_EXACT = 1e308, 10**15  # Excel keeps 15 digits
 # XML cannot hold control characters, so xlsx writes them as _x001B_, and such a "_" as _x005F_.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
 _INSTEAD = "Write .parquet, .jsonl or .csv instead."
 
 
-def read_workbook(path: Path, source: object, wanted: Wanted, sheet: str) -> Iterator[Record]:
+def read_workbook(
+    path: Path, source: object, wanted: Wanted, sheet: str, header_row: int | None
+) -> Iterator[Record]:
     """The named sheet, or else the one visible sheet that has the wanted columns."""
     check_size(path, source)
-    with _parsing(source):
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True, keep_links=False)
-    with closing(book):
-        sheets = _candidates(book, source, sheet)
-        tops = {title: _top(own, source) for title, own in sheets.items()}
-        title, above = _find_header(source, tops, wanted)
-        header, rows = Header(source, tops[title][above]), _rows(sheets[title], source)
-        for number, cells in enumerate(islice(rows, above + 1, None), above + 2):
-            if header.holds_data(cells):
-                cells += [None] * (len(header.cells) - len(cells))
-                yield Record(f"{source}, row {number} of '{title}'", header.named(cells))
-
-
-def _candidates(book: Any, source: object, sheet: str) -> dict[str, Any]:
-    every = {one.title: one for one in book.worksheets}
-    if not sheet:
-        return {title: one for title, one in every.items() if one.sheet_state == "visible"}
-    if named := {t: one for t, one in every.items() if t.casefold() == sheet.casefold()}:
-        return named
-    raise AdaICLError(f"{source} has no sheet '{sheet}' (it has: {', '.join(every)})")
-
-
-def _top(sheet: Any, source: object) -> list[list[str]]:
-    rows = islice(_rows(sheet, source), LINES_ABOVE_HEADER)
-    return [[(as_text(cell) or "").strip() for cell in cells] for cells in rows]
-
-
-def _find_header(
-    source: object, tops: dict[str, list[list[str]]], wanted: Wanted
-) -> tuple[str, int]:
-    """Its sheet, and how many rows are above it."""
-
-    def first(top: list[list[str]]) -> int | None:
-        return next((at for at, cells in enumerate(top) if wanted.is_met_by(cells)), None)
-
-    found = {title: at for title, top in tops.items() if (at := first(top)) is not None}
-    if not found and wanted.need == "likely":
-        widths = {title: [sum(map(bool, cells)) for cells in top] for title, top in tops.items()}
-        found = {t: 0 for t, own in widths.items() if own and own[0] == max(own) > 1}
-    if len(found) > 1:
-        raise AdaICLError(
-            f"{source} has such a table on several sheets ({', '.join(found)}). "
-            f"Name one, as in '{source}#{next(iter(found))}'."
-        )
-    if not found:
-        raise wanted.missing(source, chain.from_iterable(tops.values()))
-    return found.popitem()
-
-
-def _rows(sheet: Any, source: object) -> Iterator[list[Any]]:
-    sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
-    rows = sheet.iter_rows(values_only=True)
-    while True:
-        with _parsing(source):
-            if (cells := next(rows, None)) is None:
-                return
-        yield [_unescaped(cell) if isinstance(cell, str) else cell for cell in cells]
-
-
-def _unescaped(text: str) -> str:
-    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
-
-
-@contextmanager
-def _parsing(source: object) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            yield
-    except Exception as error:  # a damaged workbook raises a dozen kinds
+        sheets = _sheets(path, source, sheet)
+    except CalamineError as error:
         raise AdaICLError(
             f"{source} cannot be read as a workbook ({error}). Save it as xlsx, with no password."
         ) from None
+    count = TOP_ROWS + (header_row or 0)
+    tops: dict[str, Top] = {
+        title: [[(as_text(cell) or "").strip() for cell in cells] for cells in rows[:count]]
+        for title, rows in sheets.items()
+    }
+    title, at = _find_header(source, tops, wanted, header_row)
+    header = Header(source, tops[title], at)
+    for number, cells in enumerate(sheets[title][at + 1 :], at + 2):
+        if header.holds_data(cells):
+            yield Record(f"{source}, row {number} of '{title}'", header.named(cells))
+
+
+def _sheets(path: Path, source: object, sheet: str) -> dict[str, list[list[Any]]]:
+    with load_workbook(path) as book:
+        every = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+        titles = [one.name for one in every if one.visible == SheetVisibleEnum.Visible]
+        if sheet and not (titles := [o.name for o in every if o.name.lower() == sheet.lower()]):
+            names = ", ".join(book.sheet_names)
+            raise AdaICLError(f"{source} has no sheet '{sheet}' (it has: {names})")
+        return {
+            title: _rows(book.get_sheet_by_name(title, load_merged_cells=True)) for title in titles
+        }
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    found = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    rows = [list(map(_cell, cells)) for cells in found]
+    # A cell that is merged downwards holds for each of its rows.
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        for cells in rows[first + 1 : last + 1]:
+            cells[column : column + 1] = rows[first][column : column + 1]
+    return rows
+
+
+def _cell(value: Any) -> Any:
+    """A workbook stores whole numbers as floats."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_EXACT:
+        return int(value)
+    return value.value if isinstance(value, CellError) else value
+
+
+def _find_header(
+    source: object, tops: dict[str, Top], wanted: Wanted, header_row: int | None
+) -> tuple[str, int]:
+    """Its sheet, and its position there."""
+    found = {t: at for t, top in tops.items() if (at := named_header(top, wanted)) is not None}
+    if header_row is not None:
+        found = dict.fromkeys(found or filter(tops.get, tops), header_row - 1)
+    found = found or {t: at for t, top in tops.items() if (at := likely_header(top)) is not None}
+    if len(found) > 1:
+        raise AdaICLError(
+            f"{source} has a table on several sheets ({', '.join(found)}). "
+            f"Name one, as in '{source}#{next(iter(found))}'."
+        )
+    if not found:
+        raise no_header(source, max(tops.values(), key=len, default=[]), wanted)
+    return found.popitem()
 
 
 def check_fits(header: Sequence[str], rows: Iterable[Json]) -> None:
@@ -123,11 +132,14 @@ def write_workbook(file: BinaryIO, header: Sequence[str], rows: Iterable[Json]) 
     try:
         for values in _fitting(header, rows):
             sheet.append(list(map(as_cell, values)))
-    except BaseException:
+        book.save(zipped := io.BytesIO())
+    except BaseException as error:
         with suppress(Exception):
             sheet.close()  # else it prints a traceback when it is collected
+        if isinstance(error, SerialisationError):  # the rows wait in a temporary file
+            raise OSError(f"the temporary folder is full or cannot be written ({error})") from None
         raise
-    book.save(file)
+    file.write(zipped.getbuffer())
 
 
 def _fitting(header: Sequence[str], rows: Iterable[Json]) -> Iterator[list[Any]]:
@@ -151,7 +163,7 @@ def _value(cell: Any) -> Any:
     match cell:
         case int() if abs(cell) < _LARGEST_EXACT:
             return cell
-        case float() if math.isfinite(cell):
+        case float() if abs(cell) < _LARGEST:
             return cell
         case date() | time() if not getattr(cell, "tzinfo", None):
             return cell

@@ -15,6 +15,7 @@ from adaicl_backend.labeling.controls.control import (
     label_words,
     without_full_stop,
 )
+from adaicl_backend.labeling.controls.joined import joined_names
 from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_backend.strings import first_few, folded
 from adaicl_core.questions import Label, MultiChoice, Question, SingleChoice, Wording
@@ -87,8 +88,10 @@ class ChoicesControl(Control):
         is_one = self._find(cell) is not None and (
             self.kind == "taxonomy" or type(cell) is not list
         )
-        if isinstance(cell, str) and not is_one and self.most != 1:
-            cell = [part for part in re.split(r"[,;|\n]", cell) if part.strip()]
+        if isinstance(cell, str) and not is_one:
+            # If it is not all labels, the error should name the part that is none.
+            parts = [cell] if self.most == 1 else re.findall(r"[^,;|#\s][^,;|#\n]*", cell)
+            cell = joined_names(cell, self._loosely, self.kind == "taxonomy") or parts
         given = cell if isinstance(cell, list) and not is_one else [cell]
         found = ((one, self._find(one)) for one in given)
         return [{self.kind: [one if at is None else self._written(at) for one, at in found]}]
@@ -120,6 +123,7 @@ class ChoicesControl(Control):
         words = [s if isinstance(s, str) else json.dumps(s).removesuffix(".0") for s in steps]
         key = _loose(words)
         alike = self._loosely.get(key) or self._loosely.get(without_full_stop(key), set())
+        alike = alike or self._loosely.get(re.sub(r"^(-?\d+)\.0+$", r"\1", key), set())
         return next(iter(alike)) if len(alike) == 1 else None
 
     @cached_property
