@@ -261,7 +261,7 @@ class Study:
         is_written = pool.question.is_generative and self.records.counted_audits
         if is_written and not predictor.can_prompt():
             return None
-        return review(predictor, self.records, {*self.unreadable, *self.untaught()})
+        return review(predictor, self.records, self.readings, {*self.unreadable, *self.untaught()})
 
     def results(self) -> Results:
         """Quick, with the figures of the latest review."""

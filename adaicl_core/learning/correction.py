@@ -1,10 +1,12 @@
 """The correction that audits make to a prediction's confidence."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
+from adaicl_core.questions import Question
 from adaicl_core.types import Floats, Prediction
 
 _SUREST = 1 - 1e-6
@@ -17,6 +19,8 @@ class Correction(NamedTuple):
     slope: float = 1.0
 
     def of(self, confidence: Floats) -> Floats:
+        if self == NO_CORRECTION:
+            return confidence
         return np.asarray(expit(self.shift + self.slope * log_odds(confidence)))
 
     def applied(self, guess: Prediction) -> Prediction:
@@ -24,6 +28,10 @@ class Correction(NamedTuple):
         if self == NO_CORRECTION or guess.label is None or guess.confidence == 1:
             return guess
         return guess.changed(guess.label, float(self.of(np.array(guess.confidence))))
+
+    def shown(self, guesses: Iterable[Prediction], question: Question) -> list[Prediction]:
+        found = map(self.applied, guesses)
+        return list(map(_in_agreement, found) if question.metric == "accuracy" else found)
 
 
 NO_CORRECTION = Correction()
@@ -33,7 +41,7 @@ def log_odds(confidence: Floats) -> Floats:
     return np.asarray(logit(np.clip(confidence, 1 - _SUREST, _SUREST)))
 
 
-def in_agreement(guess: Prediction) -> Prediction:
+def _in_agreement(guess: Prediction) -> Prediction:
     """With one right class: its probabilities rescaled, so that the label's is the confidence."""
     if guess.probabilities is None or guess.probabilities[guess.label] == guess.confidence:
         return guess

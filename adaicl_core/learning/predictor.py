@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from adaicl_core.estimators.stacking import Judgement
 from adaicl_core.estimators.views import scores_of
-from adaicl_core.learning.correction import NO_CORRECTION, Correction, in_agreement
+from adaicl_core.learning.correction import NO_CORRECTION, Correction
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.student import Student
 from adaicl_core.models import Role
@@ -49,7 +49,7 @@ class Predictor:
             if is_prompted:
                 k_shot = self.k_shot({**(learner.readings if weigh_examples else {}), **asked})
             found |= zip(asked, self._guess(asked, k_shot), strict=True)
-        return self.corrected(found[item] for item in items)
+        return self.correction.shown(map(found.__getitem__, items), pool.question)
 
     def predict_by(
         self, deadline: float, reading: Reading, k_shot: Mapping[Item, Scores] | None
@@ -73,12 +73,7 @@ class Predictor:
         asked, weight = {item: reading}, 0.0
         with abandoned_when(lambda: time.monotonic() > deadline):
             asked, weight = self.with_tuned(asked), self.judgement().weight
-        return self.corrected(learner.guess(asked, k_shot, weight))[0]
-
-    def corrected(self, guesses: Iterable[Prediction]) -> list[Prediction]:
-        found = map(self.correction.applied, guesses)
-        has_one_right = self.learner.pool.question.metric == "accuracy"
-        return list(map(in_agreement, found) if has_one_right else found)
+        return self.correction.shown(learner.guess(asked, k_shot, weight), pool.question)[0]
 
     def can_read(self) -> bool:
         """Whether the models that read the pool are there to read further items."""

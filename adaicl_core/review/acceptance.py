@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import rel_entr
 
+from adaicl_core.learning.correction import NO_CORRECTION, Correction
 from adaicl_core.questions.choice import Choice
 from adaicl_core.review.betting import audits_to_go, is_below
 from adaicl_core.review.evidence import Evidence
@@ -53,14 +54,17 @@ class AcceptanceRule(NamedTuple):
 
 
 def accept(
-    evidence: Evidence, uncorrected: Floats, max_error: float, left_out: frozenset[int]
+    evidence: Evidence, correction: Correction, max_error: float, left_out: frozenset[int]
 ) -> AcceptanceRule:
-    """`evidence` has the predictions as they are shown, and `uncorrected` each row's confidence."""
-    design, question, confidence = evidence.design, evidence.records.question, evidence.confidence
+    design, question = evidence.design, evidence.records.question
+    confidence, chance = correction.of(evidence.confidence), evidence.classes.chance
+    if correction != NO_CORRECTION:  # as in the predictions that are shown
+        chance = chance * ((1 - confidence) / (1 - evidence.confidence).clip(1e-9))[:, None]
+        chance = np.where(evidence.suggested, confidence[:, None], chance)
     assert isinstance(question, Choice)
     labelled = evidence.classes.surely.sum(axis=0)
-    limits, none = _limits(evidence, labelled), Acceptance(max_error, None)
-    is_safe = ((evidence.classes.chance < limits) | evidence.suggested).all(axis=1)
+    limits, none = _limits(evidence, chance, labelled), Acceptance(max_error, None)
+    is_safe = ((chance < limits) | evidence.suggested).all(axis=1)
     if not (
         weights := design.rest * is_safe * ((design.boost > 0) | (not len(design.drawn)))
     ).any():
@@ -70,7 +74,9 @@ def accept(
         (least, is_safe & (confidence >= least))
         for least in dict.fromkeys((steps - _ROUNDING).tolist())
     ]
-    start = _most_promising([weights * part for _, part in parts], 1 - uncorrected, max_error)
+    start = _most_promising(
+        [weights * part for _, part in parts], 1 - evidence.confidence, max_error
+    )
     wrong, tasks = ~evidence.right.surely[:, 0], evidence.class_tasks()
     lost, most_lost = (
         tasks * ~evidence.suggested,
@@ -94,13 +100,13 @@ def accept(
     )
 
 
-def _limits(evidence: Evidence, labelled: Floats) -> Floats:
+def _limits(evidence: Evidence, chance: Floats, labelled: Floats) -> Floats:
     """For each class, the chance below which the texts that do not get it hold little of it."""
-    expected = evidence.design.rest[:, None] * evidence.classes.chance
+    expected = evidence.design.rest[:, None] * chance
     allowed = _MOST_EXPECTED_LOSS * (expected.sum(axis=0) + labelled)
-    order = evidence.classes.chance.argsort(axis=0)
+    order = chance.argsort(axis=0)
     lost = np.take_along_axis(expected * ~evidence.suggested, order, axis=0).cumsum(axis=0)
-    chances = np.take_along_axis(evidence.classes.chance, order, axis=0)
+    chances = np.take_along_axis(chance, order, axis=0)
     return np.asarray(np.where(lost > allowed, chances, np.inf).min(axis=0) * (1 - _ROUNDING))
 
 

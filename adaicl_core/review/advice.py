@@ -28,7 +28,7 @@ def advise(found: Review, target: float, before: Action = "go on") -> Advice:
     """For labelling the rest. `before` is the last advice, which one more answer must not flip."""
     estimate, classes, goal = found.estimate, found.per_class, f"your target of {100 * target:g}%"
     if found.confidence is None:
-        return _nothing_open(len(found.evidence.records.replies.undecided))
+        return _nothing_open(len(found.records.replies.undecided))
     if not estimate or estimate.audited < LEAST_AUDITS:
         if not estimate and found.labels < LABELS_BEFORE_AUDITS:
             return Advice("go on", f"Audits begin after {LABELS_BEFORE_AUDITS} labels.")
@@ -77,7 +77,7 @@ def advise_search(screening: Screening, target: float, name: str) -> Advice:
 def advise_count(found: Review) -> Advice:
     """For counting the classes. Only the user knows how narrow an interval is narrow enough."""
     if found.confidence is None:
-        return _nothing_open(len(found.evidence.records.replies.undecided))
+        return _nothing_open(len(found.records.replies.undecided))
     if not found.shares or len(found.designs.audits) < LEAST_AUDITS:
         needed = f"The count needs at least {LEAST_AUDITS} audits"
         return Advice("go on", f"{needed}, which begin after {LABELS_BEFORE_AUDITS} labels.")

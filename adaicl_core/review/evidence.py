@@ -69,10 +69,12 @@ class Evidence:
             chance[known] = np.array([self.rows[row].probabilities for row in known])[:, : shape[1]]
         # The last column is for "none of these".
         surely, maybe = np.zeros((2, shape[0], shape[1] + 1), dtype=bool)
+        left = np.flatnonzero(~self.design.is_open).tolist()
+        found = [self.records.possible(task) for task in self.design.tasks[left].tolist()]
+        for marks, part in ((surely, 0), (maybe, 1)):
+            places = [(row, at) for row, one in zip(left, found, strict=True) for at in one[part]]
+            marks[tuple(np.array(places, dtype=int).reshape(-1, 2).T)] = True
         maybe[self.design.is_open] = True
-        for row in np.flatnonzero(~self.design.is_open):
-            found = self.records.possible(int(self.design.tasks[row]))
-            surely[row, list(found.surely)] = maybe[row, list(found.maybe)] = True
         return Marks(chance, surely[:, :-1], maybe[:, :-1])
 
     @cached_property

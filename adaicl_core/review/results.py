@@ -82,7 +82,7 @@ def results(
         is_count = goal.job == "count"
         found.advice = advise_count(review) if is_count else advise(review, target, last_advice)
     if goal.find:
-        so_far = search.progress(records, goal.find, review.guesses if review else {})
+        so_far = search.progress(records, goal.find, review.held_out if review else {})
         found.found, found.found_curve = max(so_far.curve, default=0), so_far.curve
         found.advice = advise_search(so_far.screening, goal.recall_target, goal.find)
         found.recall = so_far.recall
@@ -129,7 +129,7 @@ def _cautions(records: Records, review: Review | None) -> list[str]:
 
 def _rare(review: Review) -> list[str]:
     """By the audits, or before there are any, by the model. Either is only a hint."""
-    names = review.evidence.records.names
+    names = review.records.names
     if not names or review.labels < LABELS_BEFORE_AUDITS:
         return []
     if review.shares:

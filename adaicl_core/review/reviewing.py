@@ -1,12 +1,14 @@
 """Look at a learner as it stands: its estimate, how much it still changes, and doubtful labels."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from adaicl_core.learning.correction import NO_CORRECTION, Correction
+from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.predictor import Predictor
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import checkpoint
@@ -28,7 +30,7 @@ from adaicl_core.review.estimate import (
 )
 from adaicl_core.review.evidence import Evidence, Share
 from adaicl_core.review.per_class import PerClass, per_class
-from adaicl_core.types import Answer, Floats, Item, Prediction, Use
+from adaicl_core.types import NO_PREDICTION, Answer, Item, Prediction, Reading, Use
 
 RECENT_LABELS = 20
 _LEAST_SCORED = 5  # audits for another metric: a correlation of two is always 1 or -1
@@ -50,25 +52,95 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
-    """What the audits and the other labels say of a predictor. It is slow to work out."""
+    """What the audits and the other labels say of a predictor. `review` makes one."""
 
-    labels: int
-    designs: Designs
-    evidence: Evidence  # with the correction, like every confidence here
-    doubts: list[Doubt]  # the most contradicted first
-    correction: Correction
-    audits: Mapping[Item, Audit]  # those that count and have a label, without the correction
-    uncorrected: Floats  # the confidence of each row of `evidence`
-    confidence: float | None = None  # the mean on the open tasks; None if there are none
-    estimate: Estimate | None = None  # None with too few audits too
-    changed: float | None = None  # of the open tasks' suggestions, by the recent labels
-    per_class: PerClass | None = None  # None with no classes or no estimate
-    shares: dict[str, Share] | None = None  # None with no classes, or open tasks and no audit
+    records: Records
+    learner: Learner
+    held_out: Mapping[Item, Prediction]  # none is made with its own label, or corrected
+    doubted: Sequence[Item]  # the labelled items that those contradict, the most strongly first
+    changed: float | None  # of the open tasks' suggestions, by the recent labels
+    unreadable: Collection[Item] = ()
 
     @property
-    def guesses(self) -> Mapping[Item, Prediction]:
-        """Of the pool and the texts that people have seen, none made with its own label."""
-        return self.evidence.guesses
+    def labels(self) -> int:
+        return len(self.learner.readings)
+
+    @cached_property
+    def designs(self) -> Designs:
+        replies, learner = self.records.replies, self.learner
+        items = [
+            item for item in replies.tasks.item_of.values() if item and item not in replies.left_at
+        ]
+        odds = dict(zip(items, audit_odds(learner, items).tolist(), strict=True))
+        # A model that was tuned on an audit's label would pass it unfairly.
+        seen = (item for item, one in learner.readings.items() if one.first(Use.MEMORISED).size)
+        unusable = {*seen, *self.unreadable}
+        return Designs(self.records, learner.pool, self.held_out, odds, unusable, self.unreadable)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.records, self.designs.of(), self.held_out)
+
+    @cached_property
+    def audits(self) -> dict[Item, Audit]:
+        """Those that count and have a label."""
+        labels, item_of = self.records.replies.item_labels, self.records.replies.tasks.item_of
+        drawn = {item_of[one.task] or (): one.weight for one in self.designs.audits}
+        return {i: Audit(self.held_out[i], labels[i], drawn[i]) for i in drawn if i in labels}
+
+    @cached_property
+    def correction(self) -> Correction:
+        is_right_or_wrong = self.records.question.metric == "accuracy"
+        return fit_correction(list(self.audits.values())) if is_right_or_wrong else NO_CORRECTION
+
+    def guess(self, item: Item) -> Prediction:
+        """Without its own label, as it is shown."""
+        found = self.held_out.get(item, NO_PREDICTION)
+        return self.correction.shown([found], self.records.question)[0]
+
+    @property
+    def doubts(self) -> Iterator[Doubt]:
+        labels = self.learner.labels
+        return (Doubt(item, labels[item], self.guess(item)) for item in self.doubted)
+
+    @cached_property
+    def confidence(self) -> float | None:
+        """The mean on the open tasks; None if there are none."""
+        evidence = self.evidence
+        if not (rest := evidence.design.rest).any():
+            return None
+        return float(np.average(self.correction.of(evidence.confidence), weights=rest))
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        evidence, question = self.evidence, self.records.question
+        if not (evidence.design.rest.any() and self.designs.audits):
+            return None
+        if question.metric == "accuracy":
+            return estimate_accuracy(evidence)
+        if len(audits := list(self.audits.values())) < _LEAST_SCORED:
+            return None
+        rest = Rest(evidence.confidence, evidence.design.rest)
+        return estimate_score(audits, rest, question.score, unchecked_share(evidence))
+
+    @cached_property
+    def per_class(self) -> PerClass | None:
+        question = self.records.question
+        is_known = self.estimate and isinstance(question, Choice)
+        return per_class(self.evidence, question.metric != "accuracy") if is_known else None
+
+    @cached_property
+    def shares(self) -> dict[str, Share] | None:
+        is_known = self.records.names and (self.designs.audits or self.confidence is None)
+        return self.evidence.shares() if is_known else None
+
+    def worked_out(self) -> Self:
+        """With its figures made, so that no page waits for them."""
+        _ = self.confidence, self.per_class, self.shares
+        return self
+
+    def shares_of(self, tasks: Collection[int]) -> dict[str, Share]:
+        return replace(self.evidence, design=self.designs.of(tasks)).shares()
 
     @property
     def is_worse_than_none(self) -> bool:
@@ -82,90 +154,53 @@ class Review:
     def meets(self, target: float) -> bool:
         """Whether the audits show that score, however often this is asked."""
         evidence, design = self.evidence, self.evidence.design
-        if evidence.records.question.metric != "accuracy":
+        if self.records.question.metric != "accuracy":
             return bool(self.estimate and least_at_any_look(self.estimate) >= target)
-        unknown = np.sum(evidence.is_unlabelled & ~design.is_open) + design.rest @ (
-            design.boost == 0
-        )
+        unknown = np.sum(evidence.is_unlabelled & ~design.is_open)
+        unknown += design.rest @ (design.boost == 0)
         wrong, every = ~evidence.right.surely[:, 0], np.ones_like(design.is_open)
         return target < 1 and is_below(design, wrong, every, 1 - target, unknown * target)
 
     def acceptance(self, max_error: float | None) -> AcceptanceRule | None:
         """None for a question that has no classes, or with nothing left to label."""
-        records, design = self.evidence.records, self.evidence.design
-        if not (max_error and records.names and self.evidence.unlabelled):
+        design = self.evidence.design
+        if not (max_error and self.records.names and self.evidence.unlabelled):
             return None
-        left_out = frozenset(
-            [*self.designs.uncovered.tolist(), *design.tasks[~design.is_open].tolist()]
-        )
-        return accept(self.evidence, self.uncorrected, max_error, left_out)
-
-    def shares_of(self, tasks: Collection[int]) -> dict[str, Share]:
-        return replace(self.evidence, design=self.designs.of(tasks)).shares()
+        left_out = np.concatenate([self.designs.uncovered, design.tasks[~design.is_open]])
+        return accept(self.evidence, self.correction, max_error, frozenset(left_out.tolist()))
 
 
-def review(predictor: Predictor, records: Records, unreadable: Collection[Item] = ()) -> Review:
-    learner, question, replies = predictor.learner, records.question, records.replies
+def review(
+    predictor: Predictor,
+    records: Records,
+    readings: Mapping[Item, Reading],
+    unreadable: Collection[Item] = (),
+) -> Review:
+    """Slow."""
+    learner, replies = predictor.learner, records.replies
     # A prompt for every item would take too long. The audits of a written answer get one below.
-    plain = replace(predictor, examples=0, correction=NO_CORRECTION, student=None)
-    plain = replace(plain, absent=lambda: [Role.LANGUAGE_MODEL])
-    undecided = [item for item in replies.undecided if item not in learner.pool]
-    guesses, doubts = _held_out(plain, [item for item in undecided if item not in unreadable])
-    on_open = [
-        item for item in replies.tasks.item_of.values() if item and item not in replies.left_at
-    ]
-    odds = dict(zip(on_open, audit_odds(learner, on_open).tolist(), strict=True))
-    # A model that was tuned on an audit's label would pass it unfairly.
-    seen = {item for item, one in learner.readings.items() if one.first(Use.MEMORISED).size}
-    designs = Designs(records, learner.pool, guesses, odds, {*seen, *unreadable}, unreadable)
-    drawn = {replies.tasks.item_of[one.task] or (): one.weight for one in designs.audits}
-    asked = {item: learner.readings[item] for item in drawn if item in learner.readings}
-    if question.is_generative:
+    plain = replace(predictor, correction=NO_CORRECTION, absent=lambda: [Role.LANGUAGE_MODEL])
+    undecided = (item for item in replies.left_at if item in replies.undecided)
+    more = [item for item in undecided if item not in learner.pool and item not in unreadable]
+    guesses, doubted = _held_out(plain, more, readings)
+    if records.question.is_generative:
+        asked = {i: learner.readings[i] for i in records.audited_items if i in learner.readings}
         guesses |= zip(asked, predictor.in_context(asked), strict=True)
-    audits = {item: Audit(guesses[item], replies.item_labels[item], drawn[item]) for item in asked}
-    is_right_or_wrong = question.metric == "accuracy"
-    correction = fit_correction(list(audits.values())) if is_right_or_wrong else NO_CORRECTION
-    corrected = replace(plain, correction=correction).corrected
-    raw = Evidence(records, designs.of(), guesses)
-    shown = raw
-    if correction != NO_CORRECTION:
-        shown = replace(raw, guesses=dict(zip(guesses, corrected(guesses.values()), strict=True)))
-    doubts = [doubt._replace(guess=shown.guesses[doubt.item]) for doubt in doubts]
-    found = Review(
-        len(learner.readings), designs, shown, doubts, correction, audits, raw.confidence
-    )
-    if records.names and (designs.audits or not raw.design.rest.any()):
-        found = replace(found, shares=raw.shares())
-    if not (rest := raw.design.rest).any():
-        return found
-    estimate, classes = _estimate(raw, list(audits.values())), None
-    if estimate and isinstance(question, Choice):
-        classes = per_class(raw, question.allows_several)
-    return replace(
-        found,
-        confidence=float(np.average(shown.confidence, weights=rest)),
-        estimate=estimate,
-        changed=_changed(plain, guesses),
-        per_class=classes,
-    )
+    changed = _changed(plain, guesses)
+    return Review(records, learner, guesses, doubted, changed, unreadable).worked_out()
 
 
-def _estimate(evidence: Evidence, audits: Sequence[Audit]) -> Estimate | None:
-    question = evidence.records.question
-    if question.metric == "accuracy":
-        return estimate_accuracy(evidence) if len(evidence.design.drawn) else None
-    if len(audits) < _LEAST_SCORED:
-        return None
-    rest = Rest(evidence.confidence, evidence.design.rest)
-    return estimate_score(audits, rest, question.score, unchecked_share(evidence))
-
-
-def _held_out(predictor: Predictor, more: list[Item]) -> tuple[dict[Item, Prediction], list[Doubt]]:
+def _held_out(
+    predictor: Predictor, more: list[Item], known: Mapping[Item, Reading]
+) -> tuple[dict[Item, Prediction], list[Item]]:
     """Each item's prediction without its own label, and the labels that these contradict."""
     learner = predictor.learner
     readings, labels, question = learner.readings, learner.labels, learner.pool.question
     items = [item for item in (*learner.pool.items, *more) if item not in labels]
-    guesses, strength = dict(zip(items, predictor.predict(items), strict=True)), dict[Item, float]()
+    guesses, strength = (
+        dict(zip(items, predictor.predict(items, known), strict=True)),
+        dict[Item, float](),
+    )
     for first in range(min(len(readings), _MOST_REFITS)):
         checkpoint()
         fold = {item: readings[item] for item in list(readings)[first::_MOST_REFITS]}
@@ -176,8 +211,7 @@ def _held_out(predictor: Predictor, more: list[Item]) -> tuple[dict[Item, Predic
             answer, confidence = guesses[item]
             if answer is not None and (gap := 1 - question.agreement(answer, labels[item])):
                 strength[item] = gap * confidence if believed is None else 1 - float(believed[row])
-    ordered = sorted(strength, key=lambda item: -strength[item])
-    return guesses, [Doubt(item, labels[item], guesses[item]) for item in ordered]
+    return guesses, sorted(strength, key=lambda item: -strength[item])
 
 
 def _changed(predictor: Predictor, guesses: Mapping[Item, Prediction]) -> float | None:

@@ -41,5 +41,5 @@ def _measure(bench: Bench, name: str, seed: int) -> Json:
         study = study.answered(row, label)
     review = study.make_review()
     assert review
-    doubtful = {doubt.item for doubt in review.doubts[:_FLIPPED]}
+    doubtful = set(review.doubted[:_FLIPPED])
     return {"found": len(doubtful & {rows.items[row] for row in flipped}) / _FLIPPED}

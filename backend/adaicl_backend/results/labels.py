@@ -111,7 +111,7 @@ class Labels:
         item, weight, review = self._texts.item_of[task], self._weights.get(task), self.study.review
         if review and item and weight and item in review.audits:
             # Made without its own label, so that it can check the other rows' probabilities.
-            held_out = rounded(self.form.driver, review.guesses[item])
+            held_out = rounded(self.form.driver, review.guess(item))
             found[0] = found[0]._replace(probabilities=held_out)
         people = max(len(one.given.get(task, ())) for one in self._replies)
         return Given(found, people, weight)

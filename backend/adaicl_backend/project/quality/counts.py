@@ -17,7 +17,7 @@ _NO_VALUE = "(none)"
 def shares_by(now: Snapshot, column: str) -> dict[str, Json]:
     """For each value of a column of the task data, its `tasks` and their `shares`."""
     review = now.study.review
-    item_of = (review.evidence.records.replies.tasks if review else now.texts).item_of
+    item_of = (review.records.replies.tasks if review else now.texts).item_of
     found = groups({task: row for task, row in now.texts.data.items() if item_of.get(task)}, column)
     if not (review and review.shares):
         return {}

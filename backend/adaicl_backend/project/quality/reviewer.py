@@ -34,8 +34,8 @@ class Reviewer:
         is_current = made_from == self._made_from and study.rule is self._rule
         if is_current or is_partial or not (found := study.make_review()):
             return
-        if now.awaits_slow:
-            found = replace(found, changed=None)  # their reading will change more
+        if now.awaits_slow:  # their reading will change more
+            found = replace(found, changed=None).worked_out()
         rule = found.acceptance(error)
 
         def take_in(later: Study) -> Study:

@@ -36,9 +36,9 @@ def _points(session: Session, queued: list[int]) -> list[Json]:
         return next((name for name, count in tally if count), _NO_CLASS)
 
     places = dict(zip(pool.items, pool.joined.flat.round(3).tolist(), strict=True))
-    shown = [i for i in places if i in found.guesses and i in texts.tasks_of and i not in audits]
+    shown = [i for i in places if i in found.held_out and i in texts.tasks_of and i not in audits]
     shown.sort(key=lambda item: item not in labels and item not in queue)
-    groups = {i: group(labels.get(i, found.guesses[i].label)) for i in shown[:_MOST_POINTS]}
+    groups = {i: group(labels.get(i, found.held_out[i].label)) for i in shown[:_MOST_POINTS]}
     coloured = dict(Counter(groups.values()).most_common(_MOST_COLOURS))
     return [
         {
@@ -47,7 +47,7 @@ def _points(session: Session, queued: list[int]) -> list[Json]:
             "text": " ".join(item)[:_HOVER_CHARACTERS],
             "answer": name,
             "group": name if name in coloured else _OTHER_CLASSES,
-            "confidence": 1 if item in labels else round(found.guesses[item].confidence, 2),
+            "confidence": 1 if item in labels else round(found.guess(item).confidence, 2),
             "mark": "labelled" if item in labels else "queued" if item in queue else None,
         }
         for item, name in groups.items()

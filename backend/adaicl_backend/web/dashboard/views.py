@@ -123,7 +123,7 @@ def _queue(session: Session, queue: list[int]) -> Iterator[TaskRow]:
         elif task in audits:
             yield TaskRow(task, " ".join(item), note=_AUDIT)
         else:
-            guess = found.guesses.get(item, NO_PREDICTION) if found else NO_PREDICTION
+            guess = found.guess(item) if found else NO_PREDICTION
             reason = why.get(item, "Queued earlier, in case the backend stops.")
             note = "Someone has it open." if task in in_hand else reason
             yield _row(snapshot, item, guess, note)._replace(task=task)

@@ -1,0 +1,1 @@
+"""Drive a study through what people really do, and count how often its figures hold."""
