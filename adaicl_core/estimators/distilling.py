@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from adaicl_core.estimators.decisions import Decision
+from adaicl_core.estimators.familiarity import Familiarity
 from adaicl_core.estimators.features import Features, KernelSum
 from adaicl_core.estimators.views import Centred
 from adaicl_core.estimators.vocabulary import Vocabulary
@@ -16,7 +17,7 @@ from adaicl_core.types import Floats, Reading
 _MIX, _OFFSET = np.array([0.5, 0.5]), 1.0
 _RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0)
 _FLOOR = 0.02  # spread over the classes, so that no effort goes into tiny probabilities
-_DRAWS = 64
+_DRAWS, _LEAST_FAMILIAR = 64, 0.5
 
 
 class Imitation(NamedTuple):
@@ -39,6 +40,7 @@ class Distilled:
             Vocabulary([one.item for one in readings]),
         )
         self._decision, self._several = decision, several
+        self._familiarity = Familiarity(readings)
         floor, features = _FLOOR / taught.shape[1], self._features(readings)
         odds = np.log(taught + floor)
         odds -= np.log(1 - taught + floor) if several else odds.mean(axis=1, keepdims=True)
@@ -49,7 +51,10 @@ class Distilled:
         self.left_out = self._estimate(odds - errors)  # of each item, without its own target
 
     def __call__(self, readings: Sequence[Reading]) -> Imitation:
-        return self._estimate(self._odds(self._features(readings)))
+        """A text that is unlike the pool's is left to the teacher, which can tell."""
+        found = self._estimate(self._odds(self._features(readings)))
+        is_strange = self._familiarity(readings) < _LEAST_FAMILIAR
+        return found._replace(regret=np.where(is_strange, np.inf, found.regret))
 
     def _estimate(self, odds: Floats) -> Imitation:
         """The teacher's odds are taken to be ours plus one of our usual errors."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from adaicl_core.estimators.familiarity import Familiarity
 from adaicl_core.estimators.views import (
     Centred,
     arrays_in,
@@ -29,6 +30,7 @@ class Pool:
         self.estimator, self.centred = question.estimator(read, names), Centred(read)
         self.embeddings = Space(self.centred(read))
         self.joined, self.readings = Space(self.estimator.points), dict(readings)
+        self.familiarity = Familiarity(read)
         self._rows = {item: row for row, item in enumerate(self.items)}
         self._copies = CopyIndex(self.items if question.shares_answers else ())
         self._later_copies = [

@@ -1,7 +1,6 @@
 """From texts to predictions: the one way for suggestions, audits, exports and saved labellers."""
 
 import time
-from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -38,18 +37,19 @@ class Predictor:
         With `weigh_examples`, each labelled item gets a k-shot reading too if the others do, which
         shows how far such readings can be trusted.
         """
-        items, learner, pool = list(items), self.learner, self.learner.pool
-        held = ChainMap(known, pool.readings)  # type: ignore[arg-type]
-        found = self._from_student([item for item in items if item not in held])
-        wants_prompts = pool.question.is_generative or bool(self.examples and learner.labels)
-        is_prompted = wants_prompts and self.can_prompt()
-        sources = self.bulk.reader.quick if self._is_written(is_prompted) else pool.sources
-        if asked := self.bulk.read((item for item in items if item not in found), sources, held):
-            k_shot = None
-            if is_prompted:
-                k_shot = self.k_shot({**(learner.readings if weigh_examples else {}), **asked})
-            found |= zip(asked, self._guess(asked, k_shot), strict=True)
-        return self.correction.shown(map(found.__getitem__, items), pool.question)
+        items = list(items)
+        found, read = self._raw(items, known, weigh_examples)
+        shown = dict(zip(found, self._shown(found, read), strict=True))
+        return [shown[item] for item in items]
+
+    def uncorrected(
+        self, items: Iterable[Item], known: Mapping[Item, Reading] = {}
+    ) -> dict[Item, Prediction]:
+        """The same before any change to their confidence, as the audits judge them."""
+        found, _ = self._raw(list(items), known, weigh_examples=True)
+        return dict(
+            zip(found, NO_CORRECTION.shown(found.values(), self.learner.pool.question), strict=True)
+        )
 
     def predict_by(
         self, deadline: float, reading: Reading, k_shot: Mapping[Item, Scores] | None
@@ -73,7 +73,7 @@ class Predictor:
         asked, weight = {item: reading}, 0.0
         with abandoned_when(lambda: time.monotonic() > deadline):
             asked, weight = self.with_tuned(asked), self.judgement().weight
-        return self.correction.shown(learner.guess(asked, k_shot, weight), pool.question)[0]
+        return self._shown({item: learner.guess(asked, k_shot, weight)[0]}, asked)[0]
 
     def can_read(self) -> bool:
         """Whether the models that read the pool are there to read further items."""
@@ -114,6 +114,39 @@ class Predictor:
         """The paper's predictor: the model's own answer after a k-shot prompt."""
         found = self.k_shot(asked)
         return [self.learner.pool.question.model_guess(found[item]) for item in asked]
+
+    def _raw(
+        self, items: list[Item], known: Mapping[Item, Reading], weigh_examples: bool
+    ) -> tuple[dict[Item, Prediction], dict[Item, Reading]]:
+        """Also gives the readings that they come from."""
+        learner, pool = self.learner, self.learner.pool
+        held = {item: one for item in items if (one := pool.readings.get(item) or known.get(item))}
+        found = self._from_student([item for item in items if item not in held])
+        wants_prompts = pool.question.is_generative or bool(self.examples and learner.labels)
+        is_prompted = wants_prompts and self.can_prompt()
+        sources = self.bulk.reader.quick if self._is_written(is_prompted) else pool.sources
+        if asked := self.bulk.read((item for item in items if item not in found), sources, held):
+            k_shot = None
+            if is_prompted:
+                k_shot = self.k_shot({**(learner.readings if weigh_examples else {}), **asked})
+            found |= zip(asked, self._guess(asked, k_shot), strict=True)
+        return found, asked
+
+    def _shown(
+        self, found: Mapping[Item, Prediction], read: Mapping[Item, Reading]
+    ) -> list[Prediction]:
+        """Corrected, and the nearer to a blind guess the less a text is like the pool's."""
+        pool, question = self.learner.pool, self.learner.pool.question
+        shown = dict(zip(found, self.correction.shown(found.values(), question), strict=True))
+        others = [item for item in read if item not in pool and item not in self.learner.readings]
+        for item, trust in zip(others, pool.familiarity([read[i] for i in others]), strict=True):
+            if trust < 1 and (guess := shown[item]).label is not None:
+                blind = 0 if guess.probabilities is None else 1 / len(guess.probabilities)
+                lowered = min(guess.confidence, blind + trust * (guess.confidence - blind))
+                (shown[item],) = NO_CORRECTION.shown(
+                    [guess.changed(guess.label, float(lowered))], question
+                )
+        return list(shown.values())
 
     def _guess(
         self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None

@@ -179,7 +179,7 @@ def review(
     """Slow."""
     learner, replies = predictor.learner, records.replies
     # A prompt for every item would take too long. The audits of a written answer get one below.
-    plain = replace(predictor, correction=NO_CORRECTION, absent=lambda: [Role.LANGUAGE_MODEL])
+    plain = replace(predictor, absent=lambda: [Role.LANGUAGE_MODEL])
     undecided = (item for item in replies.left_at if item in replies.undecided)
     more = [item for item in undecided if item not in learner.pool and item not in unreadable]
     guesses, doubted = _held_out(plain, more, readings)
@@ -198,14 +198,14 @@ def _held_out(
     readings, labels, question = learner.readings, learner.labels, learner.pool.question
     items = [item for item in (*learner.pool.items, *more) if item not in labels]
     guesses, strength = (
-        dict(zip(items, predictor.predict(items, known), strict=True)),
+        predictor.uncorrected(items, known),
         dict[Item, float](),
     )
     for first in range(min(len(readings), _MOST_REFITS)):
         checkpoint()
         fold = {item: readings[item] for item in list(readings)[first::_MOST_REFITS]}
         others = predictor.without(fold)
-        guesses.update(zip(fold, others.predict(fold, fold), strict=True))
+        guesses |= others.uncorrected(fold, fold)
         believed = others.learner.fit.support(list(fold.values()), [labels[item] for item in fold])
         for row, item in enumerate(fold):
             answer, confidence = guesses[item]
@@ -220,7 +220,7 @@ def _changed(predictor: Predictor, guesses: Mapping[Item, Prediction]) -> float 
     if len(labels) < RECENT_LABELS or not rest or not pool.question.learns_from_readings:
         return None
     checkpoint()
-    before = predictor.without(list(labels)[-RECENT_LABELS:]).predict(rest)
-    pairs = ((old.label, guesses[item].label) for item, old in zip(rest, before, strict=True))
+    before = predictor.without(list(labels)[-RECENT_LABELS:]).uncorrected(rest)
+    pairs = ((old.label, guesses[item].label) for item, old in before.items())
     kept = [pool.question.agreement(old, new) for old, new in pairs if new is not None]
     return float(1 - np.mean(kept)) if kept else None

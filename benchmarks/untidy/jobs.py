@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from adaicl_core.learning.correction import NO_CORRECTION
 from adaicl_core.records.goal import Goal
 from adaicl_core.review.advice import advise
 from adaicl_core.review.audits import LEAST_AUDITS
@@ -105,8 +104,7 @@ def _reviewed(people: People) -> tuple[Review, dict[Item, Prediction]]:
     assert study.review
     assert study.predictor
     items = [item for item in study.tasks.tasks_of if item not in study.replies.item_labels]
-    plain = replace(study.predictor, correction=NO_CORRECTION)
-    return study.review, dict(zip(items, plain.predict(items, study.readings), strict=True))
+    return study.review, study.predictor.uncorrected(items, study.readings)
 
 
 def _renewed(review: Review, people: People, guesses: Mapping[Item, Prediction]) -> Review:
