@@ -23,6 +23,7 @@ from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.records import Annotation, Task
 from adaicl_core.models import Role
 from adaicl_core.progress import silent
+from adaicl_core.sources.language_model import SCORES
 from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel, topic_of
 from tests.kinds import task_data
 
@@ -83,6 +84,10 @@ class Project:
     @property
     def snapshot(self):
         return self.session.snapshot
+
+    @property
+    def uses_model(self):
+        return SCORES.source in self.snapshot.study.pool.sources
 
     @property
     def ranking(self):

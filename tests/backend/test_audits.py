@@ -21,7 +21,7 @@ def label(project, count, truth=lambda text: None):
 
 
 def reviewed(project):
-    project.work().session.estimate.refresh()
+    project.work().session.refresh_figures()
     return project.session.study.review
 
 
@@ -83,13 +83,13 @@ def test_an_audit_survives_a_restart_and_stays_blank_in_hand(project, tmp_path):
     assert again.session.suggest([Task(id=task, data={"text": "other food"})])[0].result
 
 
-def test_a_skipped_audit_does_not_count_and_a_deleted_answer_reopens_one(project):
+def test_a_skipped_audit_counts_and_a_deleted_answer_reopens_one(project):
     skipped, answered = project.session.audits.draw(2)
     project.answer(skipped, was_cancelled=True)
     (annotation,) = project.answer(answered).saved
-    assert reviewed(project).estimate.audited == 1
+    assert reviewed(project).estimate.audited == 2
     project.session.apply(Change(deleted=(annotation.id,)))
-    assert reviewed(project).estimate is None
+    assert reviewed(project).estimate.audited == 1
     assert list(project.session.audits.pending()) == [answered]
 
 

@@ -184,7 +184,7 @@ def test_a_model_that_lacks_the_script_is_named_and_left_out(tmp_path):
         for warning in status(project).warnings
     )
     project.load(texts(40))
-    assert (project.work().snapshot.study.learner.pool.uses_model, status(project).warnings) == (
+    assert (project.work().uses_model, status(project).warnings) == (
         True,
         [],
     )

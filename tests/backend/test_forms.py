@@ -322,19 +322,6 @@ def test_one_passage_of_a_long_text_is_learnt_read_and_shown(tmp_path):
     assert read(out)[0]["label"] == TOPICS[1]
 
 
-def test_a_long_text_that_was_stored_without_its_passages_serves_until_it_is_read_again(tmp_path):
-    long = [f"{one}. " + f"Nothing more on {one}. " * 200 for one in texts(6)]
-    first = Project(tmp_path, long).work()
-    for one in texts(6):
-        first.services.store.cache._run(
-            "DELETE FROM vectors WHERE key = ?", first.reader._keys.embedding(f"{one}.")
-        )
-    project = Project(tmp_path, long, model_ready=False).work()
-    assert (project.snapshot.study.pool.uses_model, bool(project.suggest(0).result)) == (True, True)
-    project.models.ready = first.models.ready
-    assert all(one.parts.size for one in project.work().snapshot.study.pool.readings.values())
-
-
 def test_headings_that_group_the_choices_are_no_part_of_the_question():
     groups = f'<Header value="Money"/>{options("ab")}<Header value="Goods"/>{options("cd")}'
     for tags in (

@@ -2,9 +2,10 @@
 
 import pytest
 
-from adaicl_backend.project.learning.working_set import _hash
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.runtime.scheduler import Urgency
+from adaicl_core.records.tasks import Tasks
+from adaicl_core.sources.language_model import SCORES
 from tests.backend.harness import CONFIG, Project
 from tests.fakes import TOPICS, texts
 from tests.kinds import KINDS
@@ -63,8 +64,9 @@ def test_a_rare_class_is_reached_outside_the_working_set(tmp_path):
     inside = set(
         Project(tmp_path, common, working_set=200).work().snapshot.study.learner.pool.items
     )
-    last = max(map(_hash, inside))
-    rare = [text for text in texts(30) if "food" in text and _hash((text,)) > last][:4]
+    food = [(text,) for text in texts(30) if "food" in text]
+    order = Tasks(dict(enumerate([*inside, *food]))).shuffled
+    rare = [text for (text,) in food if inside <= {*order[: order.index((text,))]}][:4]
     project = Project(tmp_path, common + rare, working_set=200, examples=0).work()
     assert set(project.snapshot.study.learner.pool.items) == inside
     label(project, 12)
@@ -77,7 +79,7 @@ def test_a_second_control_reads_ahead_what_the_first_has_sought(tmp_path):
     label(project, 2)
     second = project.session.controls[1].snapshot
     assert len(project.snapshot.neighbours) >= 32
-    assert all(second.readings[item].scores for item in project.snapshot.neighbours)
+    assert all(SCORES in second.study.readings[item].arrays for item in project.snapshot.neighbours)
 
 
 def test_the_papers_strategies_keep_their_pool(tmp_path):
@@ -123,7 +125,7 @@ def test_every_kind_works_on_part_of_a_project(tmp_path, kind):
     project = Project(tmp_path, texts(2100), config=KINDS[kind].config, working_set=200).work()
     assert project.session.is_read()
     pool = project.snapshot.study.learner.pool
-    assert len(pool) == (200 if pool.question.first_reader else 2000)
+    assert len(pool) == (200 if project.snapshot.slow else 2000)
 
 
 def test_a_fast_model_reads_more_than_the_default_working_set_also_after_a_restart(tmp_path):

@@ -106,10 +106,10 @@ def test_an_imported_label_does_not_wait_for_the_queue(live, monkeypatch, import
 
 
 def test_a_snapshot_stays_as_it_was(live):
-    before = live.project.session.snapshot
+    before = live.project.session.study
     live.submit(1)
     live.suggested(live.studio.queue()[0])
-    assert (before.labels, before.learner.labels, before.in_hand()) == ({}, {}, {})
+    assert (before.replies.labels, before.learner.labels, before.in_hand) == ({}, {}, ())
     assert len(live.project.session.snapshot.study.learner.labels) == 1
 
 

@@ -177,7 +177,7 @@ def edit(folder, **changes):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda folder: edit(folder, format=2, questions=1), "format 2, from a newer AdaICL"),
+        (lambda folder: edit(folder, format=3, questions=1), "format 3, from a newer AdaICL"),
         (lambda folder: edit(folder, questions=[]), "damaged at questions"),
         (lambda folder: (folder / "labeller.json").write_text("{"), "damaged"),
         (lambda folder: (folder / "readings.safetensors").write_text("x"), "damaged"),

@@ -15,6 +15,7 @@ from adaicl_core.progress import silent
 from adaicl_core.selection import STRATEGIES, SelectionOptions
 from adaicl_core.simulation import Plan, Rows, simulate
 from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.language_model import SCORES
 from adaicl_core.types import Scores
 from tests.backend.harness import Project
 from tests.fakes import FakeModel, texts, topic_of
@@ -39,18 +40,18 @@ def test_the_first_queue_needs_no_language_model(tmp_path):
 
 def test_a_large_pool_uses_the_model_before_it_is_all_read(tmp_path):
     project = Project(tmp_path, texts(400)).work(Urgency.QUEUE)
-    while not project.snapshot.study.learner.pool.uses_model:
+    while not project.uses_model:
         project.session.step(Urgency.POOL)
         project.work(Urgency.QUEUE)
     assert len(project.model.seen) < 200
 
     readings, item_of = project.snapshot.study.readings, project.snapshot.texts.item_of
-    unread = next(task for task in item_of if not readings[item_of[task]].scores)
+    unread = next(task for task in item_of if SCORES not in readings[item_of[task]].arrays)
     project.answer(unread)
     assert project.ranking.labelled == 1
     borrowed = project.snapshot.study.learner.fit
     project.work(Urgency.QUEUE)
-    assert project.snapshot.study.readings[item_of[unread]].scores
+    assert SCORES in project.snapshot.study.readings[item_of[unread]].arrays
     assert project.snapshot.study.learner.fit is not borrowed
     assert len(project.work().snapshot.study.learner.pool) == 400
 
@@ -70,32 +71,6 @@ def test_after_a_restart_nothing_is_read_twice(tmp_path):
 
 def test_cached_readings_serve_while_the_model_loads(tmp_path, project):
     assert Project(tmp_path, texts(30), model_ready=False).work().best == project.best
-
-
-@pytest.mark.parametrize("has_encoder", [True, False])
-def test_readings_without_encoder_states_serve_until_they_are_read_again(tmp_path, has_encoder):
-    model = FakeModel()
-    model.has_encoder = has_encoder
-    first = Project(tmp_path, texts(30)).work()
-    for item in first.snapshot.study.readings:  # as the release before stored them
-        key = first.reader._keys.first_read(item)[1]
-        first.services.store.cache._run("DELETE FROM vectors WHERE key = ?", key)
-
-    project = Project(tmp_path, texts(30), model_ready=False, model=model, examples=0).work()
-    project.answer(0)
-    assert (project.session.is_read(), project.snapshot.study.learner.pool.uses_model) == (
-        True,
-        True,
-    )
-    assert project.suggest(4).result == project.result(1)
-    assert all(task.verdicts[0].source for task in Labels(project.session).each(silent))
-    assert model.seen == []
-
-    project.models.ready.add(Role.LANGUAGE_MODEL)
-    learner = project.work().snapshot.study.learner
-    assert (learner.pool.uses_encoded, len(model.seen)) == (has_encoder, 30 * has_encoder)
-    assert not any(one.is_outdated for one in learner.readings.values())
-    assert Project(tmp_path, texts(30), examples=0).work().model.seen == []
 
 
 def test_the_metric_reaches_the_learner_and_costs_no_new_reading(tmp_path, project):

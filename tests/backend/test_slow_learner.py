@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 import torch
 
+from adaicl_backend.commands.offline import OfflineProject
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.results.labels import Labels
+from adaicl_backend.results.report import report_page
 from adaicl_backend.settings import Settings
 from adaicl_core import Labeller
 from adaicl_core.models.checkpoints import checkpoint
@@ -18,8 +20,9 @@ from adaicl_core.progress import silent
 from adaicl_core.saved import write_folder
 from adaicl_core.simulation import Plan, PlanError, Rows, simulate
 from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.tuned import TUNED
 from tests.backend.fake_studio import Live
-from tests.fakes import TOPICS, FakeEmbedder, FakeModel
+from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel
 from tests.kinds import KINDS
 
 TEXTS = [f"note {number}" for number in range(260)]
@@ -123,17 +126,12 @@ def test_no_audit_is_scored_by_a_model_that_was_tuned_on_it(tmp_path, tuned):
     session = live.project.session
     audits = session.audits.draw(30)
     assert tuning(label(live, audits)).held_out == 30
-    assert not tuned.rounds[0].keys() & session.audits.items()
-    session.estimate.refresh()
+    assert not tuned.rounds[0].keys() & session.study.records.audited_items
+    session.refresh_figures()
     assert session.study.review.estimate.accuracy > 0.9
 
-    # A label that was trained on is deleted, and its task then drawn as an audit.
-    session.journal.add_audit(1, 100)
-    session.snapshot.study.tuned.read([(TEXTS[0],)])
-    assert ((TEXTS[0],) in tuned.rounds[0], session.snapshot.study.tuned.get((TEXTS[0],))) == (
-        True,
-        None,
-    )
+    (first,) = session.driver.reader.with_source(session.study.tuned).read([(TEXTS[0],)])
+    assert (first.item in tuned.rounds[0], TUNED in first.arrays) == (True, False)
 
 
 def test_deleted_and_changed_labels_leave_at_the_next_round(tmp_path, tuned):
@@ -148,6 +146,39 @@ def test_deleted_and_changed_labels_leave_at_the_next_round(tmp_path, tuned):
     live.studio.annotations.clear()
     assert (tuning(live).state, live.project.session.snapshot.study.tuned) == ("skipped", None)
     assert not list((tmp_path / "tuned").iterdir())
+
+
+def test_a_model_is_trained_again_as_soon_as_one_of_its_labels_is_gone(tmp_path, tuned):
+    tuning(live := labelled(tmp_path, 101))
+    (gone,), *_ = tuned.rounds[0]
+    live.studio.annotations.pop(TEXTS.index(gone))
+    tuned.scored.clear()
+    live.studio.texts[261] = "a new note"
+    live.settle().suggested(261)
+    assert tuned.scored == []  # also before the tuner's turn
+    assert (tuning(live).state, len(tuned.rounds)) == ("used", 2)
+    assert (gone,) not in tuned.rounds[1]
+
+
+def test_a_commands_report_scores_audits_and_the_rest_with_the_tuned_model(
+    tmp_path, tuned, monkeypatch
+):
+    live = labelled(tmp_path, 70)
+    tuning(label(live, live.project.session.audits.draw(30)))
+    served = live.project.session.study.reviewed().results()
+
+    models = FakeEmbedder(), FakeModel(), FakeEncoder()
+    monkeypatch.setattr("adaicl_backend.commands.offline.Studio", lambda settings: live.studio)
+    monkeypatch.setattr("adaicl_backend.commands.offline.configured", lambda settings: models)
+    project = OfflineProject(live.services.settings, 1)
+    list(project.read(silent))
+    found = project.session.study.reviewed()
+    assert [found.review.guesses[text,].label for text in TEXTS[-60:]] == [*map(truth, TEXTS[-60:])]
+    assert found.results().estimate == pytest.approx(served.estimate, abs=0.01)
+    for number, name in enumerate(TOPICS):
+        share = np.mean([truth(text) == number for text in TEXTS])
+        assert found.results().shares[name].share == pytest.approx(share, abs=0.02)
+    assert "after tuning on the labels" in report_page(project.session, "", None, None).decode()
 
 
 def test_a_kill_in_mid_training_loses_nothing(tmp_path, tuned):

@@ -11,7 +11,7 @@ from adaicl_core.questions.free_text import rouge_l, same_final_number
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.sources.cache import MemoryCache
 from adaicl_core.text.words import word_bounds
-from adaicl_core.types import Example, Reading, Scores, Span
+from adaicl_core.types import Example, Scores, Span
 from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel, reader_of, reading_of, texts
 
 MANY = SingleChoice(tuple(map(Label, [*TOPICS, *(f"code {n}" for n in range(497))])))
@@ -74,8 +74,8 @@ def test_a_shortlists_reading_counts_as_far_as_it_was_right_on_the_labels():
 
 def test_several_labels_are_suggested_only_once_answers_hold_several():
     task, beliefs = MultiChoice(MANY.labels[:3]), np.array([0.35, 0.1, 0.4, 0.15])
-    assert [task.choose(beliefs, beliefs, share).answer for share in (0, 0.5)] == [(2,), (0, 2)]
-    assert MultiChoice(task.labels, most=2).choose(beliefs + 1, beliefs, 1).answer == (0, 2)
+    assert [task.choose(beliefs, beliefs, share).label for share in (0, 0.5)] == [(2,), (0, 2)]
+    assert MultiChoice(task.labels, most=2).choose(beliefs + 1, beliefs, 1).label == (0, 2)
     assert task.score([(0, 1), ()], [(1, 2), (0,)]) == pytest.approx(2 / 5)
 
 
@@ -106,7 +106,7 @@ def written(confidences):
     items = [(text,) for text in texts(len(confidences))]
     vectors = FakeEmbedder().embed([text for (text,) in items])
     scores = [Scores(np.log([confidence]), text="plain") for confidence in confidences]
-    return dict(zip(items, map(Reading, vectors, scores), strict=True))
+    return dict(zip(items, map(reading_of, vectors, scores, items), strict=True))
 
 
 def test_the_least_likely_answer_is_the_hardest():

@@ -71,21 +71,22 @@ def test_cached_readings_give_the_same_and_need_no_model(kind):
     cache, plan = MemoryCache(), Plan(5, examples=2)
     first, again = run(kind, plan, bulk_for(kind, cache)), bulk_for(kind, cache)
     assert run(kind, plan, again) == first
-    assert not any(model.seen for model in again.reader.models.values())
+    assert not any(model.seen for model in again.reader.models.in_use.values())
 
 
 @pytest.mark.parametrize("embed_only", [False, True])
 @pytest.mark.parametrize(("size", "labels"), [(1, 0), (1, 1), (30, 0), (30, 1), (30, 9)])
 def test_a_guess_is_a_valid_answer_with_a_confidence(kind, size, labels, embed_only):
     bulk = bulk_for(kind)
-    readings = bulk.read(items(kind)[1 : size + 1], embed_only)
+    sources = bulk.reader.quick if embed_only else None
+    readings = bulk.read(items(kind)[1 : size + 1], sources)
     learner = learner_for(bulk, readings)
     for item in list(readings)[:labels]:
         learner.teach(item, readings[item], kind.truth(item[0]))
     assert len(learner.rank(99)) == size - labels
     assert np.isfinite(learner.fit.pool_beliefs()).all()
     for answer, confidence in learner.guess(
-        bulk.read([*items(kind)[-9:], kind.item("?")], embed_only)
+        bulk.read([*items(kind)[-9:], kind.item("?")], sources)
     ):
         assert 0 <= confidence <= 1
         if answer is not None:

@@ -110,3 +110,33 @@ def test_the_estimator_works_in_a_pipeline_and_with_unlabelled_texts():
     shouted = np.char.upper(TEXTS)
     assert cross_val_score(pipeline, shouted, codes, cv=2, scoring="roc_auc_ovr").min() == 1
     assert classifier.fit(TEXTS, codes[:9] + [None] * 21).predict(TEXTS).tolist() == codes
+
+
+def test_the_estimators_prediction_is_its_likeliest_class_also_where_one_is_rare():
+    notes = [f"note {number}" for number in range(150)]
+    classifier = AdaICLClassifier(model=FakeModel(), embedder=FakeEmbedder())
+    classifier.fit(notes[:90], [int(number % 6 == 0) for number in range(90)])
+    rows, predicted = classifier.predict_proba(notes[90:]), classifier.predict(notes[90:])
+    assert (classifier.labeller_.predict_proba(notes[90:]).argmax(axis=1) != predicted).any()
+    assert rows.argmax(axis=1).tolist() == predicted.tolist()
+    assert rows.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("labels", "names", "classes", "taught"),
+    [
+        ([0, 1, 2, -1], None, [0, 1, 2], 3),
+        ([0, 1, -1, -1], {0: "sport", 1: "money"}, [0, 1], 2),
+        ([1, -1, 1, -1], None, [-1, 1], 4),
+        ([0, 1, -1, -1], {0: "sport", 1: "money", -1: "food"}, [-1, 0, 1], 4),
+    ],
+)
+def test_minus_one_marks_an_unlabelled_text_unless_it_is_a_class(labels, names, classes, taught):
+    classifier = AdaICLClassifier(names=names, model=FakeModel(), embedder=FakeEmbedder())
+    classifier.fit(TEXTS[:4], labels)
+    assert (classifier.classes_.tolist(), len(classifier.labeller_.labels)) == (classes, taught)
+
+
+def test_minus_one_beside_zero_and_one_needs_names():
+    with pytest.raises(ValueError, match="Give `names`"):
+        AdaICLClassifier().fit(TEXTS[:3], [-1, 0, 1])

@@ -35,7 +35,7 @@ def with_k_shot(learner, log_probs, held_out):
 
 
 def test_it_suggests_before_any_label_even_from_embeddings_alone():
-    embedded = READER.embed(ITEMS)
+    embedded = READER.read(ITEMS, READER.quick)
     learner = new_learner(dict(zip(ITEMS, embedded, strict=True)))
     assert (learner.fit.probabilities(embedded).argmax(axis=1) == TRUTH).all()
     assert len(learner.rank(10)) == 10

@@ -6,6 +6,8 @@ import pytest
 from adaicl_core.learning.k_shot import KShotReadings
 from adaicl_core.questions import Label, Pairwise
 from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.embedder import EMBEDDING
+from adaicl_core.sources.language_model import SCORES, STATE
 from adaicl_core.text.unreadable import UnreadableTextError
 from adaicl_core.text.wording import Wording
 from adaicl_core.types import Example
@@ -25,7 +27,7 @@ def test_only_new_items_reach_the_models(cache):
     embedder, model = FakeEmbedder(), FakeModel()
     readings = reader_of(TASK, embedder, model, cache).read([("food today",), *ITEMS])
     assert (embedder.seen, len(model.seen)) == (["food today"], 1)
-    assert [reading.scores.log_probs.argmax() for reading in readings] == [2, 0, 1]
+    assert [reading.arrays[SCORES].argmax() for reading in readings] == [2, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +42,7 @@ def test_only_new_items_reach_the_models(cache):
 )
 def test_another_prompt_keeps_the_embeddings_but_not_the_scores(cache, change):
     held = reader_of(replace(TASK, **change), FakeEmbedder(), FakeModel(), cache).cached(ITEMS)
-    assert [held[item].scores for item in ITEMS] == [None, None]
+    assert [list(held[item].arrays) for item in ITEMS] == [[EMBEDDING]] * 2
 
 
 def test_another_model_does_not_use_the_cached_scores(cache):
@@ -62,7 +64,7 @@ def test_an_overflow_is_not_cached():
     cache, embedder = MemoryCache(), FakeEmbedder()
     embedder.embed = lambda texts: np.full((len(texts), 4), np.nan)
     with pytest.raises(UnreadableTextError):
-        reader_of(TASK, embedder, FakeModel(), cache).embed(ITEMS)
+        reader_of(TASK, embedder, FakeModel(), cache).read(ITEMS, [EMBEDDING.source])
     assert not cache
 
 
@@ -87,7 +89,7 @@ def test_a_text_whose_passages_are_all_longer_than_the_room_still_reaches_the_pr
 def test_both_orders_of_a_pair_share_one_reading():
     model, pair = FakeModel(), ("sport today", "money today")
     reader = reader_of(Pairwise(wording=Wording(("a", "b"))), FakeEmbedder(), model, MemoryCache())
-    one, other = (reader.read([item])[0].scores for item in (pair, pair[::-1]))
+    one, other = (reader.read([item])[0].arrays for item in (pair, pair[::-1]))
     assert len(model.seen) == 2
-    assert one.log_probs.tolist() == other.log_probs[::-1].tolist()
-    assert one.hidden.tolist() == (-other.hidden).tolist()
+    assert one[SCORES].tolist() == other[SCORES][::-1].tolist()
+    assert one[STATE].tolist() == (-other[STATE]).tolist()

@@ -94,7 +94,7 @@ def test_labels_stop_going_to_a_region_that_is_only_ambiguous():
     rng, regions = np.random.default_rng(0), np.r_[np.zeros(200, int), np.arange(200) % 10 + 1]
     truth = np.where(regions == 0, rng.integers(2, size=400), regions % 2).tolist()
     readings = made_up(regions, 24, embedded=20)
-    readings = {item: replace(reading, scores=None) for item, reading in readings.items()}
+    readings = {item: reading_of(one.embedding, item=item) for item, one in readings.items()}
     learner = taught(SingleChoice(LABELS[:2]), readings, truth, range(40))
     for _ in range(10):
         (item,) = learner.rank(1)

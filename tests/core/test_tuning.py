@@ -30,6 +30,7 @@ from adaicl_core.learning.pool import Pool
 from adaicl_core.models.checkpoints import at_checkpoints
 from adaicl_core.questions import Label, MultiChoice, SingleChoice
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+from adaicl_core.sources.tuned_folder import MEMORISED
 from adaicl_core.types import Example, Scores
 from tests.e2e.driver import SMALL_ENCODER, SMALL_MODEL
 from tests.fakes import TASK, reading_of, texts, topic_of, vector
@@ -77,7 +78,7 @@ def test_numbers_are_drawn_from_each_side_of_the_median_and_shared_between_two_w
     train, _ = splits.few_shot(STARS, examples, 5, seed=0)
     assert [value > 3 for _, value in train] == [False] * 5 + [True] * 5
     assert STARS.shares(4) == [0.25, 0.75]
-    assert STARS.guess(np.array([0.25, 0.75])).answer == 4
+    assert STARS.guess(np.array([0.25, 0.75])).label == 4
 
 
 def test_other_kinds_of_task_are_refused():
@@ -210,14 +211,15 @@ def test_the_blend_does_not_trust_a_model_for_the_labels_that_it_was_tuned_on():
             is_tuned_on = number < 12
             answer = topic_of(item[0]) if is_tuned_on else number // 3 % 3
             scores = Scores(log_softmax(9.0 * (np.arange(3) == answer)), vector(item[0], "hidden"))
-            is_memorised = is_tuned_on and is_declared
-            readings[item] = reading_of(vector(item[0], "e"), scores, is_memorised=is_memorised)
+            readings[item] = reading_of(vector(item[0], "e"), scores)
+            if is_tuned_on and is_declared:
+                readings[item].arrays[MEMORISED] = np.ones(1)
         names = np.stack([vector(str(number), "name") for number in range(3)])
         learner = Learner(Pool(TASK, readings, names), STRATEGIES[DEFAULT_STRATEGY])
         for item in items[:labels]:
             learner.teach(item, readings[item], topic_of(item[0]))
         guesses = learner.guess({item: readings[item] for item in items[18:]})
-        return TASK.score([g.answer for g in guesses], [topic_of(i[0]) for i in items[18:]])
+        return TASK.score([g.label for g in guesses], [topic_of(i[0]) for i in items[18:]])
 
     # Undeclared, its own labels win it a trust that it does not deserve.
     assert accuracy(False, labels=12) < 0.8 < 0.9 < accuracy(True, labels=12)

@@ -14,6 +14,7 @@ from adaicl_backend.storage.journal import Journal
 from adaicl_backend.storage.schema import MIGRATIONS
 from adaicl_backend.storage.store import Store
 from adaicl_backend.web.routes import create_app
+from adaicl_core.records.records import Way
 from tests.backend.fake_studio import Live
 from tests.backend.test_store import CACHE, RECORDS
 from tests.released import data_folder, recorded
@@ -27,11 +28,12 @@ def held(store, project_id, then):
         store.identify(project_id, then["record"]["created_at"]),
         Journal(store, project_id),
     )
+    audits = [one for one in journal.servings() if one.way is Way.AUDIT]
     found = {
         "record": {name: asdict(record)[name] for name in then["record"]},
-        "audits": list(journal.audits().items()),  # each task, and the labels at its draw
-        "weights": list(journal.audit_weights().items()),
-        "searched": journal.screened("food", 0),
+        "audits": [(one.task, one.labels) for one in audits],
+        "weights": [(one.task, one.weight) for one in audits],
+        "searched": [one.task for one in journal.servings() if one[1:3] == (Way.SEARCH, "food")],
         "history": journal.history(),
         "target": journal.target(0.9),
         "notes": {name: journal.note(name) for name in then.get("notes", ())},
