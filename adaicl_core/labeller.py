@@ -165,16 +165,14 @@ class Labeller:
         self._name, self._names, self._items, self._saved = name, names, items, saved
         self._correction = predictor.correction
         self._labels = {tasks.tasks_of[item][0]: label for item, label in learner.labels.items()}
-        self._study, self._is_changed = (
-            Study(
-                Records(learner.pool.question, tuple(names), Replies(tasks)),
-                predictor.bulk,
-                examples=predictor.examples,
-                readings={**learner.readings, **learner.pool.readings},
-                tuned=predictor.tuned,
-            ).with_learner(learner),
-            True,
-        )
+        self._is_changed = True
+        self._study = Study(
+            Records(learner.pool.question, tuple(names), Replies(tasks)),
+            predictor.bulk,
+            examples=predictor.examples,
+            readings={**learner.readings, **learner.pool.readings},
+            tuned=predictor.tuned,
+        ).with_learner(learner)
 
     def _first(self, position: int) -> int:
         return self._study.tasks.tasks_of[self._items[position]][0]

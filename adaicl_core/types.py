@@ -42,8 +42,8 @@ class _Labelled(NamedTuple):
 class Prediction(_Labelled):
     """A suggested label, and how sure it is, from 0 to 1. It unpacks as that pair."""
 
-    probabilities: Floats | None  # of each class, where the question has classes
-    is_from_student: bool
+    probabilities: Floats | None = None  # of each class, where the question has classes
+    is_from_student: bool = False
 
     def __new__(
         cls,

@@ -63,5 +63,6 @@ class Pool:
         order = (self.embeddings.points @ -self.centred([reading])[0]).argsort()
         near = [self.readings[self.items[row]] for row in order[:_LENDERS]]
         tables = arrays_in(near, Use.OPINION) | arrays_in(near, Use.VIEW)
-        means = {output: table.mean(axis=0) for output, table in tables.items()}
+        lent = (output for output in tables if output.source not in reading.sources)
+        means = {output: tables[output].mean(axis=0) for output in lent}
         return Reading(reading.item, means, self.sources).joined(reading)

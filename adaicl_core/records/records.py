@@ -63,10 +63,8 @@ class Records:
 
     def each(self) -> list[Record]:
         """A reply that has no codebook is older than the recording of servings, too."""
-        served, disputed = (
-            {one.task: one for one in self.servings} | self.audits,
-            self.replies.disputed,
-        )
+        served = {one.task: one for one in self.servings} | self.audits
+        disputed = self.replies.disputed
 
         def serving(reply: Reply) -> Serving:
             way = Way.NOT_RECORDED if reply.codebook is None else Way.OWN_CHOICE
@@ -88,6 +86,12 @@ class Records:
         replies = self.replies
         found = ((t, replies.tasks.item_of.get(t)) for t in self.audits if t not in replies.closed)
         return {task: item for task, item in found if item and item not in replies.left_at}
+
+    @cached_property
+    def blind_audits(self) -> dict[int, Item]:
+        """Those that still lack a label. With a suggestion, their answers would not count."""
+        replies, found = self.replies, ((t, self.replies.tasks.item_of.get(t)) for t in self.audits)
+        return {t: i for t, i in found if i and (i not in replies.item_labels or i in self.outdated)}
 
     @cached_property
     def counted_audits(self) -> list[Serving]:

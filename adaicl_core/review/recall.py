@@ -54,7 +54,7 @@ class Screening(NamedTuple):
         most = self.most_missed()
         shares = (
             self.found / (self.found + missed) if missed else 1.0
-            for missed in (min(expected_missed, most), most)
+            for missed in (min(expected_missed, most), most + self.undecided)
         )
         return Recall(*shares)
 

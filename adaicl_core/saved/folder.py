@@ -58,10 +58,9 @@ class SavedQuestion(NamedTuple):
     @classmethod
     def of(cls, name: str, label_names: Sequence[str], predictor: Predictor) -> "SavedQuestion":
         """With the tuned model's opinion of every text, so that opening need not run the model."""
-        learner, tuned = (
-            predictor.learner,
-            predictor.tuned if predictor.judgement().weight else None,
-        )
+        learner, tuned = predictor.learner, predictor.tuned
+        if tuned and not (predictor.judgement().weight or tuned.name in learner.pool.sources):
+            tuned = None
         if tuned:
             pool = Pool(
                 learner.pool.question,

@@ -109,7 +109,6 @@ class Server(Live):
     def configure(self, *controls, **params):
         self.studio.update_project(1, {"label_config": config(*controls)})
         self.studio.connection.extra_params = self._params = params or self._params
-        self.in_hand.clear()
         self.send("PROJECT_UPDATED")
 
     # What a user does on the dashboard.

@@ -4,6 +4,7 @@ import pytest
 
 from adaicl_backend.project.sync.annotations import Change
 from adaicl_backend.studio.records import Task
+from adaicl_core.study import Study
 from tests.backend.harness import Project
 from tests.fakes import texts
 from tests.kinds import KINDS
@@ -69,6 +70,26 @@ def test_no_audit_is_a_task_whose_suggestion_or_label_is_known(tmp_path):
     project.session.mark_served(1)
     assert project.session.audits.draw(10) in ([2], [5])
     assert project.session.audits.draw(10) == []
+
+
+def test_a_task_that_is_answered_during_its_draw_is_no_audit(tmp_path, monkeypatch):
+    project, draw = Project(tmp_path, texts(1)).work(), Study.draw_audit
+
+    def slow(study, rng):
+        project.answer(0)
+        return draw(study, rng)
+
+    monkeypatch.setattr(Study, "draw_audit", slow)
+    assert project.session.audits.draw(1) == []
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_a_config_is_recorded_once_and_outdates_no_answer(tmp_path, kind):
+    for _ in range(2):
+        project = Project(tmp_path, texts(3), config=kind.config)
+    project.answer(1, kind.truth(texts(3)[1]))
+    assert len(project.snapshot.answers.codebooks) == 1
+    assert project.session.study.replies.every[0].codebook == project.session.study.records.names
 
 
 def test_an_audit_survives_a_restart_and_stays_blank_in_hand(project, tmp_path):

@@ -131,13 +131,13 @@ def test_none_of_these_is_a_label_unless_copied_from_a_queue_row(tmp_path, kind,
 
 @pytest.mark.parametrize(
     ("labels", "ground_truth", "counts"),
-    [([0, 1, 1], 0, 0), ([1, 1, 2], None, 1), ([0, 1, 2], None, 2), ([1, 0, 1, 0, 2], None, 0)],
+    [([0, 1, 1], 0, [0]), ([1, 1, 2], None, [1]), ([0, 1, 2], None, []), ([1, 0, 1, 0, 2], None, [])],
 )
-def test_ground_truth_then_the_majority_then_the_latest(tmp_path, labels, ground_truth, counts):
+def test_ground_truth_then_the_majority_and_no_tie(tmp_path, labels, ground_truth, counts):
     project = Project(tmp_path, texts(3)).work()
     for number, label in enumerate(labels):
         project.answer(0, label, ground_truth=number == ground_truth)
-    assert list(project.snapshot.study.learner.labels.values()) == [counts]
+    assert list(project.snapshot.study.learner.labels.values()) == counts
 
 
 def test_every_control_learns_from_one_annotation(tmp_path):
@@ -167,7 +167,7 @@ def test_writing_runs_ahead_for_the_head_and_nobody_waits_for_the_rest(tmp_path)
 
 @pytest.mark.parametrize("kind", ["text", "spans"])
 def test_dear_readings_stop_at_a_limit_and_the_rest_is_still_queued(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr("adaicl_core.questions.question._WRITING_LIMITS", ReadingLimits(20, 20, 8))
+    monkeypatch.setattr("adaicl_core.questions.prompting._WRITING_LIMITS", ReadingLimits(20, 20, 8))
     monkeypatch.setattr("adaicl_backend.project.learning.pool_builder._MOST_TABLE_BYTES", 20)
     project = Project(tmp_path, texts(100), config=KINDS[kind].config).work()
     assert project.session.is_read()

@@ -56,14 +56,14 @@ def test_a_dispute_is_flagged_and_agreement_is_measured(project):
         for person, answer in enumerate(answers, 1):
             project.answer(task, answer, completed_by=person)
     rows = [(row["annotators"], row["disputed"], row["confidence"]) for row in exported(project)]
-    assert rows[:4] == [(2, True, 0.5), (2, False, 1), (2, False, 1), (1, False, 1)]
+    assert rows[:4] == [(2, True, None), (2, False, 1), (2, False, 1), (1, False, 1)]
     assert "alpha is 0.55, on 3 tasks" in part(served(project), "agreement")
     assert "“sport” and “money”" in part(served(project), "agreement")
 
 
 def test_a_renamed_label_is_warned_of_and_can_be_mapped(tmp_path, project):
     old, config = project.result(0), CONFIG.replace("sport", "games")
-    for renamed, source in (({}, "model"), ({"sport": "games"}, "human")):
+    for renamed, source in (({}, None), ({"sport": "games"}, "human")):
         project = Project(tmp_path, texts(9), config=config, renamed=renamed)
         project.answer(0, result=old)
         assert exported(project)[0]["source"] == source
@@ -73,10 +73,9 @@ def test_a_renamed_label_is_warned_of_and_can_be_mapped(tmp_path, project):
 
 def test_audits_correct_the_confidence_of_a_model_that_is_sure_and_wrong(tmp_path):
     project = Project(tmp_path, texts(300)).work()
-    drawn = project.session.audits.draw(40)
-    for task in [task for task in range(300) if task not in drawn][:150]:
+    for task in range(150):
         project.answer(task)
-    for number, task in enumerate(drawn):
+    for number, task in enumerate(project.session.audits.draw(40)):
         project.answer(task, (topic_of(texts(300)[task]) + number % 2) % 3)
     rows = [row for row in exported(project) if row["source"] == "model"]
     raw = project.snapshot.study.learner.guess(project.snapshot.study.pool.readings)

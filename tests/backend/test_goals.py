@@ -74,7 +74,7 @@ def test_an_import_is_covered_by_no_earlier_search_or_audit(tmp_path):
     annotations = project.snapshot.answers.annotations
     project.load(SKEWED[:104], [Change(tuple(annotations))])
     assert status(project)["advice"]["action"] == "go on"
-    assert "4 unlabelled tasks were imported after" in status(project)["warnings"][0]
+    assert "since the import of 4 tasks" in status(project)["warnings"][0]
 
 
 def test_an_unknown_label_is_refused_with_the_known_ones(tmp_path):
@@ -137,7 +137,7 @@ def test_suggestions_are_accepted_once_the_audits_bound_their_error(tmp_path):
     through = [task.id for task in labels.each(silent) if task.verdicts[0].source == "model"]
     assert len(through) == accepted["tasks"] > 200
     assert f"{len(through)} suggestions are accepted" in labels.with_notes("")
-    assert not set(through) & set(project.best)
+    assert set(through) & set(project.best) <= project.session.audits.pending().keys()
 
 
 def test_the_report_is_one_page_with_the_figures_in_which_names_stay_text(tmp_path):
@@ -151,7 +151,7 @@ def test_the_report_is_one_page_with_the_figures_in_which_names_stay_text(tmp_pa
         "$food <i> 食$",
         "<b>Cash",
         "Confusion matrix",
-        "20 audits were drawn",
+        "Of 20 audits drawn",
         "flan-t5",
     ):
         assert words in text

@@ -66,7 +66,7 @@ def test_it_may_know_none_or_all_of_the_pool(pool, asked):
 
 
 def test_a_server_suggests_and_exports_with_it(tmp_path, lookup):
-    server = Server(tmp_path, TEXTS, answers=enumerate(names(TEXTS[:50]), 1))
+    server = Server(tmp_path, TEXTS, answers=enumerate(names(TEXTS[:50]), 1), audit_share=0)
     tasks, rows = range(52, 81, 2), server.restart().export()
     assert [rows[task]["label"] for task in tasks] == names(TEXTS[51::2])
     assert [server.suggested(task) for task in tasks] == names(TEXTS[51::2])

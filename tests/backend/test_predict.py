@@ -196,6 +196,7 @@ def test_a_model_that_is_missing_or_another_is_refused(folder, models, monkeypat
     monkeypatch.setattr(models[0], "embed", lambda texts: [-vector(one, "") for one in texts])
     with pytest.raises(AdaICLError, match="'fake-embedder' is not the one that it was saved with"):
         run(folder, file)
+    monkeypatch.delattr(models[0], "embed")
     monkeypatch.setattr(models[1], "load", (folder / "gone").read_text)
     with pytest.raises(AdaICLError, match="needs the language model 'fake-model', which cannot"):
         run(folder, file)

@@ -114,6 +114,17 @@ def test_a_model_that_helps_is_saved_with_the_labeller(tmp_path, tuned):
     assert tuned.loaded == {"head": torch.ones(1)}
 
 
+def test_a_loaded_labeller_can_be_saved_after_its_tuned_model_has_stopped_helping(tmp_path, tuned):
+    tuning(live := labelled(tmp_path, 100))
+    write_folder(tmp_path / "saved", labeller_files(live.project.session)[0])
+    models = {"model": FakeModel(), "embedder": FakeEmbedder()}
+    labeller = Labeller.load(tmp_path / "saved", **models)
+    for position in labeller.labels:
+        labeller.forget(position)
+    labeller.save(tmp_path / "again")
+    assert Labeller.load(tmp_path / "again", **models).predict(["a"]) == labeller.predict(["a"])
+
+
 def test_a_model_that_does_not_help_changes_nothing(tmp_path, tuned):
     tuned.error, live = 1, labelled(tmp_path, 100)
     before = list(Labels(live.project.session).each(silent))
@@ -138,7 +149,7 @@ def test_deleted_and_changed_labels_leave_at_the_next_round(tmp_path, tuned):
     tuning(live := labelled(tmp_path, 100))
     (gone,), (changed,) = list(tuned.rounds[0])[:2]
     live.studio.annotations.pop(TEXTS.index(gone))
-    live.submit(TEXTS.index(changed) + 1, (truth(changed) + 1) % 3)
+    live.submit(TEXTS.index(changed) + 1, (truth(changed) + 1) % 3, ground_truth=True)
     tuning(label(live, range(101, 199)))
     assert (gone,) not in tuned.rounds[1]
     assert tuned.rounds[1][changed,] == (truth(changed) + 1) % 3
@@ -152,10 +163,9 @@ def test_a_model_is_trained_again_as_soon_as_one_of_its_labels_is_gone(tmp_path,
     tuning(live := labelled(tmp_path, 101))
     (gone,), *_ = tuned.rounds[0]
     live.studio.annotations.pop(TEXTS.index(gone))
-    tuned.scored.clear()
     live.studio.texts[261] = "a new note"
-    live.settle().suggested(261)
-    assert tuned.scored == []  # also before the tuner's turn
+    live.sync().project._tuning.take_turn()  # while the models have yet to read it
+    assert live.project.session.study.tuned is None
     assert (tuning(live).state, len(tuned.rounds)) == ("used", 2)
     assert (gone,) not in tuned.rounds[1]
 

@@ -3,6 +3,11 @@
 import numpy as np
 import pytest
 
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.results import upload
+from adaicl_backend.results.labels import Labels
+from adaicl_core.models import Role
+from adaicl_core.progress import silent
 from adaicl_core.selection import DEFAULT_STRATEGY
 from tests.backend.server import Server, choices
 from tests.backend.test_goals import SKEWED
@@ -43,6 +48,13 @@ def test_skipped_hits_are_listed_and_count_against_the_target_until_they_are_ans
     assert (found["found"], found["undecided"], found["advice"]["action"]) == (5, [], "stop")
 
 
+def test_recall_is_not_complete_while_a_skipped_text_may_be_a_hit(tmp_path):
+    server = Server(tmp_path, SKEWED[:30], SEARCH)
+    server.skip(server.serve()[0])
+    screen(server, 29)
+    assert server.figures()["recall"]["low"] == 1 / 2
+
+
 def test_a_tie_is_no_label_and_keeps_a_search_going(tmp_path):
     server = Server(tmp_path, SKEWED[:20], {"find": "food"})
     hit = screen(server, 20)[0]
@@ -79,6 +91,32 @@ def test_skipped_audits_widen_the_intervals_and_are_asked_for(tmp_path):
     for name in TOPICS:
         before, after = (one["shares"][name] for one in (wide, narrow))
         assert before["high"] - before["low"] > 1.5 * (after["high"] - after["low"])
+
+
+def test_a_skipped_audit_still_gets_no_suggestion_so_that_its_answer_will_count(tmp_path):
+    server = seeded(tmp_path, texts(30))
+    task = server.skip(next(server.audits())).task
+    assert server.suggested(task) is None
+    assert 'id="suggestion"' not in server.client.get(f"/projects/1/tasks/{task}").text
+    written, server.studio.model_versions = [], lambda project_id: []
+    server.studio.import_predictions = lambda _, rows: written.extend(rows) or len(rows)
+    upload.write_suggestions(server.studio, 1, Labels(server.project.session), silent)
+    assert (len(written), task in [row["task"] for row in written]) == (20, False)
+
+
+def test_what_is_served_while_a_new_config_is_fetched_is_not_forgotten(tmp_path):
+    server = seeded(tmp_path, texts(30))
+    session, listed, drawn = server.project.session, server.studio.tasks, []
+
+    def tasks(*arguments):
+        server.studio.tasks = listed
+        session.mark_served(1)
+        drawn.extend(session.audits.draw(1))
+        return listed(*arguments)
+
+    server.studio.tasks = tasks
+    server.configure(choices(*TOPICS, "gossip"))
+    assert (server.status.audits, server.project.session.study.in_hand) == (drawn, (1,))
 
 
 def test_an_answer_says_nothing_of_a_later_class_also_after_a_restart(tmp_path):
@@ -149,6 +187,22 @@ def test_no_skipped_task_is_accepted_even_if_no_other_is_left(tmp_path):
         server.write(task)
     server.send("ANNOTATIONS_CREATED")
     assert [task for task, row in server.export(error=20).items() if not row["label"]] == skipped
+
+
+def test_an_export_with_an_error_rate_keeps_the_copies_of_a_labelled_text(tmp_path):
+    server = seeded(tmp_path, [*texts(150), *texts(1)])
+    server.answer(1, "food")
+    audited(server, 6)
+    assert server.export(error=20)[151]["label"] == "food"
+
+
+def test_an_error_rate_is_refused_while_it_cannot_be_checked(tmp_path):
+    server = seeded(tmp_path, texts(400), working_set=200)
+    pool = server.project.session.study.pool
+    server.skip(next(task for task, text in server.studio.texts.items() if (text,) not in pool))
+    server.services.models.ready.discard(Role.LANGUAGE_MODEL)
+    with pytest.raises(AdaICLError, match="cannot be checked"):
+        Labels(server.project.session, max_error=0.1)
 
 
 def test_acceptance_gives_up_no_rare_class(tmp_path):

@@ -47,6 +47,12 @@ def test_a_taught_text_and_its_copy_get_the_label_and_leave_the_queue():
     assert sorted(learner.next_batch(9)) == [1, 2, 3]
 
 
+def test_a_prediction_is_a_named_pair():
+    (found,) = labeller().predict(["food news"])
+    changed = found._replace(confidence=1)
+    assert (changed._asdict(), changed.probabilities) == ({"label": "food", "confidence": 1}, None)
+
+
 def test_pairs_and_descriptions_reach_the_prompt():
     model, labels = FakeModel(), {"same": "one meaning", "different": ""}
     Labeller([("a", "b")], labels, "Alike?", model=model, embedder=FakeEmbedder())

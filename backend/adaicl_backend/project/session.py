@@ -155,7 +155,7 @@ class Session:
         item_of = self.snapshot.texts.item_of
         if len(tasks) == 1 and tasks[0].id in item_of:
             self._last_served = secrets.token_hex()
-        blank = dict(self.audits.pending() if self.settings.prefill else item_of)
+        blank = dict(self.audits.blind() if self.settings.prefill else item_of)
         if self.has_overlap:  # the suggestion for a text that has an answer would be that answer
             answered = set(map(item_of.get, self.snapshot.study.replies.submitted))
             blank |= {t.id: item_of.get(t.id) for t in tasks if item_of.get(t.id) in answered}

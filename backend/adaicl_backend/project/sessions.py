@@ -82,6 +82,8 @@ class Sessions:
                 old.replace_tasks(texts, tasks, self._changes, queue_rows)
                 self._upcoming = session
             elif old is not session:
+                if old:
+                    session.take_over(old)
                 self._previous, self.serving = self.suggesting(), session
         self.promote()
 

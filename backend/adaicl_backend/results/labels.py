@@ -59,11 +59,12 @@ class Labels:
         self.study, self._warnings, self._is_fast = now.study, session.warnings(), is_fast
         if max_error or now.study.records.counted_audits:  # the server's review may be out of date
             self.study = now.study.reviewed(max_error)
+        if max_error and self.study.pool and not self.study.review:
+            raise AdaICLError("The error rate cannot be checked until the models are loaded.")
         self._rule = self.study.rule if max_error else None
         self.results, records = self.study.results(), self.study.records
         counted = (one for one in records.counted_audits if one.task in records.replies.labels)
         self._weights = {one.task: one.weight for one in counted}
-        self.pending_audits = records.pending_audits
         studies = [self.study, *(snapshot.study for snapshot in self.snapshots[1:])]
         self.predictors = list(map(self._predictor, self.form.labelings, studies))
         self._let_through = self._from_student = 0  # by the last pass over the tasks
@@ -90,7 +91,6 @@ class Labels:
         """In the order of their ids."""
         item_of, tasks = self._texts.item_of, list(self._texts.item_of)
         self._let_through = self._from_student = 0
-        rule = self._rule
         readers = (one.bulk.reader for one in self.predictors if one)
         size = min((reader.items_a_step for reader in readers), default=len(tasks) + 1)
         steps = [tasks[start : start + size] for start in range(0, len(tasks), size)]
@@ -99,8 +99,7 @@ class Labels:
             for task in step:
                 item, given = item_of[task], self.given(task)
                 own = [one.get(item or (), NO_PREDICTION) for one in found]
-                is_wanted = not rule or rule.accepts(task, own[0])
-                least = self.least_confidence if is_wanted else math.inf
+                least = self.least_confidence if self._is_accepted(task, own[0]) else math.inf
                 row = verdicts(self.form, item, given, own, least)
                 self._let_through += row[0].source == "model"
                 self._from_student += own[0].is_from_student
@@ -115,6 +114,12 @@ class Labels:
             found[0] = found[0]._replace(probabilities=held_out)
         people = max(len(one.given.get(task, ())) for one in self._replies)
         return Given(found, people, weight)
+
+    def _is_accepted(self, task: int, guess: Prediction) -> bool:
+        """A copy of a labelled text gets people's answer, which needs no audit."""
+        is_copy = self._texts.item_of[task] in self._replies[0].item_labels
+        rule = self._rule
+        return not rule or rule.accepts(task, guess) or (is_copy and rule.summary.tasks > 0)
 
     def _suggested(self, control: int, tasks: list[int]) -> Mapping[Item, Prediction]:
         predictor, replies = self.predictors[control], self._replies[control]

@@ -29,7 +29,7 @@ def write_suggestions(studio: Studio, project_id: int, labels: Labels, progress:
         if (
             task.item
             and task.verdicts[0].source == "model"
-            and task.id not in labels.pending_audits
+            and task.id not in labels.study.records.blind_audits
         ):
             pairs = zip(names, task.verdicts, strict=True)
             answers = {name: verdict.answer for name, verdict in pairs if verdict.source}

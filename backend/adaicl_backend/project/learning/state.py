@@ -111,14 +111,10 @@ class LearningState:
 
     def _update(self, study: Study, **changes: Any) -> None:
         old = self._snapshot.study
-        is_news = (study.learner, study.in_hand, study.goal.find) != (
-            old.learner,
-            old.in_hand,
-            old.goal.find,
-        )
+        before, after = ((one.learner, one.in_hand, one.goal.find) for one in (old, study))
         if old.predictor and old.predictor.learner.is_fitted:
             self._last_fitted = old.predictor
-        revision = self._snapshot.revision + is_news
+        revision = self._snapshot.revision + (before != after)
         self._snapshot = replace(self._snapshot, study=study, revision=revision, **changes)
 
     def _fit_current(self) -> None:

@@ -83,6 +83,10 @@ class Tuner:
 
     def catch_up(self, is_obsolete: Callable[[], bool] = lambda: False) -> None:
         """Train if a round is due, judge the model by the newest labels, and score the pool."""
+        if self._in_use and self._is_stale(self._in_use):
+            self._stop_using()
+            self._file.delete()
+            self._at_last_round, self.status = {}, NOT_BEGUN
         now = self._control.snapshot
         if self._why_off or not (now.study.learner and self._control.pool_reader.is_done(now)):
             return  # the first read matters more, and until it ends some labels may be missing
@@ -91,10 +95,6 @@ class Tuner:
         try:
             with abandoned_when(is_obsolete):
                 self.load_saved()
-                if self._in_use and self._is_stale(self._in_use):
-                    self._stop_using()
-                    self._file.delete()
-                    self._at_last_round = {}
                 if not rounds.changes_to_go(named, self._at_last_round):
                     self._run_round(labels, named)
                 self._score()
@@ -107,10 +107,8 @@ class Tuner:
 
     def _run_round(self, labels: Mapping[Item, Answer], named: dict[str, Answer]) -> None:
         """From the untuned model, so that nothing stays of a deleted or changed label."""
-        train, self._setback = (
-            rounds.to_train_on(labels, self._control.snapshot.study.records.audited_items),
-            None,
-        )
+        train = rounds.to_train_on(labels, self._control.snapshot.study.records.audited_items)
+        self._setback = None
         with _training:
             if model := self._model_to_train(list(train)):
                 model.train(train, seed=0, progress=self._progress)
@@ -170,9 +168,8 @@ class Tuner:
         """Ahead of the annotators, so that a suggestion need not wait for the model."""
         if (predictor := self._control.snapshot.study.predictor) and predictor.tuned:
             self._judgement = predictor.judgement()
-            if self._judgement.weight and self._scored != (
-                now := (predictor.tuned, predictor.learner.pool)
-            ):
+            now = predictor.tuned, predictor.learner.pool
+            if self._judgement.weight and self._scored != now:
                 predictor.with_tuned(predictor.learner.pool.readings)
                 self._scored = now
 

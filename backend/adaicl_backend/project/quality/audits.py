@@ -23,8 +23,12 @@ class Audits:
 
     def pending(self) -> dict[int, Item]:
         """Drawn and not answered, oldest first."""
+        return self._state.snapshot.study.records.pending_audits
+
+    def blind(self) -> dict[int, Item]:
+        """Those whose suggestion nobody may see."""
         with self._entering:
-            return self._state.snapshot.study.records.pending_audits
+            return self._state.snapshot.study.records.blind_audits
 
     def draw_if_due(self) -> None:
         with self._deciding:
@@ -46,10 +50,11 @@ class Audits:
         return drawn
 
     def _entered(self, audit: list[Serving]) -> list[int]:
-        """None if its text was served during the draw, which may have waited for a fit."""
+        """None if its text was seen during the draw, which may have waited for a fit."""
         with self._entering:
             study = self._state.snapshot.study
-            if study.tasks.item_of.get(audit[0].task) in study.items_in_hand().values():
+            item = study.tasks.item_of.get(audit[0].task)
+            if item in study.items_in_hand().values() or item in study.replies.left_at:
                 return []
             self._journal.add_servings(audit)
             self._state.change(lambda study: study.with_servings(audit))

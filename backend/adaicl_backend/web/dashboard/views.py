@@ -72,7 +72,7 @@ def task_view(session: Session, task: int) -> Json:
     if not item:
         return view
     view["label"] = said(snapshot, snapshot.study.replies.labels.get(task), item)
-    if item in session.audits.pending().values():
+    if item in session.audits.blind().values():
         return view | {"note": f"{_AUDIT} Its suggestion stays hidden until it is answered."}
     if not predictor or item in snapshot.study.unreadable:
         return view | {
