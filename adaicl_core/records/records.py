@@ -37,7 +37,7 @@ class Serving(NamedTuple):
     chance: float | None = None
 
 
-class Record(NamedTuple):
+class ReplyRecord(NamedTuple):
     """One reply, with all that is known of how it came about."""
 
     reply: Reply
@@ -61,7 +61,7 @@ class Records:
     replies: Replies = field(default_factory=Replies)
     servings: Sequence[Serving] = ()  # oldest first
 
-    def each(self) -> list[Record]:
+    def each(self) -> list[ReplyRecord]:
         """A reply that has no codebook is older than the recording of servings, too."""
         served = {one.task: one for one in self.servings} | self.audits
         disputed = self.replies.disputed
@@ -70,7 +70,7 @@ class Records:
             way = Way.NOT_RECORDED if reply.codebook is None else Way.OWN_CHOICE
             return served.get(reply.task) or Serving(reply.task, way)
 
-        return [Record(one, serving(one), one.task in disputed) for one in self.replies.every]
+        return [ReplyRecord(one, serving(one), one.task in disputed) for one in self.replies.every]
 
     @cached_property
     def audits(self) -> dict[int, Serving]:
@@ -90,8 +90,9 @@ class Records:
     @cached_property
     def blind_audits(self) -> dict[int, Item]:
         """Those that still lack a label. With a suggestion, their answers would not count."""
-        replies, found = self.replies, ((t, self.replies.tasks.item_of.get(t)) for t in self.audits)
-        return {t: i for t, i in found if i and (i not in replies.item_labels or i in self.outdated)}
+        settled = self.replies.item_labels.keys() - self.outdated.keys()
+        found = ((task, self.replies.tasks.item_of.get(task)) for task in self.audits)
+        return {task: item for task, item in found if item and item not in settled}
 
     @cached_property
     def counted_audits(self) -> list[Serving]:

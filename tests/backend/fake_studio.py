@@ -4,6 +4,8 @@ import time
 from datetime import UTC, datetime
 from itertools import count
 
+import numpy as np
+
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.project import Project
 from adaicl_backend.project.sync.annotations import Change
@@ -90,7 +92,7 @@ class FakeStudio:
 
 class Live:
     def __init__(self, folder, texts, **settings):
-        self.studio, self.model = FakeStudio(texts), FakeModel()
+        self.studio, self.model, self._seeded = FakeStudio(texts), FakeModel(), set()
         models = Models(FakeEmbedder(), self.model, FakeEncoder())
         models.ready = set(Role)
         self.services = Services(
@@ -108,6 +110,9 @@ class Live:
         return self
 
     def read(self):
+        for session in set(self.project._sessions.all()) - self._seeded:
+            session.audits._rng = np.random.default_rng(0)
+            self._seeded.add(session)
         while any(self.project.step(urgency) for urgency in Urgency):
             pass
         return self

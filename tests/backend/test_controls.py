@@ -131,7 +131,12 @@ def test_none_of_these_is_a_label_unless_copied_from_a_queue_row(tmp_path, kind,
 
 @pytest.mark.parametrize(
     ("labels", "ground_truth", "counts"),
-    [([0, 1, 1], 0, [0]), ([1, 1, 2], None, [1]), ([0, 1, 2], None, []), ([1, 0, 1, 0, 2], None, [])],
+    [
+        ([0, 1, 1], 0, [0]),
+        ([1, 1, 2], None, [1]),
+        ([0, 1, 2], None, []),
+        ([1, 0, 1, 0, 2], None, []),
+    ],
 )
 def test_ground_truth_then_the_majority_and_no_tie(tmp_path, labels, ground_truth, counts):
     project = Project(tmp_path, texts(3)).work()

@@ -152,7 +152,7 @@ def test_the_report_is_one_page_with_the_figures_in_which_names_stay_text(tmp_pa
         "<b>Cash",
         "Confusion matrix",
         "Of 20 audits drawn",
-        "flan-t5",
+        "fake-model",
     ):
         assert words in text
     assert page.xpath("//img")

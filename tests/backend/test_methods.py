@@ -107,18 +107,23 @@ class Team:
     def _note_way(self, task):
         self.ways[task] = f"The strategy {DEFAULT_STRATEGY} chose {{}} of those."
         if self.sought:
-            self.ways[task] = f"A search for “{self.sought}” served {{}} of those, the likeliest first."
+            search = f"A search for “{self.sought}”"
+            self.ways[task] = search + " served {} of those, the likeliest first."
 
     def _do(self, task, who, saw=False, **fields):
         label, origin = self.rng.choice(self.names), "prediction" if saw else "manual"
-        self._note(self.server.answer(task, label, person=who, origin=origin, **fields), who, label, saw)
+        self._note(
+            self.server.answer(task, label, person=who, origin=origin, **fields), who, label, saw
+        )
 
     def _note(self, annotation, who, label, saw=False):
         self.deeds.append(Deed(annotation, annotation.task, who, label, saw, len(self.names)))
 
     def standing(self):
         """Each person's latest answer, by task."""
-        latest = {(one.task, one.who): one for one in self.deeds if one.label and one.who != "model"}
+        latest = {
+            (one.task, one.who): one for one in self.deeds if one.label and one.who != "model"
+        }
         tasks = {task for task, _ in latest}
         return {task: [one for one in latest.values() if one.task == task] for task in tasks}
 

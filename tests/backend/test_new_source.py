@@ -28,7 +28,9 @@ def lookup(request, monkeypatch):
         def read(self, inputs):
             self.seen.extend(inputs)
             marks = {text: np.eye(3)[truth(text)] for (text,) in inputs if "listed" in text}
-            return [{OPINION: 4 * marks[t], VIEW: marks[t]} if t in marks else {} for (t,) in inputs]
+            return [
+                {OPINION: 4 * marks[t], VIEW: marks[t]} if t in marks else {} for (t,) in inputs
+            ]
 
     monkeypatch.setattr(reader, "sources_for", lambda *a: [*registry.sources_for(*a), Lookup()])
     return Lookup

@@ -7,18 +7,16 @@ import numpy as np
 import pytest
 
 from adaicl_backend.project.sync.annotations import Change
-from adaicl_backend.results.labels import Labels
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.studio.records import Task
 from adaicl_core.models import Role
-from adaicl_core.progress import silent
 from adaicl_core.selection import STRATEGIES, SelectionOptions
 from adaicl_core.simulation import Plan, Rows, simulate
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.language_model import SCORES
 from adaicl_core.types import Scores
 from tests.backend.harness import Project
-from tests.fakes import FakeModel, texts, topic_of
+from tests.fakes import texts, topic_of
 
 
 @pytest.fixture

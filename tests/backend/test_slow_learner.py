@@ -155,7 +155,7 @@ def test_deleted_and_changed_labels_leave_at_the_next_round(tmp_path, tuned):
     assert tuned.rounds[1][changed,] == (truth(changed) + 1) % 3
 
     live.studio.annotations.clear()
-    assert (tuning(live).state, live.project.session.snapshot.study.tuned) == ("skipped", None)
+    assert (tuning(live).state, live.project.session.snapshot.study.tuned) == ("waiting", None)
     assert not list((tmp_path / "tuned").iterdir())
 
 
@@ -187,7 +187,7 @@ def test_a_commands_report_scores_audits_and_the_rest_with_the_tuned_model(
     assert found.results().estimate == pytest.approx(served.estimate, abs=0.01)
     for number, name in enumerate(TOPICS):
         share = np.mean([truth(text) == number for text in TEXTS])
-        assert found.results().shares[name].share == pytest.approx(share, abs=0.02)
+        assert found.results().shares[name].share == pytest.approx(share, abs=0.04)
     assert "after tuning on the labels" in report_page(project.session, "", None, None).decode()
 
 

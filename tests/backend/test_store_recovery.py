@@ -117,12 +117,18 @@ def test_damage_inside_a_vector_is_noticed(tmp_path):
 
 def test_damage_to_any_page_of_the_records_costs_no_record_and_no_reading(tmp_path):
     before, sound = held(filled(tmp_path)), stopped(tmp_path)
+    with closing(sqlite3.connect(sound / RECORDS)) as db:
+        (pages,), (free,) = (
+            db.execute(f"PRAGMA {n}_count").fetchone() for n in ("page", "freelist")
+        )
+    kept, in_use = 0, pages - free  # damage to a free page is none
     for start in range(0, (sound / RECORDS).stat().st_size, PAGE):
         folder = shutil.copytree(sound, tmp_path / str(start))
         overwrite(folder / RECORDS, start, PAGE)
         store = Store(folder)
         assert (held(store), list(store.vectors([b"k"]))) == (before, [b"k"])
-        assert len(list(folder.glob(f"{RECORDS}.damaged-*[0-9]"))) == 1
+        kept += len(list(folder.glob(f"{RECORDS}.damaged-*[0-9]")))
+    assert kept >= in_use
 
 
 @pytest.mark.parametrize("harm", DAMAGE.values(), ids=DAMAGE)

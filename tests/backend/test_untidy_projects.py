@@ -1,6 +1,5 @@
 """Skips, ties, deletions and a changed config, through a server's routes."""
 
-import numpy as np
 import pytest
 
 from adaicl_backend.errors import AdaICLError
@@ -15,12 +14,6 @@ from tests.fakes import TOPICS, texts
 from tests.released import data_folder, recorded
 
 SEARCH = {"find": "food", "recall_target": 0.7}
-
-
-def seeded(folder, of, params=None, **settings):
-    server = Server(folder, of, params, **settings)
-    server.project.session.audits._rng = np.random.default_rng(0)
-    return server
 
 
 def audited(server, runs, label=lambda task: None):
@@ -77,7 +70,7 @@ def test_a_search_stops_as_soon_when_label_studio_asks_for_no_suggestion(tmp_pat
 
 
 def test_skipped_audits_widen_the_intervals_and_are_asked_for(tmp_path):
-    server = seeded(tmp_path, texts(120))
+    server = Server(tmp_path, texts(120))
     audited(server, 2)
     skipped = sorted(server.skip(task).task for task in server.audits())
     wide = server.figures()
@@ -94,7 +87,7 @@ def test_skipped_audits_widen_the_intervals_and_are_asked_for(tmp_path):
 
 
 def test_a_skipped_audit_still_gets_no_suggestion_so_that_its_answer_will_count(tmp_path):
-    server = seeded(tmp_path, texts(30))
+    server = Server(tmp_path, texts(30))
     task = server.skip(next(server.audits())).task
     assert server.suggested(task) is None
     assert 'id="suggestion"' not in server.client.get(f"/projects/1/tasks/{task}").text
@@ -105,7 +98,7 @@ def test_a_skipped_audit_still_gets_no_suggestion_so_that_its_answer_will_count(
 
 
 def test_what_is_served_while_a_new_config_is_fetched_is_not_forgotten(tmp_path):
-    server = seeded(tmp_path, texts(30))
+    server = Server(tmp_path, texts(30))
     session, listed, drawn = server.project.session, server.studio.tasks, []
 
     def tasks(*arguments):
@@ -124,7 +117,7 @@ def test_an_answer_says_nothing_of_a_later_class_also_after_a_restart(tmp_path):
         """The new class takes half of the texts on sport."""
         return "gossip" if task % 6 == 1 else None
 
-    server = seeded(tmp_path, texts(120))
+    server = Server(tmp_path, texts(120))
     old = audited(server, 3)
     server.configure(choices(*TOPICS, "gossip"))
     for _ in range(2):
@@ -132,7 +125,6 @@ def test_an_answer_says_nothing_of_a_later_class_also_after_a_restart(tmp_path):
         assert (found["shares"], found["estimate"], found["undecided"]) == (None, None, sorted(old))
         assert "30 texts before 'gossip' could be chosen" in " ".join(found["warnings"])
         server.restart()
-    server.project.session.audits._rng = np.random.default_rng(0)
     audited(server, 3, today)
     found = server.figures()
     assert found["audited"] == 30
@@ -140,7 +132,7 @@ def test_an_answer_says_nothing_of_a_later_class_also_after_a_restart(tmp_path):
 
 
 def test_a_renamed_class_is_no_new_one_and_no_answer_is_replaced_meanwhile(tmp_path):
-    server = seeded(tmp_path, texts(60))
+    server = Server(tmp_path, texts(60))
     on_sport = [task for task in audited(server, 2) if task % 3 == 1]
     before = server.figures()["shares"]["sport"]
 
@@ -177,7 +169,7 @@ def test_older_tasks_are_unanswered_for_a_new_control(tmp_path, control):
 
 
 def test_no_skipped_task_is_accepted_even_if_no_other_is_left(tmp_path):
-    server = seeded(tmp_path, texts(150))
+    server = Server(tmp_path, texts(150))
     skipped = [server.skip(task).task for task in (1, 2, 3)]
     done = audited(server, 6)
     accepted = {task for task, row in server.export(error=20).items() if row["source"] == "model"}
@@ -190,14 +182,14 @@ def test_no_skipped_task_is_accepted_even_if_no_other_is_left(tmp_path):
 
 
 def test_an_export_with_an_error_rate_keeps_the_copies_of_a_labelled_text(tmp_path):
-    server = seeded(tmp_path, [*texts(150), *texts(1)])
+    server = Server(tmp_path, [*texts(150), *texts(1)])
     server.answer(1, "food")
     audited(server, 6)
     assert server.export(error=20)[151]["label"] == "food"
 
 
 def test_an_error_rate_is_refused_while_it_cannot_be_checked(tmp_path):
-    server = seeded(tmp_path, texts(400), working_set=200)
+    server = Server(tmp_path, texts(400), working_set=200)
     pool = server.project.session.study.pool
     server.skip(next(task for task, text in server.studio.texts.items() if (text,) not in pool))
     server.services.models.ready.discard(Role.LANGUAGE_MODEL)
@@ -208,7 +200,7 @@ def test_an_error_rate_is_refused_while_it_cannot_be_checked(tmp_path):
 def test_acceptance_gives_up_no_rare_class(tmp_path):
     """The models take the rare class's texts for the sport that they mention."""
     rare = [f"sport and food note {number}" for number in range(8)]
-    server = seeded(tmp_path, [*(text for text in texts(300) if "food" not in text), *rare])
+    server = Server(tmp_path, [*(text for text in texts(300) if "food" not in text), *rare])
     is_rare = {task for task, text in server.studio.texts.items() if text in rare}
     audited(server, 7, lambda task: "food" if task in is_rare else None)
     rows = server.export(error=20)
@@ -217,7 +209,7 @@ def test_acceptance_gives_up_no_rare_class(tmp_path):
 
 
 def test_the_methods_tell_what_was_done_and_not_what_is_chosen_now(tmp_path):
-    server = seeded(tmp_path, texts(150), {"max_error": 0.2})
+    server = Server(tmp_path, texts(150), {"max_error": 0.2})
     first, *_ = screen(server, 3)
     server.answer(first, person=2)
     server.answer(server.head, import_id=1, person=3)
@@ -233,7 +225,7 @@ def test_the_methods_tell_what_was_done_and_not_what_is_chosen_now(tmp_path):
 
 
 def test_audits_go_on_after_labels_are_deleted(tmp_path):
-    server = seeded(tmp_path, texts(120))
+    server = Server(tmp_path, texts(120))
     given = [server.write(task) for task in range(1, 81)]
     server.send("ANNOTATIONS_CREATED")
     (first,) = server.status.audits

@@ -15,7 +15,7 @@ _QUICK_EPOCHS = 5  # labels are seldom fitted sooner
 _BEAM_PASSES = 0.1  # one token of one beam of T5-base, for one row
 
 
-class Cost(NamedTuple):
+class TuningCost(NamedTuple):
     """How many fine-tunings a method makes, and how long they may take."""
 
     fine_tunings: int
@@ -23,7 +23,7 @@ class Cost(NamedTuple):
     most_seconds: float
 
 
-def cost_of(context: TuningContext, method: MethodName, split: Split, test_rows: int) -> Cost:
+def cost_of(context: TuningContext, method: MethodName, split: Split, test_rows: int) -> TuningCost:
     """Of one split. It loads the model, so it also finds what stands in the way of training."""
     has_demonstrations = method in ("in-context", "prompt-demo")
     shown = context.demonstrations(split, similar=False) if has_demonstrations else None
@@ -54,4 +54,4 @@ def cost_of(context: TuningContext, method: MethodName, split: Split, test_rows:
             passes += min(epochs, epochs_at_most) * (_TRAINING_PASSES * len(train) + len(dev))
         return a_row * passes
 
-    return Cost(len(trained), seconds(_QUICK_EPOCHS), seconds(float("inf")))
+    return TuningCost(len(trained), seconds(_QUICK_EPOCHS), seconds(float("inf")))

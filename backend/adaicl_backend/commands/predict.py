@@ -14,7 +14,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.checkpoint import Checkpoint
 from adaicl_backend.predicting.opening import files_in, open_labeller
 from adaicl_backend.predicting.row_labeller import Options, RowOutcome
-from adaicl_backend.predicting.run import Output, chunks
+from adaicl_backend.predicting.run import OutputTable, chunks
 from adaicl_backend.settings import Settings
 from adaicl_backend.tables.corpus import Corpus
 from adaicl_backend.tables.header import Wanted
@@ -76,7 +76,7 @@ class _Job:
         self.corpus = Corpus(request.files, wanted, request.out, progress, request.reading)
         for file, names in self.corpus.columns_by_file.items():
             self._layout.check(file, names, ". Name the text's column with --field.")
-        self.output = Output(self.corpus, labeller.added)
+        self.output = OutputTable(self.corpus, labeller.added)
         if self._format == "xlsx":
             check_fits(list(self.corpus.columns), (record.data for record in self.corpus))
         for note in labeller.notes + self.corpus.notes:

@@ -34,7 +34,7 @@ def chunks(corpus: Corpus, layout: Layout, size: int, done: int) -> Iterator[lis
         yield [None if record.fault else layout.item(record.data) for record in chunk]
 
 
-class Output:
+class OutputTable:
     """Each input row with its answers, and with the reason if it has none."""
 
     def __init__(self, corpus: Corpus, added: Added) -> None:

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _PAGE_BYTES = 4096  # SQLite's default
 
 
-class Records(Database):
+class RecordsFile(Database):
     """The record tables. A write is on the disk when it returns, or else it raises."""
 
     def __init__(self, folder: Path, faults: Faults) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from adaicl_backend.errors import AdaICLError, Faults
 from adaicl_backend.storage.cache import ProjectVectors, VectorFile
-from adaicl_backend.storage.records import Records
+from adaicl_backend.storage.records import RecordsFile
 from adaicl_core.types import Floats
 
 _BACKUP_SECONDS = 10
@@ -36,7 +36,8 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.faults = Faults("Storage")
-        self.records = Records(folder, self.faults)  # first: an older cache may hold the records
+        # First, since an older cache may hold the records.
+        self.records = RecordsFile(folder, self.faults)
         self.cache = VectorFile(folder)
         self._keys: dict[int, int] = {}
 

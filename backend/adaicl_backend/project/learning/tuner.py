@@ -85,8 +85,8 @@ class Tuner:
         """Train if a round is due, judge the model by the newest labels, and score the pool."""
         if self._in_use and self._is_stale(self._in_use):
             self._stop_using()
-            self._file.delete()
             self._at_last_round, self.status = {}, NOT_BEGUN
+            self._file.delete()
         now = self._control.snapshot
         if self._why_off or not (now.study.learner and self._control.pool_reader.is_done(now)):
             return  # the first read matters more, and until it ends some labels may be missing
