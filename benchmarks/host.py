@@ -21,9 +21,10 @@ from adaicl_core.models.batches import padded
 from adaicl_core.models.device import Device
 from adaicl_core.models.model_set import ModelSet
 from adaicl_core.models.transformers_model import TransformersModel
+from adaicl_core.questions import Question
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.reader import Reader
-from adaicl_core.types import Floats, Scores
+from adaicl_core.types import Floats, Item, Scores
 
 _EMBEDDING, _STATE = 384, 768  # the default models' widths
 
@@ -52,6 +53,14 @@ class FreeNetwork:
         return [Scores(row[: len(answers)], row, encoded=row) for row in table]
 
 
+def read_freely(model: TransformersModel, question: Question, items: list[Item]) -> None:
+    """The model is loaded, and loses its network."""
+    model._network, model.is_on_gpu = FreeNetwork(), True
+    models = ModelSet(FreeEmbedder(), model, load=lambda *_: None)
+    with tempfile.TemporaryDirectory() as store:
+        BulkReader(Reader(question, models, Store(Path(store)))).read_pool(items)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.host", description=__doc__)
     parser.add_argument("folder", type=Path, help="with config.xml and pool.jsonl")
@@ -60,21 +69,9 @@ def main() -> None:
     items = list(dataset.pool.items.values())
     model = TransformersModel(DEFAULT_MODEL, Device("cpu", torch.float32))
     load(model, Role.LANGUAGE_MODEL)
-    model._network, model.is_on_gpu = FreeNetwork(), True
-    with tempfile.TemporaryDirectory() as store:
-        bulk = BulkReader(
-            Reader(
-                dataset.question,
-                ModelSet(FreeEmbedder(), model, load=lambda *_: None),
-                Store(Path(store)),
-            )
-        )
-        start, used = time.perf_counter(), time.process_time()
-        bulk.read_pool(items)
-        rates = (
-            len(items) / (time.perf_counter() - start),
-            len(items) / (time.process_time() - used),
-        )
+    start, used = time.perf_counter(), time.process_time()
+    read_freely(model, dataset.question, items)
+    rates = len(items) / (time.perf_counter() - start), len(items) / (time.process_time() - used)
     print("{:,.0f} texts a second, and {:,.0f} a second of processor time.".format(*rates))
 
 

@@ -12,7 +12,7 @@ import torch
 from adaicl_core.models.answer_tree import Tokens, shared_stems, telling_prefixes
 from adaicl_core.models.batches import CPU_DECODING_TOKENS, batches_for, mean_states, padded
 from adaicl_core.models.device import Device
-from adaicl_core.models.greedy import Draft, decoder_start, positions, write_greedily
+from adaicl_core.models.greedy import Draft, decoder_start, drop_writing_settings, write_greedily
 from adaicl_core.models.speedups import sped_up
 from adaicl_core.models.t5_encoder import T5Encoder
 from adaicl_core.types import Scores
@@ -52,12 +52,10 @@ class Network:
     def __init__(self, model: Any, device: Device) -> None:
         self.model, config = sped_up(model, device), model.config.get_text_config(decoder=True)
         self._has_encoder = bool(model.config.is_encoder_decoder)
+        self.endings = drop_writing_settings(self.model)
         self._writing = batches_for(config, device, CPU_DECODING_TOKENS)
-        self._scoring = batches_for(config, device)
-        if self._has_encoder and isinstance(
-            model.get_encoder(), T5Encoder
-        ):  # it splits them itself
-            self._scoring = batches_for(config, device, CPU_DECODING_TOKENS)
+        splits_itself = self._has_encoder and isinstance(model.get_encoder(), T5Encoder)
+        self._scoring = self._writing if splits_itself else batches_for(config, device)
         self._width = config.hidden_size
         # Padding would come between the shared start and the rest, which only full attention skips.
         kinds = set(getattr(config, "layer_types", None) or ["full_attention"])
@@ -145,7 +143,7 @@ class Network:
         if self._has_encoder:
             inputs = {"encoder_outputs": encoded, "decoder_input_ids": tokens}
         else:
-            at = positions(mask)[:, -tokens.shape[1] :]
+            at = (mask.cumsum(dim=1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
             inputs = {"input_ids": tokens, "position_ids": at, "logits_to_keep": kept}
         return self.model(**inputs, attention_mask=mask, cache=cache, **options)
 

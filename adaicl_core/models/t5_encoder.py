@@ -16,6 +16,8 @@ class T5Encoder(nn.Module):
     decoder then gets the whole batch, and reads its weights from memory once for all of them.
     """
 
+    main_input_name = "input_ids"  # `generate` looks at it
+
     def __init__(self, stack: Any) -> None:
         super().__init__()
         self.embed_tokens, self.final_layer_norm = stack.embed_tokens, stack.final_layer_norm

@@ -88,10 +88,9 @@ class TransformersModel(LocalModel):
         decode = partial(self._tokenizer.decode, skip_special_tokens=True)
         # A plain decoder never ends its answer; it goes on to invent the next example.
         is_plain = not (self.has_encoder or self._is_chat)
-        endings = np.ravel(self._network.model.generation_config.eos_token_id).tolist()
         drafts = self._network.write(
             self._rows(prompts, self.writing_budget),
-            {self._ending, self._tokenizer.eos_token_id, *endings},
+            {self._ending, self._tokenizer.eos_token_id, *self._network.endings},
             lambda tokens: is_plain and "\n\n" in decode(tokens).lstrip(),
         )
         means = np.array([[np.mean(draft.log_probs)] for draft in drafts], dtype=np.float32)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from adaicl_core.models.batches import CPU_TOKENS, Batches
 from adaicl_core.models.checkpoints import add_checkpoints
 from adaicl_core.models.device import Device
 from adaicl_core.models.hub import NO_PICKLES, LocalModel, Pretrained
@@ -13,7 +14,7 @@ from adaicl_core.models.legibility import garbled_share
 from adaicl_core.models.linear import pack_linear_layers
 from adaicl_core.types import Floats
 
-_WINDOW, _OVERLAP, _BATCH_TOKENS = 256, 32, 1024
+_WINDOW, _OVERLAP = 256, 32
 _DEPTHS = (1 / 2, 2 / 3, 5 / 6)  # the last layers are about the masked word, not what it names
 
 
@@ -22,7 +23,7 @@ class WordEncoder(LocalModel):
 
     def __init__(self, name: str, device: Device) -> None:
         super().__init__(Pretrained(name), str(device.dtype))
-        self._device = device
+        self._device, self._batches = device, Batches(CPU_TOKENS)
         self._tokenizer_in_use = threading.Lock()
 
     def load(self) -> None:
@@ -59,21 +60,17 @@ class WordEncoder(LocalModel):
         sums = [np.zeros((len(own), self._model.config.hidden_size), np.float32) for own in words]
         counts = [np.zeros((len(own), 1), np.float32) for own in words]
         rows, bounds = windows["input_ids"], [np.array(own).reshape(-1, 2) for own in words]
-        waiting = sorted(range(len(rows)), key=lambda row: -len(rows[row]))
-        while waiting:
-            size = _BATCH_TOKENS // len(rows[waiting[0]])
-            batch, waiting = waiting[:size], waiting[size:]
-            for row, states in zip(batch, self._states([rows[r] for r in batch]), strict=True):
-                text = windows["overflow_to_sample_mapping"][row]
-                starts, ends = np.array(windows["offset_mapping"][row]).T - 1
-                holds = (starts < bounds[text][:, 1:]) & (bounds[text][:, :1] < ends)
-                seen = holds.any(axis=1)
-                sums[text][seen] += holds[seen].astype(np.float32) @ states[: len(starts)]
-                counts[text][seen] += holds[seen].sum(axis=1, keepdims=True)
+        for row, states in enumerate(self._batches.run(rows, self._states)):
+            text = windows["overflow_to_sample_mapping"][row]
+            starts, ends = np.array(windows["offset_mapping"][row]).T - 1
+            holds = (starts < bounds[text][:, 1:]) & (bounds[text][:, :1] < ends)
+            seen = holds.any(axis=1)
+            sums[text][seen] += holds[seen].astype(np.float32) @ states[: len(starts)]
+            counts[text][seen] += holds[seen].sum(axis=1, keepdims=True)
         return [total / count.clip(1) for total, count in zip(sums, counts, strict=True)]
 
-    def _states(self, rows: list[list[int]]) -> Floats:
+    def _states(self, rows: list[list[int]]) -> list[Floats]:
         batch = self._tokenizer.pad({"input_ids": rows}, padding_side="right", return_tensors="pt")
         layers = self._model(**batch.to(self._device.kind), output_hidden_states=True).hidden_states
         chosen = torch.stack([layers[round(depth * (len(layers) - 1))] for depth in _DEPTHS])
-        return np.asarray(chosen.float().mean(dim=0).cpu())
+        return list(chosen.float().mean(dim=0).cpu().numpy())

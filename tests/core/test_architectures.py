@@ -50,8 +50,17 @@ def test_a_family_scores_and_writes_in_a_batch_as_it_does_alone(tmp_path, family
     def written(rows, endings=()):
         return [one.tokens for one in network.write(rows, endings, lambda own: len(own) > 3)]
 
-    endings = {written([ROWS[2]])[0][0]}  # a row that ends early is dropped from the cache
+    endings = {written([ROWS[2]])[0][0]}  # a row that ends early spoils no other
     assert written(ROWS, endings) == [written([row], endings)[0] for row in ROWS]
+
+
+def test_a_models_own_settings_for_writing_change_nothing(tmp_path):
+    def written(**settings):
+        model, _ = load_weights(saved(tmp_path, "llama"), CPU)
+        model.generation_config.update(**settings)
+        return Network(model, CPU).write(ROWS, (), lambda own: len(own) > 3)
+
+    assert written(do_sample=True, repetition_penalty=9.0, num_beams=2) == written()
 
 
 def test_gemma_is_never_run_in_float16(tmp_path):
