@@ -8,7 +8,7 @@ from adaicl_core.finetune.classifier import TextClassifier
 from adaicl_core.finetune.options import MethodName
 from adaicl_core.finetune.splits import Split
 
-_USUAL = 2.0  # of a model that has fitted its labels, and so is sure of nearly everything
+_USUAL = 2.5  # of a model that has fitted its labels, and so is sure of nearly everything
 _SPREAD = 0.5  # of the logarithm; a few held-out labels that are all right must not make it sure
 _MOST_LABELS = 200
 
