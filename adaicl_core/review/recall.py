@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import hypergeom
 
-_LEVEL = 0.05
-_MOST_HITS_IN_SAMPLE = 100  # longer samples cost time, and seldom decide the test
-_EARLIER_LOOKS = 10
+# The test is repeated after every label. As in Pocock (1977), its level is lowered until a search
+# in random order stops under its target in 5% of runs at most, whatever the class's size.
+_LEVEL = 0.038
+_MOST_HITS_IN_SAMPLE = 40  # longer samples cost time, and seldom decide the test
 
 
 class Recall(NamedTuple):
@@ -33,21 +34,22 @@ class Screening(NamedTuple):
     unread: int
     undecided: int = 0  # texts that were read, and may be of the class
 
-    def p_value(self, missed: int) -> float:
-        """The chance of so few recent hits if `missed` texts of the class were still unread."""
+    def rules_out(self, missed: int) -> bool:
+        """Whether recent hits are too few for so many texts of the class to be still unread."""
         if missed > self.unread:
-            return 0.0
+            return True
         newest_first = np.flatnonzero(np.asarray(self.hits, dtype=bool)[::-1])
         # Of the samples that hold a given number of hits, the longest says most.
         sizes = np.append(newest_first, len(self.hits))[: _MOST_HITS_IN_SAMPLE + 1]
-        hits = np.arange(len(sizes))
-        return float(hypergeom.cdf(hits, self.unread + sizes, hits + missed, sizes).min())
+        hits, then_unread = np.arange(len(sizes)), self.unread + sizes
+        # Short samples are many, and so are those with hits, so each gets less of the level.
+        levels = _LEVEL * sizes / then_unread / (1 + hits)
+        return bool((hypergeom.cdf(hits, then_unread, hits + missed, sizes) < levels).any())
 
     def reaches(self, target: float) -> bool:
         """Whether the test rules out a recall below the target."""
-        return (
-            allowed := math.floor(self.found / target - self.found + 1e-9) - self.undecided
-        ) >= 0 and self.p_value(allowed + 1) < _LEVEL
+        allowed = math.floor(self.found / target - self.found + 1e-9) - self.undecided
+        return allowed >= 0 and self.rules_out(allowed + 1)
 
     def recall(self, expected_missed: float) -> Recall:
         """`expected_missed` is the model's guess. It has no part in the lower bound."""
@@ -59,14 +61,4 @@ class Screening(NamedTuple):
         return Recall(*shares)
 
     def most_missed(self) -> int:
-        """A late hit takes nothing from what has been shown, so earlier moments count too."""
-        ends = [*np.flatnonzero(self.hits)[-_EARLIER_LOOKS:].tolist(), len(self.hits)]
-        most = self.unread
-        for end in reversed(ends):
-            since = sum(self.hits[end:])
-            then = Screening(self.hits[:end], 0, self.unread + len(self.hits) - end)
-            most = min(most, max(then._first_ruled_out(most + since) - 1 - since, 0))
-        return most
-
-    def _first_ruled_out(self, most: int) -> int:
-        return bisect_left(range(most + 1), True, 1, key=lambda n: self.p_value(n) < _LEVEL)
+        return bisect_left(range(1, self.unread + 1), True, key=self.rules_out)
