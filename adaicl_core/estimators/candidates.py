@@ -35,6 +35,9 @@ class OwnOptions(Protocol):
 
     def candidates(self, item: Item) -> list[str]: ...
 
+    def is_read_whole(self, item: Item) -> bool:
+        """If not, the best option may be among those that were not read."""
+
     def targets(self, answer: Answer, count: int) -> Floats:
         """(options, outputs). Above 0 means that an option is chosen, or is in a bucket."""
 
@@ -116,7 +119,9 @@ class CandidatesFit(Fit):
         pool = self._pool
         if pool.pool is None:
             return [NO_PREDICTION] * len(items)
-        return self._decided(self._blend.beliefs(pool.features(readings)), pool.sizes_of(readings))
+        found = self._decided(self._blend.beliefs(pool.features(readings)), pool.sizes_of(readings))
+        pairs = zip(items, found, strict=True)
+        return [guess if pool.kind.is_read_whole(item) else NO_PREDICTION for item, guess in pairs]
 
     def _decided(self, beliefs: Floats, sizes: list[int]) -> list[Prediction]:
         each = np.split(beliefs - self._lines, np.cumsum(sizes)[:-1])

@@ -1,5 +1,6 @@
 """Spans: logistic regression on a frozen encoder's word vectors."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -21,6 +22,7 @@ _MOST_WORDS_OF_A_SORT = 1500  # inside spans, and outside: a refit must not keep
 _INSIDE = 0.4  # a word is marked from this probability on; few labels make a tagger timid
 _MOST_OVERLAPS = 20  # sets of several labels that get a tag
 _SPLIT_COST = 3.0  # in log-probability, of two spans that touch
+_LINE_BREAK = re.compile("[\n\r\u2028\u2029]")
 
 WordTag: TypeAlias = frozenset[int]
 
@@ -83,7 +85,7 @@ class TaggingFit(Fit):
             text = item[self._pool.field]
             bounds = word_bounds(text)[: len(words)]
             probabilities = _probabilities(vectors, self._weights)[longest_parts(text, bounds)]
-            spans = tuple(sorted(_spans(bounds, probabilities, self._tags)))
+            spans = tuple(sorted(_spans(text, bounds, probabilities, self._tags)))
             guesses.append(Prediction(spans, float(probabilities.max(axis=1).min(initial=1))))
         return guesses
 
@@ -136,13 +138,15 @@ def _probabilities(vectors: Floats, weights: Floats) -> Floats:
 
 
 def _spans(
-    words: list[tuple[int, int]], probabilities: Floats, tags: list[WordTag]
+    text: str, words: list[tuple[int, int]], probabilities: Floats, tags: list[WordTag]
 ) -> Iterator[Span]:
+    """A span ends with its line, or the entries of a list would become one."""
     inside = 1 - probabilities[:, 0] > _INSIDE
     if not inside.any():
         return
     costs = _split_costs(tuple(tags[1:]))
-    for is_marked, group in groupby(range(len(words)), key=inside.__getitem__):
+    lines = np.searchsorted([one.start() for one in _LINE_BREAK.finditer(text)], words)[:, 0]
+    for (is_marked, _), group in groupby(range(len(words)), lambda row: (inside[row], lines[row])):
         if is_marked:
             run = list(group)
             path = _likeliest_path(np.log(probabilities[run, 1:] + 1e-9), costs)

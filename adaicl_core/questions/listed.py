@@ -51,6 +51,9 @@ class Listed(Question):
     def candidates(self, item: Item) -> list[str]:
         return item[self.field].split("\n")[:MOST_LISTED] if item[self.field] else []
 
+    def is_read_whole(self, item: Item) -> bool:
+        return item[self.field].count("\n") < MOST_LISTED
+
     def asked_about(self, item: Item) -> list[Item]:
         return [(*self._others(item), text) for text in self.candidates(item)]
 

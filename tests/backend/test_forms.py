@@ -198,6 +198,41 @@ def test_equal_lists_are_labelled_and_imported_each_in_its_own_ids(tmp_path):
     assert orders == [["b", "a"], ["y", "x"]]
 
 
+@pytest.mark.parametrize("kind", ["ranker", "buckets", "own choice", "own choices"])
+def test_a_task_with_more_options_than_are_read_gets_no_suggestion(tmp_path, kind):
+    def task(count):
+        rows = [{"id": str(at), "value": f"food {at}", "body": f"food {at}"} for at in range(count)]
+        return Task(id=count, data={"text": "Which?", "list": rows})
+
+    project = project_of(tmp_path, CASES[kind], 3)
+    project.sync([*project.tasks, task(50), task(51)])
+    whole, cut = project.work().session.suggest([task(50), task(51)])
+    assert (bool(whole.result), bool(cut.result)) == (True, False)
+    assert project.snapshot.texts.notes == {
+        51: "$list has 51 options, and with more than 50 none is suggested"
+    }
+    assert [row["source"] for row in exported(project)[-2:]] == ["model", None]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("kind", ["ranker", "own choice", "dialogue"])
+def test_an_imported_task_holds_its_lists_as_lists(tmp_path, kind, ending):
+    case, form = CASES[kind], parse_config(config(CASES[kind].tags))
+    data = case.data(0) | {"text": "[1]"}  # a text stays one, whatever it looks like
+    item, _ = form.read_item(data)
+    row = data | {"label": form.driver.control.cell(case.truth(item), item)}
+    (added,) = plan_of(fetched([], form), written(tmp_path / f"a.{ending}", [row])).tasks
+    assert added["data"] == data
+
+
+def test_imported_options_that_are_bare_names_become_objects(tmp_path):
+    form = parse_config(config(CASES["own choice"].tags))
+    file = written(tmp_path / "a.csv", [{"text": "?", "list": ["a", 7], "label": "a"}])
+    (added,) = plan_of(fetched([], form), file).tasks
+    assert added["data"]["list"] == [{"value": "a"}, {"value": "7"}]
+    assert form.read_task(added["data"]) == (("?", "a\n7"), None)
+
+
 def test_a_ranking_is_kept_whole_and_needs_distinct_ids():
     form, ids = parse_config(config(CASES["ranker"].tags)), list(map(str, range(60)))
     control, (item, _) = form.driver.control, form.read_item(ranked(*ids))

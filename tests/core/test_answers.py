@@ -150,6 +150,11 @@ def test_quotes_endings_and_articles_stay_out_of_a_span():
     assert suggested_spans("a 'sport' is sport's l'sport L'sport") == ["sport"] * 4
 
 
+@pytest.mark.parametrize("gap", ["\n", " \r\n ", "\r", "\u2029"])
+def test_a_span_ends_with_its_line(gap):
+    assert suggested_spans(f"a sport sport{gap}sport is") == ["sport sport", "sport"]
+
+
 def test_spans_are_found_to_the_end_of_a_long_text():
     assert suggested_spans("is a " * 1500 + "sport") == ["sport"]
 

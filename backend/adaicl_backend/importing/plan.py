@@ -152,6 +152,8 @@ class Planner:
             marks = {"id": len(plan.tasks) + 1, "ground_truth": False}
             annotation = {"result": self._result(plan, row, item)} | marks
             data = row.data | self._layout.variables(row.data)
+            for shown in self._form.fields:
+                data = shown.for_editor(data)
             plan.tasks.append({"data": data, "annotations": [annotation]})
         for task in tasks:
             if task not in self._answered and (own := self._texts.item_of[task]):

@@ -80,6 +80,17 @@ class TextField:
         fault = next(filter(None, faults), None)
         return fault and f"Label Studio cannot show an option in {self.template}, since {fault}"
 
+    def for_editor(self, data: Json) -> Json:
+        """A file's row, with this field's list as the editor needs it, and not as JSON text."""
+        name = self.paths[0]
+        if self.kind not in (*LISTS, "paragraphs", "table") or not (rows := _rows(data.get(name))):
+            return data
+        if self.kind in ("choices", "taxonomy"):
+            rows = [row if isinstance(row, dict) else {"value": str(row)} for row in rows]
+        if self.kind == "table":  # it shows one object otherwise than a list of them
+            rows = json.loads(data[name]) if isinstance(data[name], str) else data[name]
+        return data | {name: rows}
+
     @property
     def paths(self) -> list[str]:
         return VARIABLE.findall(self.template)
@@ -103,7 +114,8 @@ class TextField:
         if self.is_marked and len(set(text.paths) - {(NO_ID,)}) < len(entries):
             return "", f"{self.template} needs a different id for each item, or it cannot be ranked"
         if (count := len(entries)) > MOST_LISTED:
-            return text, f"{self.template} has {count:,} options: only {MOST_LISTED} are read"
+            limit = f"with more than {MOST_LISTED} none is suggested"
+            return text, f"{self.template} has {count:,} options, and {limit}"
         return text, None
 
     def _laid_out(self, value: Any) -> Any:

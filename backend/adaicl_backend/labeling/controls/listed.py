@@ -110,7 +110,7 @@ class RankerControl(_ListedControl):
         return Ranking(self.field, len(self.buckets), self.default, wording=wording)
 
     def values(self, answer: Ranked, item: Item) -> list[Json]:
-        """What is in no bucket, or was past the items that are read, comes last."""
+        """What the answer leaves out comes last."""
         columns, placed = self._columns(answer, item), {at for own in answer for at in own}
         rest = [path[0] for at, path in enumerate(self._paths(item)) if at not in placed]
         last = _UNSORTED if self.default is None else self.buckets[self.default]
