@@ -163,7 +163,7 @@ class Labeller:
         """`saved` has what is saved beside the learner. A task of the study is a position."""
         learner, tasks = predictor.learner, Tasks(dict(enumerate(items)))
         self._name, self._names, self._items, self._saved = name, names, items, saved
-        self._correction = predictor.correction
+        self._correction, self._doubts = predictor.correction, predictor.doubts_unfamiliar
         self._labels = {tasks.tasks_of[item][0]: label for item, label in learner.labels.items()}
         self._is_changed = True
         self._study = Study(
@@ -189,7 +189,7 @@ class Labeller:
     def _predictor(self) -> Predictor:
         predictor = self._current().predictor
         assert predictor
-        return replace(predictor, correction=self._correction)
+        return replace(predictor, correction=self._correction, doubts_unfamiliar=self._doubts)
 
     def _with_positions(self) -> Saved:
         predictor = self._predictor()

@@ -12,7 +12,7 @@ NODES = [
     for node in ast.walk(ast.parse(path.read_bytes()))
     if isinstance(node, ast.ClassDef | ast.ImportFrom)
 ]
-TO_RENAME = {"Reply", "Source"}  # the core has these too
+TO_RENAME = {"Reply"}  # a model server's, and an annotator's
 
 
 def test_no_two_classes_share_a_name():

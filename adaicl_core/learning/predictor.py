@@ -27,6 +27,7 @@ class Predictor:
     tuned: TunedSource | None = None  # joins in as far as the labels show that it helps
     student: Student | None = None  # answers first, and leaves the learner what it is unsure of
     absent: Callable[[], Collection[str]] = tuple  # the roles of models that cannot be used now
+    doubts_unfamiliar: bool = True  # whether a text unlike the pool's gets a lower confidence
     _judged: list[Judgement] = field(default_factory=list, init=False)
 
     def predict(
@@ -140,7 +141,7 @@ class Predictor:
         shown = dict(zip(found, self.correction.shown(found.values(), question), strict=True))
         others = [item for item in read if item not in pool and item not in self.learner.readings]
         for item, trust in zip(others, pool.familiarity([read[i] for i in others]), strict=True):
-            if trust < 1 and (guess := shown[item]).label is not None:
+            if self.doubts_unfamiliar and trust < 1 and (guess := shown[item]).label is not None:
                 blind = 0 if guess.probabilities is None else 1 / len(guess.probabilities)
                 lowered = min(guess.confidence, blind + trust * (guess.confidence - blind))
                 (shown[item],) = NO_CORRECTION.shown(

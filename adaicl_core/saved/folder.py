@@ -54,6 +54,7 @@ class SavedQuestion(NamedTuple):
     examples: int = 0  # in the k-shot reading of each text
     correction: Correction = NO_CORRECTION
     tuned: TunedSource | None = None
+    doubts_unfamiliar: bool = True
 
     @classmethod
     def of(cls, name: str, label_names: Sequence[str], predictor: Predictor) -> "SavedQuestion":
@@ -71,10 +72,12 @@ class SavedQuestion(NamedTuple):
             learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
             for item, reading in readings.items():
                 learner.teach(item, reading, labels[item])
-        return cls(name, label_names, learner, predictor.examples, predictor.correction, tuned)
+        kept = predictor.examples, predictor.correction, tuned, predictor.doubts_unfamiliar
+        return cls(name, label_names, learner, *kept)
 
     def predictor(self, bulk: BulkReader) -> Predictor:
-        return Predictor(self.learner, bulk, self.examples, self.correction, self.tuned)
+        kept = self.examples, self.correction, self.tuned
+        return Predictor(self.learner, bulk, *kept, doubts_unfamiliar=self.doubts_unfamiliar)
 
 
 @dataclass(frozen=True)
@@ -166,6 +169,7 @@ def _entry(kept: SavedQuestion) -> QuestionEntry:
         examples=kept.examples,
         correction=kept.correction,
         tuned=tuned,
+        doubts_unfamiliar=kept.doubts_unfamiliar,
         outputs=list({output: None for reading in every for output in reading.arrays}),
         labelled=[
             entry(item, one).model_copy(update={"answer": labels[item]})
@@ -201,5 +205,5 @@ def _question(
     if entry.tuned:
         seen, arrays = frozenset(entry.tuned.trained_on), tensors.load(files[_TUNED])
         tuned = TunedSource(question, TunedWeights(entry.tuned.base_model, seen, arrays))
-    kept = entry.examples, entry.correction, tuned
+    kept = entry.examples, entry.correction, tuned, entry.doubts_unfamiliar
     return SavedQuestion(entry.name, entry.label_names, learner, *kept)

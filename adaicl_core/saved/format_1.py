@@ -24,6 +24,7 @@ def migrate(manifest: dict[str, Any], vectors: dict[str, Floats]) -> None:
             parts, slow = PASSAGES, [*slow, PASSAGES.source]
         outputs = {"embedding": EMBEDDING, "parts": parts, "log_probs": SCORES, "hidden": state}
         outputs |= {"encoded": ENCODED, "tuned": TUNED}
+        entry["doubts_unfamiliar"] = False  # so that its confidences stay what they were
         entry["outputs"] = [*outputs.values(), LIKENESS, WRITTEN, MEMORISED]
         for part in ("pool", "labelled"):
             for row, text in enumerate(entry[part]):

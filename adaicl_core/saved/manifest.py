@@ -63,6 +63,7 @@ class QuestionEntry(BaseModel):
     examples: int
     correction: Correction
     tuned: TunedEntry | None
+    doubts_unfamiliar: bool = True
     outputs: list[Output]  # that a text may have an array of
     labelled: list[TextEntry]  # oldest first
     pool: list[TextEntry]

@@ -69,6 +69,14 @@ def test_a_search_stops_as_soon_when_label_studio_asks_for_no_suggestion(tmp_pat
     assert (found["advice"]["action"], found["recall"]) == ("stop", asking.figures()["recall"])
 
 
+def test_a_search_keeps_its_progress_when_its_class_is_renamed(tmp_path):
+    server = Server(tmp_path, SKEWED[:30], SEARCH)
+    screen(server, 25)
+    before = server.figures()["recall"]["low"]
+    server.configure(choices("sport", "money", "meals"), **SEARCH, renamed={"food": "meals"})
+    assert server.figures()["recall"]["low"] == before > 2 / 7
+
+
 def test_skipped_audits_widen_the_intervals_and_are_asked_for(tmp_path):
     server = Server(tmp_path, texts(120))
     audited(server, 2)

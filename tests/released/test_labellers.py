@@ -30,7 +30,8 @@ def unpickled(name):
 def test_the_command_gives_the_same_rows(folder, tmp_path):
     file = tmp_path / "new.jsonl"
     file.write_text("\n".join(json.dumps(one["row"]) for one in FOLDERS[folder]))
-    rows = map(json.loads, adaicl("predict", folder, file).splitlines())
+    adaicl("predict", folder, file, "--out", out := tmp_path / "out.jsonl")
+    rows = map(json.loads, out.read_text(encoding="utf-8").splitlines())
     for row, then in zip(rows, (one["added"] for one in FOLDERS[folder]), strict=True):
         assert {name: row[name] for name in then} == then | {
             "confidence": about(then["confidence"])
@@ -38,10 +39,12 @@ def test_the_command_gives_the_same_rows(folder, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["single", "tuned"])
-def test_a_projects_labeller_opens_in_python(name):
+def test_a_projects_labeller_opens_in_python_and_can_be_saved_again(name, tmp_path):
     new = FOLDERS[folder := f"b0b8289/labellers/{name}"][1:]
-    found = Labeller.load(folder).predict([one["row"]["text"] for one in new])
-    assert found == [(one["added"]["label"], about(one["added"]["confidence"])) for one in new]
+    Labeller.load(folder).save(again := tmp_path / "again")
+    for saved in (folder, again):
+        found = Labeller.load(saved).predict([one["row"]["text"] for one in new])
+        assert found == [(one["added"]["label"], about(one["added"]["confidence"])) for one in new]
 
 
 @pytest.mark.parametrize("is_pickled", [False, True], ids=["folder", "pickle"])

@@ -70,6 +70,7 @@ def test_the_official_app(run):
     official, stand_ins = "adaicl_backend.web.official", {}
     if not find_spec("label_studio_ml"):
         api = SimpleNamespace(BASIC_AUTH=None, init_app=lambda model_class: Flask(__name__))
+        api.__name__ = "label_studio_ml.api"
         stand_ins = {
             "label_studio_ml": SimpleNamespace(api=api),
             "label_studio_ml.api": api,

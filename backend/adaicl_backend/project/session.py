@@ -26,6 +26,7 @@ from adaicl_backend.storage.journal import Journal
 from adaicl_backend.studio.ownership import suggestion_version
 from adaicl_backend.studio.records import Task
 from adaicl_core.records.goal import Goal
+from adaicl_core.records.records import Way
 from adaicl_core.study import Study
 
 
@@ -164,4 +165,7 @@ class Session:
     def _load_records(self) -> None:
         goal = load_goal(self.journal, self.settings, self.form.driver)
         target, servings = self.journal.target(self.settings.target), self.journal.servings()
+        sought = {one.detail for one in servings if one.way is Way.SEARCH}
+        today = {name: self.form.driver.class_name(name) or name for name in sought}
+        servings = [one._replace(detail=today.get(one.detail, one.detail)) for one in servings]
         self.driver.state.change(lambda one: one.with_goal(goal, target).with_servings(servings))
