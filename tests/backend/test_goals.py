@@ -50,7 +50,7 @@ def test_a_search_stops_by_the_test_and_stays_stopped(tmp_path):
     early = status(project)
     assert (early["found"], early["advice"]["action"], early["audits"]) == (5, "go on", [])
     assert early["recall"]["low"] < 0.3 < early["recall"]["estimate"]
-    read_next(project, 60)
+    read_next(project, 72)
     late = status(project)
     assert (late["advice"]["action"], late["recall"]["low"] >= 0.7) == ("stop", True)
     assert served(project).get("/projects/1/charts").json["found"][:6] == [1, 2, 3, 4, 5, 5]

@@ -183,7 +183,8 @@ def test_a_commands_report_scores_audits_and_the_rest_with_the_tuned_model(
     project = OfflineProject(live.services.settings, 1)
     list(project.read(silent))
     found = project.session.study.reviewed()
-    assert [found.review.guesses[text,].label for text in TEXTS[-60:]] == [*map(truth, TEXTS[-60:])]
+    rest = TEXTS[-60:]
+    assert [found.review.guess((text,)).label for text in rest] == list(map(truth, rest))
     assert found.results().estimate == pytest.approx(served.estimate, abs=0.01)
     for number, name in enumerate(TOPICS):
         share = np.mean([truth(text) == number for text in TEXTS])

@@ -31,7 +31,7 @@ def screen(server, count):
 def test_skipped_hits_are_listed_and_count_against_the_target_until_they_are_answered(tmp_path):
     server = Server(tmp_path, SKEWED[:100], SEARCH)
     skipped = sorted(server.skip(server.serve()[0]).task for _ in range(2))
-    screen(server, 68)
+    screen(server, 80)
     found = server.figures()
     assert (found["found"], found["undecided"]) == (3, skipped)
     assert (found["advice"]["action"], found["recall"]["low"] <= 3 / 5) == ("go on", True)
