@@ -113,15 +113,13 @@ class CandidatesFit(Fit):
         guesses = self._decided(self._on_pool, pool.sizes)
         return np.array([[1.0 if one.label is None else one.confidence] for one in guesses])
 
-    def guesses(
-        self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Prediction]:
+    def guesses(self, readings: Sequence[Reading], k_shot: KShot | None) -> list[Prediction]:
         pool = self._pool
         if pool.pool is None:
-            return [NO_PREDICTION] * len(items)
+            return [NO_PREDICTION] * len(readings)
         found = self._decided(self._blend.beliefs(pool.features(readings)), pool.sizes_of(readings))
-        pairs = zip(items, found, strict=True)
-        return [guess if pool.kind.is_read_whole(item) else NO_PREDICTION for item, guess in pairs]
+        pairs = zip(readings, found, strict=True)
+        return [own if pool.kind.is_read_whole(one.item) else NO_PREDICTION for one, own in pairs]
 
     def _decided(self, beliefs: Floats, sizes: list[int]) -> list[Prediction]:
         each = np.split(beliefs - self._lines, np.cumsum(sizes)[:-1])

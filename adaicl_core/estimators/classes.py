@@ -12,31 +12,13 @@ from adaicl_core.estimators.decisions import Decision
 from adaicl_core.estimators.features import Features, Frame
 from adaicl_core.estimators.passage_scores import Passages, PassageScores
 from adaicl_core.estimators.priors import ClassPriors
-from adaicl_core.estimators.protocols import (
-    Classes,
-    Fit,
-    Guide,
-    Known,
-    KShot,
-    share_of_several,
-    weakest,
-)
+from adaicl_core.estimators.protocols import Classes, Fit, Guide, Known, KShot
 from adaicl_core.estimators.relevance import relevance
 from adaicl_core.estimators.scarcity import Scarcity
 from adaicl_core.estimators.self_training import Sample, SelfTraining
 from adaicl_core.estimators.usefulness import usefulness
 from adaicl_core.estimators.views import closeness, landmarks, memorised, unit_rows
-from adaicl_core.types import (
-    Answer,
-    Exploration,
-    Floats,
-    Indices,
-    Item,
-    Prediction,
-    Reading,
-    Scores,
-    Use,
-)
+from adaicl_core.types import Answer, Exploration, Floats, Indices, Prediction, Reading, Scores, Use
 
 _VARIANCE = 0.5  # of an answer around the priors, summed over its classes
 # What is expected of the blend's forms, in the order of `_links`, and then of the second opinion.
@@ -82,10 +64,8 @@ class Classifier:
 
     def relevance(self, known: Known, label: int) -> Floats:
         """A score for each item of the pool, for a search for one class."""
-        labelled, hits = (
-            self.features(known.readings),
-            self.classes.shares(known.answers)[:, label] > 0,
-        )
+        labelled = self.features(known.readings)
+        hits = self.classes.shares(known.answers)[:, label] > 0
         on_pool = self._untaught.pool_probabilities()[:, label]
         on_labelled = self._untaught.probabilities_of(labelled, known.readings)[:, label]
         return relevance(self.pool, on_pool, labelled, on_labelled, hits.astype(float))
@@ -137,9 +117,7 @@ class ClassifierFit(Fit, Guide):
     def k_shot_gain(self, held_out: Sequence[Scores | None]) -> float:
         return self._with_k_shot(held_out).log_posterior - self._calibration.log_posterior
 
-    def guesses(
-        self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Prediction]:
+    def guesses(self, readings: Sequence[Reading], k_shot: KShot | None) -> list[Prediction]:
         return self.decide(self.probabilities(readings, k_shot))
 
     def left_out_probabilities(self) -> Floats:
@@ -156,7 +134,8 @@ class ClassifierFit(Fit, Guide):
         return [self._pool.classes.answer_of(int(label)) for label in order]
 
     def support(self, readings: Sequence[Reading], answers: Sequence[Answer]) -> Floats:
-        return weakest(self.probabilities(readings), self._pool.classes.shares(answers))
+        is_given = self._pool.classes.shares(answers) > 0
+        return np.asarray(self.probabilities(readings).min(axis=1, where=is_given, initial=np.inf))
 
     def probabilities_of(self, features: Features, readings: Sequence[Reading]) -> Floats:
         return self._probabilities(self._opinions(features, readings))
@@ -171,7 +150,8 @@ class ClassifierFit(Fit, Guide):
         return self._on_pool
 
     def pool_beliefs(self) -> Floats:
-        return self._pool.classes.for_selection(self._on_pool, share_of_several(self._given))
+        several = float(np.mean(self._given.sum(axis=1) > 1)) if len(self._given) else 0.0
+        return self._pool.classes.for_selection(self._on_pool, several)
 
     def pool_usefulness(self) -> Floats:
         return self._usefulness

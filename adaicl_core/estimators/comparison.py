@@ -8,13 +8,7 @@ from scipy.special import expit
 from adaicl_core.estimators.classes import Classifier
 from adaicl_core.estimators.features import Features, View
 from adaicl_core.estimators.protocols import Classes
-from adaicl_core.estimators.views import (
-    Centred,
-    Opinions,
-    arrays_in,
-    table_of,
-    unit_rows,
-)
+from adaicl_core.estimators.views import Centred, Opinions, arrays_in, table_of, unit_rows
 from adaicl_core.estimators.vocabulary import Vocabulary
 from adaicl_core.types import Floats, Reading, Use
 

@@ -35,10 +35,8 @@ class Distilled:
         self, readings: Sequence[Reading], taught: Floats, decision: Decision, several: bool
     ) -> None:
         """`taught` are the teacher's (items, classes) probabilities."""
-        self._centred, self._vocabulary = (
-            Centred(readings),
-            Vocabulary([one.item for one in readings]),
-        )
+        self._centred = Centred(readings)
+        self._vocabulary = Vocabulary([one.item for one in readings])
         self._decision, self._several = decision, several
         self._familiarity = Familiarity(readings)
         floor, features = _FLOOR / taught.shape[1], self._features(readings)
@@ -67,11 +65,8 @@ class Distilled:
         return Imitation(mean, ours, (gains * changes).sum(axis=2).mean(axis=1))
 
     def _features(self, readings: Sequence[Reading]) -> Features:
-        views, count = (
-            (self._centred(readings), self._vocabulary([one.item for one in readings])),
-            len(readings),
-        )
-        return Features(views, np.empty((0, count, 0)), np.zeros(count, dtype=bool))
+        views = self._centred(readings), self._vocabulary([one.item for one in readings])
+        return Features(views, np.empty((0, len(readings), 0)), np.zeros(len(readings), dtype=bool))
 
 
 def _ridge(kernel: Floats, targets: Floats) -> tuple[Floats, Floats]:

@@ -8,13 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from adaicl_core.estimators.views import (
-    Centred,
-    Standardised,
-    arrays_in,
-    table_of,
-    unit_rows,
-)
+from adaicl_core.estimators.views import Centred, Standardised, arrays_in, table_of, unit_rows
 from adaicl_core.estimators.vocabulary import Vocabulary
 from adaicl_core.types import Floats, Indices, Reading, Use
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
-import numpy as np
-
 from adaicl_core.estimators.decisions import Aim
 from adaicl_core.types import (
     Answer,
@@ -40,9 +38,7 @@ class Fit(Protocol):
     def pool_beliefs(self) -> Floats:
         """For strategies: (items, labels) probabilities, or one column of certainty."""
 
-    def guesses(
-        self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Prediction]: ...
+    def guesses(self, readings: Sequence[Reading], k_shot: KShot | None) -> list[Prediction]: ...
 
     def likely_answers(self, reading: Reading) -> list[Answer]:
         """Likeliest first; none where answers cannot be listed."""
@@ -81,14 +77,6 @@ class Estimator(Protocol):
     points: Floats  # the pool in unit rows, for the neighbour graph
 
     def fit(self, known: Known) -> Fit: ...
-
-
-def share_of_several(shares: Floats) -> float:
-    return float(np.mean(np.count_nonzero(shares, axis=1) > 1)) if len(shares) else 0.0
-
-
-def weakest(beliefs: Floats, shares: Floats) -> Floats:
-    return np.asarray(beliefs.min(axis=1, where=shares > 0, initial=np.inf))
 
 
 class Classes(Protocol):

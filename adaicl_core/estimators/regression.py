@@ -14,7 +14,7 @@ from adaicl_core.estimators.blend import Blend, Expected
 from adaicl_core.estimators.features import Features, Frame
 from adaicl_core.estimators.protocols import Fit, Known, KShot
 from adaicl_core.estimators.views import Opinions, memorised
-from adaicl_core.types import NO_PREDICTION, Floats, Item, Prediction, Reading, Scores, Use
+from adaicl_core.types import NO_PREDICTION, Floats, Prediction, Reading, Scores, Use
 
 # On a scale from 0 to 1. The estimate starts at its full weight.
 _EXPECTED = Expected(prior_weights=np.ones(1), variance=0.02)
@@ -84,9 +84,7 @@ class RegressionFit(Fit):
     def pool_beliefs(self) -> Floats:
         return self._confidences(self._pool.pool)[:, None]
 
-    def guesses(
-        self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Prediction]:
+    def guesses(self, readings: Sequence[Reading], k_shot: KShot | None) -> list[Prediction]:
         pool = self._pool
         if not self._known.answers and not pool.scale.bounds:
             return [NO_PREDICTION] * len(readings)

@@ -30,10 +30,8 @@ class Scarcity:
         if not (is_short.any() and has_found.any()):
             return None
         is_early = np.sum(counts[self._is_usual] == 0) > _MANY_UNSEEN
-        chance, doubt = (
-            probabilities @ (is_short / (1 + counts) ** 2),
-            1 - probabilities.max(axis=1),
-        )
+        chance = probabilities @ (is_short / (1 + counts) ** 2)
+        doubt = 1 - probabilities.max(axis=1)
         return Exploration(chance * novelty() ** 2 * doubt.clip(0) ** 0.25, 2 if is_early else 4)
 
     def rare(self, shares: Floats) -> Indices:

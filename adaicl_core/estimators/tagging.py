@@ -14,7 +14,7 @@ from scipy.special import log_softmax, softmax
 from adaicl_core.estimators.protocols import Fit, Known, KShot
 from adaicl_core.estimators.views import Centred, Standardised, closeness
 from adaicl_core.text.words import longest_parts, word_bounds
-from adaicl_core.types import NO_PREDICTION, Floats, Indices, Item, Prediction, Reading, Span, Use
+from adaicl_core.types import NO_PREDICTION, Floats, Indices, Prediction, Reading, Span, Use
 
 _PENALTY, _STEPS = 0.1, 40
 _BALANCE = 0.75  # at 1, a rare tag would weigh as much as all the words outside spans
@@ -52,9 +52,7 @@ class TaggingFit(Fit):
         self._weights: Floats | None = None
         if len(pool.owners) and any(known.answers):
             covered, states = list[WordTag](), list[Floats]()
-            for item, spans, reading in zip(
-                known.items, known.answers, known.readings, strict=True
-            ):
+            for item, reading, spans in zip(*known, strict=True):
                 table = reading.first(Use.VIEW)  # a saved labeller may hold only a text's start
                 covered += _covering(word_bounds(item[pool.field])[: len(table)], spans)
                 states += list(table)
@@ -73,16 +71,14 @@ class TaggingFit(Fit):
         doubt = 1 - _probabilities(pool.vectors, self._weights).max(axis=1)
         return np.asarray(1 / (1 + np.bincount(pool.owners, doubt**2, len(pool.points)))[:, None])
 
-    def guesses(
-        self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Prediction]:
+    def guesses(self, readings: Sequence[Reading], k_shot: KShot | None) -> list[Prediction]:
         if self._weights is None:
-            return [NO_PREDICTION] * len(items)
+            return [NO_PREDICTION] * len(readings)
         guesses = []
-        for item, reading in zip(items, readings, strict=True):
+        for reading in readings:
             words = reading.first(Use.VIEW).reshape(-1, len(self._weights) - 1)
             vectors = self._pool.standardised(words)
-            text = item[self._pool.field]
+            text = reading.item[self._pool.field]
             bounds = word_bounds(text)[: len(words)]
             probabilities = _probabilities(vectors, self._weights)[longest_parts(text, bounds)]
             spans = tuple(sorted(_spans(text, bounds, probabilities, self._tags)))

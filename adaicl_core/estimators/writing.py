@@ -6,7 +6,7 @@ import numpy as np
 
 from adaicl_core.estimators.protocols import Fit, Known, KShot
 from adaicl_core.estimators.views import Centred, closeness, scores_of
-from adaicl_core.types import NO_PREDICTION, Floats, Item, Prediction, Reading, Scores
+from adaicl_core.types import NO_PREDICTION, Floats, Prediction, Reading, Scores
 
 
 def written_guess(scores: Scores | None) -> Prediction:
@@ -42,9 +42,7 @@ class WritingFit(Fit):
         covered = closeness(pool.points, pool.centred, self._known.readings)
         return np.asarray(1 - (1 - pool.confidence) * (1 - covered))[:, None]
 
-    def guesses(
-        self, items: Sequence[Item], readings: Sequence[Reading], k_shot: KShot | None
-    ) -> list[Prediction]:
+    def guesses(self, readings: Sequence[Reading], k_shot: KShot | None) -> list[Prediction]:
         without = list(map(scores_of, readings))
         if not k_shot:
             return list(map(written_guess, without))

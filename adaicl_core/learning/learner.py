@@ -163,7 +163,7 @@ class Learner:
             probabilities[rows] = pooled(probabilities[rows], scores, learnt_weight)
             found = fit.decide(probabilities)
         else:
-            found = fit.guesses(list(asked), readings, shots)
+            found = fit.guesses(readings, shots)
         return self.settled(dict(zip(asked, found, strict=True)))
 
     def settled(self, found: Mapping[Item, Prediction]) -> list[Prediction]:

@@ -17,7 +17,7 @@ from adaicl_core.models import LanguageModel
 from adaicl_core.questions.prompting import Prompt
 from adaicl_core.questions.question import Question
 from adaicl_core.text.wording import Label
-from adaicl_core.types import Answer, Example, Floats, Prediction, Reading, Scores
+from adaicl_core.types import Answer, Example, Floats, Reading, Scores
 
 # About half of a T5 prompt. It is not counted in tokens, so that no model need be loaded.
 _MOST_OPTIONS, _MOST_CHARACTERS = 40, 900
@@ -37,10 +37,6 @@ class Choice(Question, Classes):
     @abstractmethod
     def classes_of(self, answer: Answer) -> Sequence[int]:
         """The options that an answer holds."""
-
-    @abstractmethod
-    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Prediction:
-        """The likeliest answer. `several` is the share of answers that hold several classes."""
 
     @cached_property
     def is_shortlisted(self) -> bool:
@@ -85,10 +81,6 @@ class Choice(Question, Classes):
 
     def model_beliefs(self, scores: Scores) -> Floats:
         return np.asarray(softmax(scores.log_probs))
-
-    def model_guess(self, scores: Scores) -> Prediction:
-        probabilities = self.model_beliefs(scores)
-        return self.choose(probabilities, probabilities, several=1.0)
 
     def estimator(self, pool: Sequence[Reading], names: Floats) -> Estimator:
         return Classifier(pool, names, self)

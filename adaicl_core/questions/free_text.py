@@ -24,7 +24,7 @@ class FreeText(Question):
     by_final_number: bool = False  # the metric
 
     default_question = "Write the answer."
-    writes = True
+    is_generative = True
 
     @property
     def metric(self) -> str:
@@ -53,7 +53,7 @@ class FreeText(Question):
 class Remark(FreeText):
     """Text that only people write, such as an optional comment. No model is asked for it."""
 
-    writes = takes_prompts = has_first_prompt = False
+    is_generative = takes_prompts = has_first_prompt = False
 
 
 def rouge_l(guess: str, truth: str) -> float:

@@ -1,46 +1,28 @@
 """What the kinds have in common whose options come with each item, one on each line of a field."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adaicl_core.estimators.candidates import Candidates
+from adaicl_core.estimators.candidates import Candidates, OwnOptions
 from adaicl_core.questions.prompting import ReadingLimits
 from adaicl_core.questions.question import Question
 from adaicl_core.text.wording import Label, Wording
-from adaicl_core.types import Answer, Floats, Item, Prediction, Reading, Scores
+from adaicl_core.types import Floats, Item, Reading, Scores
 
 MOST_LISTED = 50  # options of one item that are read; each takes a prompt
-_LIMITS = ReadingLimits(pool=400, held_out=0, step=32)
 
 
 @dataclass(frozen=True)
-class Listed(Question):
+class Listed(Question, OwnOptions):
     """The language model is asked about each option alone. An option is named by its position."""
 
     field: int = 0
 
     takes_prompts = False
-
-    @property
-    @abstractmethod
-    def outputs(self) -> int: ...
-
-    @abstractmethod
-    def targets(self, answer: Answer, count: int) -> Floats: ...
-
-    @abstractmethod
-    def decide(self, beliefs: Floats, spread: float) -> Prediction: ...
-
-    @property
-    def limits(self) -> ReadingLimits:
-        return _LIMITS
-
-    @property
-    def options(self) -> tuple[Label, ...]:
-        return Label("yes"), Label("no")
+    limits = ReadingLimits(pool=400, held_out=0, step=32)
+    options = Label("yes"), Label("no")
 
     @property
     def asked(self) -> Wording:

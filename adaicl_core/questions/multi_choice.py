@@ -9,7 +9,7 @@ import numpy as np
 from adaicl_core.questions.choice import Choice
 from adaicl_core.questions.metrics import ClassScore, class_scores, members, micro_f1
 from adaicl_core.text.wording import Label
-from adaicl_core.types import Floats, Indices, Prediction
+from adaicl_core.types import Floats, Indices, Prediction, Scores
 
 Positions: TypeAlias = tuple[int, ...]
 
@@ -42,14 +42,15 @@ class MultiChoice(Choice):
     def answer_of(self, only_class: int) -> Positions:
         return (only_class,) if only_class < len(self.labels) else ()
 
-    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Prediction:
-        """The likeliest label and those near it: the more answers hold several, the less near."""
+    def model_guess(self, scores: Scores) -> Prediction:
+        """The likeliest label, and those near it."""
+        beliefs = self.model_beliefs(scores)
         if beliefs.argmax() == len(self.labels):
-            return Prediction((), float(probabilities[-1]))
+            return Prediction((), float(beliefs[-1]))
         best, *others = (-beliefs[:-1]).argsort()[: self.most].tolist()
-        least = _ratio(several) * beliefs[best]
+        least = _LEAST_RATIO * beliefs[best]
         chosen = sorted([best, *(label for label in others if beliefs[label] > least)])
-        return Prediction(tuple(chosen), float(np.minimum(probabilities[chosen].sum(), 1)))
+        return Prediction(tuple(chosen), float(np.minimum(beliefs[chosen].sum(), 1)))
 
     def guess_of(self, chosen: Indices, probabilities: Floats) -> Prediction:
         """The option "none of these" stands alone: it wins if it is the likeliest one chosen."""
@@ -64,7 +65,7 @@ class MultiChoice(Choice):
         if not several:
             return super().for_selection(beliefs, several)
         best = beliefs.max(axis=1, keepdims=True)
-        chosen = beliefs >= _ratio(several) * best
+        chosen = beliefs >= max(1 - 2 * several, _LEAST_RATIO) * best
         margins = np.where(chosen, beliefs, best).min(axis=1) - (beliefs * ~chosen).max(axis=1)
         return np.asarray(margins[:, None])
 
@@ -81,7 +82,3 @@ class MultiChoice(Choice):
         self, guessed: Sequence[Positions | None], truth: Sequence[Positions]
     ) -> dict[str, ClassScore]:
         return class_scores(self.answers, *members(guessed, truth))
-
-
-def _ratio(several: float) -> float:
-    return max(1 - 2 * several, _LEAST_RATIO)

@@ -43,17 +43,12 @@ class Prompting:
     default_question: ClassVar[str] = ""
     takes_prompts: ClassVar[bool] = True  # with examples, or from a user's template
     reads_passages: ClassVar[bool] = False  # of a long text, in place of its start
-    writes: ClassVar[bool] = False  # a kind sets this, and others ask `is_generative`
+    is_generative: ClassVar[bool] = False  # the model writes the answer, which takes seconds
 
     @property
     def has_first_prompt(self) -> bool:
         """Whether the language model reads every item before there are examples."""
         return True
-
-    @property
-    def is_generative(self) -> bool:
-        """Whether the language model writes the answer, which takes seconds for one item."""
-        return self.writes
 
     @property
     def limits(self) -> ReadingLimits:

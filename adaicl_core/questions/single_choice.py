@@ -7,7 +7,7 @@ import numpy as np
 
 from adaicl_core.questions.choice import Choice
 from adaicl_core.questions.metrics import ClassScore, class_scores, members
-from adaicl_core.types import Floats, Indices, Prediction
+from adaicl_core.types import Floats, Indices, Prediction, Scores
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class SingleChoice(Choice):
     def answer_of(self, only_class: int) -> int:
         return only_class
 
-    def choose(self, beliefs: Floats, probabilities: Floats, several: float) -> Prediction:
-        label = int(beliefs.argmax())
-        return Prediction(label, float(probabilities[label]))
+    def model_guess(self, scores: Scores) -> Prediction:
+        beliefs = self.model_beliefs(scores)
+        return Prediction(int(beliefs.argmax()), float(beliefs.max()))
 
     def guess_of(self, chosen: Indices, probabilities: Floats) -> Prediction:
         return Prediction(int(chosen[0]), float(probabilities[chosen[0]]))

@@ -52,19 +52,19 @@ def first_best(gains: Floats) -> int:
 
 def adaicl(situation: Situation, budget: int) -> Indices:
     """A round of Algorithm 3: cover the hard items with 2-hop egonets."""
-    hard, _ = _split(situation)
+    hard, _ = situation.hard_and_easy()
     return _cover_once(situation, hard, hard, budget)
 
 
 def adaicl_easy(situation: Situation, budget: int) -> Indices:
     """Section 6.3: the same, with the egonets built around easy items."""
-    hard, easy = _split(situation)
+    hard, easy = situation.hard_and_easy()
     return _cover_once(situation, easy[::-1] if len(easy) else hard, hard, budget)
 
 
 def adaicl_plus(situation: Situation, budget: int) -> Indices:
     """A round of Algorithm 4: B/T picks by re-weighted coverage with 1-hop egonets."""
-    options, (hard, _) = situation.options, _split(situation)
+    options, (hard, _) = situation.options, situation.hard_and_easy()
     size = max(1, options.strategy_budget // options.rounds)
     sets = _sets(situation, hard, hard, options.hops or 1)
     # The last round also takes what the division leaves over.
@@ -126,13 +126,6 @@ def _covering(situation: Situation, ordered: Indices, picks: int) -> Indices:
     weights = DISCOUNT ** sets(situation.in_hand).sum(axis=0)
     picked = hard[reweighted_cover(sets(hard), weights, picks)]
     return np.concatenate([picked, hard[~np.isin(hard, picked)], easy])
-
-
-def _split(situation: Situation) -> tuple[Indices, Indices]:
-    """The hard candidates and the easy ones, the least confident first."""
-    ordered = situation.by_confidence()
-    size = max(1, int((situation.options.hard_share or HARD_SHARE) * len(ordered)))
-    return ordered[:size], ordered[size:]
 
 
 def _sets(situation: Situation, centres: Indices, hard: Indices, hops: int) -> csr_array:

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from adaicl_core.selection.situation import HARD_SHARE, Situation
+from adaicl_core.selection.situation import Situation
 from adaicl_core.types import Floats, Indices
 
 
@@ -26,6 +26,5 @@ def representatives(points: Floats, count: int, seed: int) -> Indices:
 
 def adaicl_base(situation: Situation, budget: int) -> Indices:
     """Algorithm 2: one item from each cluster of the hard items."""
-    options, ordered = situation.options, situation.by_confidence()
-    hard = ordered[: max(1, int((options.hard_share or HARD_SHARE) * len(ordered)))]
-    return hard[representatives(situation.embeddings.points[hard], budget, options.seed)]
+    hard, _ = situation.hard_and_easy()
+    return hard[representatives(situation.embeddings.points[hard], budget, situation.options.seed)]

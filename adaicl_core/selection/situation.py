@@ -43,6 +43,12 @@ class Situation:
         """The candidates, from the one whose likeliest label is least likely."""
         return self._rising(self.beliefs_after(len(self.labelled)).max(axis=1))
 
+    def hard_and_easy(self) -> tuple[Indices, Indices]:
+        """The same, cut at the share that counts as hard."""
+        ordered = self.by_confidence()
+        size = max(1, int((self.options.hard_share or HARD_SHARE) * len(ordered)))
+        return ordered[:size], ordered[size:]
+
     def by_margin(self) -> Indices:
         """The candidates, from the one whose likeliest label leads the next by least."""
         beliefs = self.beliefs_after(len(self.labelled))

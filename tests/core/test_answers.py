@@ -72,10 +72,10 @@ def test_a_shortlists_reading_counts_as_far_as_it_was_right_on_the_labels():
     assert (len(guesses(shift=0)), len(guesses(shift=1))) == (4, 1)
 
 
-def test_several_labels_are_suggested_only_once_answers_hold_several():
-    task, beliefs = MultiChoice(MANY.labels[:3]), np.array([0.35, 0.1, 0.4, 0.15])
-    assert [task.choose(beliefs, beliefs, share).label for share in (0, 0.5)] == [(2,), (0, 2)]
-    assert MultiChoice(task.labels, most=2).choose(beliefs + 1, beliefs, 1).label == (0, 2)
+def test_the_models_own_guess_holds_the_labels_near_its_likeliest():
+    task, scores = MultiChoice(MANY.labels[:3]), Scores(np.log([0.35, 0.1, 0.4, 0.15]))
+    assert task.model_guess(scores).label == (0, 2)
+    assert MultiChoice(task.labels, most=1).model_guess(scores).label == (2,)
     assert task.score([(0, 1), ()], [(1, 2), (0,)]) == pytest.approx(2 / 5)
 
 

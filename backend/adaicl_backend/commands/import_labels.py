@@ -11,12 +11,13 @@ from filelock import FileLock
 from adaicl_backend.commands.saving import saving_to
 from adaicl_backend.commands.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.importing.labels import answer_names, names_its_makers, offered, sign_of_model
+from adaicl_backend.importing.labels import names_its_makers, offered, sign_of_model
 from adaicl_backend.importing.plan import ImportPlan, Planner
 from adaicl_backend.project.sync.fetch import Fetched, fetch
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
+from adaicl_backend.tables.labelled import answer_names
 from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.records import Record
 from adaicl_backend.tables.rows import LabelledRecords

@@ -9,7 +9,7 @@ from adaicl_backend.labeling import Form, Labeling
 from adaicl_backend.project.sync.own_labels import names_model
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.json_files import plain
-from adaicl_backend.tables.labelled import text_columns, usual_answer_names
+from adaicl_backend.tables.labelled import answer_names, text_columns
 from adaicl_backend.tables.records import Record
 from adaicl_backend.tables.rows import LabelledRecords, Row
 
@@ -51,10 +51,6 @@ def offered(file: LabelledRecords, form: Form, label_column: str | None) -> list
         else:
             found.append(Offered(first.place, data, rows, is_from_model=False))
     return found
-
-
-def answer_names(form: Form, label_column: str | None) -> list[str]:
-    return [label_column] if label_column else usual_answer_names(form)
 
 
 def names_its_makers(file: LabelledRecords, label_column: str | None) -> bool:

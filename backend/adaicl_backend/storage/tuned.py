@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from adaicl_core.types import Answer, Floats
+from adaicl_core.whole import written_whole
 
 log = logging.getLogger(__name__)
 
@@ -33,18 +34,12 @@ class TunedFile:
 
     def save(self, finished: Round, weights: Mapping[str, Floats]) -> None:
         """The earlier file stays until the new one is whole."""
-        unfinished = self._path.with_suffix(".part")
+        facts = {"identity": self._identity, "round": json.dumps(finished)}
         try:
-            self._path.parent.mkdir(exist_ok=True)
-            save_file(
-                dict(weights),
-                unfinished,
-                {"identity": self._identity, "round": json.dumps(finished)},
-            )
-            unfinished.replace(self._path)
+            with written_whole(self._path) as unfinished:
+                save_file(dict(weights), unfinished, facts)
         except (OSError, SafetensorError) as error:  # the model still serves, from memory
             log.warning("The tuned model cannot be saved to %s: %s", self._path, error)
-            unfinished.unlink(missing_ok=True)
 
     def load(self) -> tuple[Round, dict[str, Floats]] | None:
         if not self._path.exists():

@@ -152,10 +152,7 @@ class Studio:
         size: int,
         fields: frozenset[str] = _TASK_FIELDS,
     ) -> Any:
-        query = {
-            "filters": {"conjunction": "and", "items": filters},
-            "ordering": [order],
-        }
+        query = {"filters": {"conjunction": "and", "items": filters}, "ordering": [order]}
         params = {
             "project": project_id,
             "fields": "all",

@@ -58,12 +58,12 @@ def load_dataset(
     if config and fields:
         raise AdaICLError("The config names the text's columns: leave out --field or --config.")
     form = _parsed(config, read_text(config), guidance) if config else None
-    answer_names = [label_column] if label_column else usual_answer_names(form)
+    wanted = answer_names(form, label_column)
     control, notes = form.driver.control if form else None, list[str]()
 
     def read(path: Path) -> list[Row]:
-        file = LabelledRecords.read(path, answer_names, options)
-        rows = file.rows(answer_names, control, text_columns(form) if form else fields)
+        file = LabelledRecords.read(path, wanted, options)
+        rows = file.rows(wanted, control, text_columns(form) if form else fields)
         notes.extend(file.notes)
         return rows
 
@@ -91,12 +91,12 @@ def load_dataset(
     return Dataset(form.driver.question, pool_set, test_set, notes, layout)
 
 
-def usual_answer_names(form: Form | None) -> list[str]:
+def answer_names(form: Form | None, label_column: str | None) -> list[str]:
     """The columns that the driving control's answer is looked for in, in that order."""
     names = ["label"]
     if form:
         names.insert(0 if len(form.shape) > 1 else 1, form.driver.control.name)
-    return names
+    return [label_column] if label_column else names
 
 
 def text_columns(form: Form) -> list[str]:

@@ -122,10 +122,8 @@ class LabelsControl(Control):
 
 def _fits(text: str, start: int, end: int, value: Json) -> bool:
     """What a region across turns quotes depends on the editor's layout, so it is not compared."""
-    quoted, is_across = (
-        value.get("text"),
-        isinstance(text, DialogueText) and "\n" in text[start:end],
-    )
+    quoted = value.get("text")
+    is_across = isinstance(text, DialogueText) and "\n" in text[start:end]
     is_moved = isinstance(quoted, str) and _letters(quoted) != _letters(text[start:end])
     return 0 <= start < end <= len(text) and (is_across or not is_moved)
 

@@ -21,6 +21,9 @@ class PairwiseControl(Control):
     objects: tuple[str, ...]
     fields: tuple[int, int]
 
+    key = "selected"
+    label_names = _SIDES
+
     @classmethod
     def from_tag(cls, tag: Tag, shown: Sequence[Tag]) -> Self:
         places = {one.get("name"): at for at, one in enumerate(shown)}
@@ -29,14 +32,6 @@ class PairwiseControl(Control):
             raise UnsupportedConfigError(f'The {tag} needs two texts, as in toName="first,second"')
         name = tag.get("name")  # the editor points a result at the control itself
         return cls(name, name, tag.kind, objects, (places[objects[0]], places[objects[1]]))
-
-    @property
-    def key(self) -> str:
-        return "selected"
-
-    @property
-    def label_names(self) -> Sequence[str]:
-        return _SIDES
 
     def question(self, wording: Wording, descriptions: Mapping[str, str]) -> Pairwise:
         return Pairwise(fields=self.fields, wording=wording)

@@ -16,13 +16,11 @@ from adaicl_core.types import MAX_CHARACTERS, Item
 class TextAreaControl(Control):
     """A control whose answer is typed."""
 
+    key = "text"
+
     @classmethod
     def from_tag(cls, tag: Tag, shown: Sequence[Tag]) -> Self:
         return cls(tag.get("name"), tag.get("toName"), tag.kind)
-
-    @property
-    def key(self) -> str:
-        return "text"
 
     def question(self, wording: Wording, descriptions: Mapping[str, str]) -> FreeText:
         return FreeText(wording=wording)

@@ -62,10 +62,8 @@ class CleanupWorker(Worker):
 
     def _writes(self, ranker: Ranker, listing: Listing) -> Iterator[Callable[[], None]]:
         rows, snapshot = self._queue.rows, ranker.snapshot
-        scores, taken = (
-            rows.scores(),
-            snapshot.study.replies.closed | snapshot.study.items_in_hand().keys(),
-        )
+        scores = rows.scores()
+        taken = snapshot.study.replies.closed | snapshot.study.items_in_hand().keys()
         for task in surplus(scores, taken, reserve(snapshot)):
             yield partial(rows.retire, task, scores[task])
         now, wait = datetime.now(UTC), timedelta(seconds=self._services.settings.tidy_seconds)
