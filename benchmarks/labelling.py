@@ -23,7 +23,7 @@ from typing import Any
 import httpx
 from playwright.sync_api import sync_playwright
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import parse_config
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import httpx
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from adaicl_backend.json_type import Json
 from adaicl_backend.tables.labelled import load_dataset
 from benchmarks.labelling import EMAIL, Project, peak_memory_gb

@@ -26,10 +26,11 @@ import httpx
 import numpy as np
 import psutil
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from adaicl_backend.json_type import Json
 from adaicl_backend.studio.ownership import RETIRED
 from benchmarks.labelling import EMAIL, Project
+from benchmarks.team import signed_up
 
 _ANNOTATORS, _KILLS, _RESTARTS_AT = 4, 10, (0.27, 0.7)
 _TIDY_SECONDS = 60  # an hour by default, which the run would not see the end of
@@ -191,7 +192,7 @@ def main() -> None:
         team, began = Team(options.labels, options.pause), time.monotonic()
         with ThreadPoolExecutor(_ANNOTATORS) as threads:
             emails = (f"annotator{number}@example.com" for number in range(_ANNOTATORS))
-            sessions = [processes.signed_up(studio.server.url, one, password) for one in emails]
+            sessions = [signed_up(studio.server.url, one, password) for one in emails]
             shifts = [
                 threads.submit(team.work, session, projects[number % 2], number)
                 for number, session in enumerate([stack.enter_context(one) for one in sessions])

@@ -15,7 +15,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from adaicl_backend.json_type import Json
 from benchmarks.labelling import EMAIL
 from benchmarks.saving.common import ADAICL, measured, rows_in, write_rows

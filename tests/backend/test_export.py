@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adaicl_backend.commands.export import Exports
+from adaicl_backend.cli.export import run as export
 from adaicl_backend.commands.saving import save
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.project.sync.tasks import Texts
@@ -156,4 +156,4 @@ def test_a_failed_export_leaves_the_earlier_file_and_nothing_else(tmp_path, fail
 )
 def test_a_bad_file_name_is_refused_before_any_work(tmp_path, name, cause):
     with pytest.raises(AdaICLError, match=cause):
-        Exports(name and tmp_path / name, None, False, False, 0).check()
+        export(1, name and tmp_path / name)

@@ -13,13 +13,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from adaicl_backend.commands.sample import sample
+from adaicl_backend.cli.sample import run as sample
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.tables.columns import as_text, columns_of
 from adaicl_backend.tables.corpus import Corpus
 from adaicl_backend.tables.header import Wanted
 from adaicl_backend.tables.labelled import load_dataset
-from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.table_file import TableFile
 from adaicl_backend.tables.writing import FORMATS, write
 from adaicl_core.whole import written_whole
@@ -173,7 +172,7 @@ def test_json_holds_no_number_that_it_has_no_form_for(tmp_path):
 def test_files_that_differ_in_a_type_lose_no_value(tmp_path, one, other, expected):
     for name, cell in (("a", one), ("b", other)):
         pq.write_table(pa.table({"text": [name], "n": [cell]}), tmp_path / f"{name}.parquet")
-    sample([tmp_path], 2, out := tmp_path / "out.parquet", 0, ())
+    sample([tmp_path], 2, out := tmp_path / "out.parquet")
     assert [row["n"] for row in read(out)] == expected
 
 
@@ -209,31 +208,33 @@ def test_a_folder_and_a_pattern_are_one_table_in_the_order_of_the_names(tmp_path
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_a_sample_is_a_part_of_the_rows_in_their_order(tmp_path, kind):
+def test_a_sample_is_a_part_of_the_rows_in_their_order(tmp_path, capsys, kind):
     rows = [{"text": f"text {number:03}"} for number in range(100)]
     corpus, out = written(tmp_path / "all.parquet", rows), tmp_path / f"part.{kind}"
-    assert "Wrote 10 of 100 rows" in sample([corpus], 10, out, 0, ())
+    sample([corpus], 10, out)
+    assert "Wrote 10 of 100 rows" in capsys.readouterr().out
     assert [row for row in rows if row in read(out)] == read(out)
-    assert "Wrote 100 of 100 rows" in sample([corpus], 500, out, 0, ())
+    sample([corpus], 500, out)
+    assert "Wrote 100 of 100 rows" in capsys.readouterr().out
 
 
 def test_every_row_is_as_likely_to_be_drawn(tmp_path):
     corpus = written(tmp_path / "all.jsonl", [{"text": text} for text in "abcd"])
     drawn = ""
     for seed in range(200):
-        sample([corpus], 2, out := tmp_path / "part.jsonl", seed, ())
+        sample([corpus], 2, out := tmp_path / "part.jsonl", seed)
         drawn += "".join(row["text"] for row in read(out))
     assert [drawn.count(text) for text in "abcd"] == pytest.approx([100] * 4, abs=20)
     with pytest.raises(AdaICLError, match="would replace"):
-        sample([corpus], 2, corpus, 0, ())
+        sample([corpus], 2, corpus)
 
 
-def test_a_sample_is_not_drawn_from_a_part_of_the_rows_unless_the_user_says_so(tmp_path):
+def test_a_sample_is_not_drawn_from_a_part_of_the_rows_unless_the_user_says_so(tmp_path, capsys):
     (path := tmp_path / "a.csv").write_text("id,text\n1,a\n2,b, c\n")
     with pytest.raises(AdaICLError, match=r"1 row.*--allow-bad-rows.*line 3 has more cells"):
-        sample([path], 2, tmp_path / "b.csv", 0, ())
-    options = FileOptions(allow_bad_rows=True)
-    assert "Wrote 1 of 1" in sample([path], 2, tmp_path / "b.csv", 0, (), options)
+        sample([path], 2, tmp_path / "b.csv")
+    sample([path], 2, tmp_path / "b.csv", allow_bad_rows=True)
+    assert "Wrote 1 of 1" in capsys.readouterr().out
 
 
 def test_writing_clears_what_a_killed_process_left_and_spares_a_running_one(tmp_path):

@@ -1,10 +1,8 @@
 """What `adaicl import` plans, and when it stops."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from adaicl_backend.commands.import_labels import (
+from adaicl_backend.cli.import_labels import (
     ImportRequest,
     check_makers,
     describe,
@@ -151,10 +149,13 @@ def test_a_text_matches_its_task_with_or_without_a_guard(tmp_path, in_file):
         ("predictions.csv", "text,label\na,food", None, "people", True),
     ],
 )
-def test_a_models_labels_are_not_imported(tmp_path, name, content, column, said, goes_on):
+def test_a_models_labels_are_not_imported(
+    tmp_path, monkeypatch, name, content, column, said, goes_on
+):
     (tmp_path / name).write_text(content)
     labels = read_labels(project_of([]), ImportRequest(tmp_path / name, column))
-    lines = check_makers(labels, column, said and SimpleNamespace(who_made=lambda: said))
+    monkeypatch.setattr("typer.confirm", lambda *_: said == "people")
+    lines = check_makers(labels, column, may_ask=bool(said))
     if goes_on:
         assert "people's answers" in list(lines)[-1]
     else:

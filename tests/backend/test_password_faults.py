@@ -6,8 +6,8 @@ import pytest
 import requests
 from flask import Flask
 
-from adaicl_backend.commands.connect import connect
-from adaicl_backend.commands.connection_faults import explain_fault
+from adaicl_backend.cli.connect import connect
+from adaicl_backend.cli.connection_faults import explain_fault
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.client import Studio, StudioError

@@ -6,12 +6,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from adaicl_backend.commands.predict import Request, predict
+from adaicl_backend.cli.predict import run as predict
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting import saved_labeller
-from adaicl_backend.predicting.row_labeller import Options
 from adaicl_backend.predicting.save import labeller_files
-from adaicl_backend.settings import Settings
 from adaicl_core import Labeller
 from adaicl_core.saved import write_folder
 from tests.backend.harness import OPTIONS, Project, config, exported
@@ -41,7 +39,7 @@ def folder(tmp_path):
 
 
 def run(folder, file, out="out.jsonl", fields=(), **options):
-    predict(Settings(), Request(folder, [file], file.parent / out, Options(**options), fields))
+    predict(folder, [file], file.parent / out, field=fields, **options)
     return file.parent / out
 
 
@@ -62,7 +60,7 @@ def test_every_kind_gives_the_rows_of_its_export(tmp_path, kind):
     for task, text in enumerate(texts(12)):
         project.answer(task, kind.truth(text))
     assert as_exported(project, tmp_path / "labeller") == exported(project)
-    out = run(tmp_path / "labeller", tmp_path / "in.jsonl", "out.parquet", is_fast=True)
+    out = run(tmp_path / "labeller", tmp_path / "in.jsonl", "out.parquet", fast=True)
     assert pq.read_table(out)["label"].to_pylist() == [row["label"] for row in exported(project)]
 
 
@@ -100,7 +98,7 @@ def test_a_notebook_and_the_command_open_each_others_folders(folder, models):
 
 def test_fast_leaves_the_language_model_only_the_unclear_rows(folder, models, capsys):
     new = [f"{text} again" for text in texts(90)]
-    rows = read(run(folder, file_of(folder, [*new, "who knows"]), is_fast=True))
+    rows = read(run(folder, file_of(folder, [*new, "who knows"]), fast=True))
     assert [row["label"] for row in rows[:-1]] == [TOPICS[shifted(text)] for text in new]
     assert [prompt for prompt in models[1].seen if "again" in prompt] == []
     assert any("who knows" in prompt for prompt in models[1].seen)
@@ -130,11 +128,11 @@ def test_a_bad_row_is_marked_and_fails_the_command_once_all_are_written(folder, 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_printing_to_a_full_disk_names_the_cause(folder, monkeypatch):
-    request = Request(folder, [file_of(folder, ["food"])], None, Options())
+    file = file_of(folder, ["food"])
     with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
         patch.setattr("sys.stdout", full)
         with pytest.raises(AdaICLError, match="output cannot be saved: No space left"):
-            predict(Settings(), request)
+            predict(folder, [file])
 
 
 def test_every_column_is_kept_with_its_type(folder):

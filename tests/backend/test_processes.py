@@ -7,9 +7,8 @@ from unittest.mock import patch
 import httpx
 import pytest
 
-from adaicl_backend.commands import demo, processes
+from adaicl_backend.cli import demo, processes
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.settings import Settings
 
 # Answers with its process id. Given "moves", it leaves a taken port, as Label Studio does.
 SERVER = """
@@ -67,16 +66,16 @@ def test_a_server_that_fails_for_another_reason_names_its_log(tmp_path):
         pass
 
 
-def test_a_second_demo_in_one_folder_is_refused_before_it_starts_anything(tmp_path):
-    settings = Settings(ADAICL_DATA_DIR=tmp_path)
+def test_a_second_demo_in_one_folder_is_refused_before_it_starts_anything(tmp_path, monkeypatch):
+    monkeypatch.setenv("ADAICL_DATA_DIR", str(tmp_path))
 
     def start_a_second(*_):
         with pytest.raises(AdaICLError, match=r"^Another demo is already running[^\n]*$"):
-            demo.run_demo(settings)
+            demo.run()
         raise KeyboardInterrupt
 
     starting = patch.object(processes, "label_studio", side_effect=start_a_second)
     with patch("signal.signal"), starting as started:
         for runs in (1, 2):  # the folder is free again once the first has stopped
-            demo.run_demo(settings)
+            demo.run()
             assert started.call_count == runs

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from adaicl_backend.commands.processes import free_port
+from adaicl_backend.cli.processes import free_port
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.runtime.models import Models
 from adaicl_backend.runtime.services import Services

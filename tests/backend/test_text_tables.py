@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from adaicl_backend.cli import app
+from adaicl_backend.cli import app_for
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.tables.header import Wanted
 from adaicl_backend.tables.options import FileOptions
@@ -124,7 +124,7 @@ def test_a_file_that_is_no_table_is_refused(read, name, content, cause):
 def test_the_flags_reach_the_reader_and_a_guessed_encoding_is_told(tmp_path):
     def sample(*flags):
         command = ["sample", str(tmp_path / "a.csv"), "--size", "9", "--out", str(out), *flags]
-        return CliRunner().invoke(app, command, catch_exceptions=False).output
+        return CliRunner().invoke(app_for(command), command, catch_exceptions=False).output
 
     out = tmp_path / "out.jsonl"
     (tmp_path / "a.csv").write_bytes('"Café"\tb'.encode("mac-roman"))

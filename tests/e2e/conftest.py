@@ -5,7 +5,8 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
+from benchmarks.team import signed_up
 from tests.e2e.driver import (
     EMAIL,
     ONE_EXAMPLE,
@@ -48,7 +49,7 @@ def team(label_studio):
     """Five more annotators."""
     emails = (f"annotator{number}@example.com" for number in range(5))
     with ExitStack() as stack:
-        sessions = (processes.signed_up(label_studio.url, email, PASSWORD) for email in emails)
+        sessions = (signed_up(label_studio.url, email, PASSWORD) for email in emails)
         yield [User(stack.enter_context(session)) for session in sessions]
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from benchmarks.saving.common import MESSAGES
 from tests.e2e.forked import Forked
 

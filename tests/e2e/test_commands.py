@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from tests.e2e.driver import (
     REFUSED,
     SMALL_MODEL,

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from adaicl_backend import limits
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from tests.backend.harness import CONFIG, config
 from tests.e2e.driver import adaicl
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 import transformers
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from adaicl_backend.errors import ModelAwayError, UnreadableError
 from adaicl_backend.remote.model import RemoteModel, _with_legend
 from adaicl_backend.settings import Settings

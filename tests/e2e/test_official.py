@@ -9,7 +9,7 @@ import httpx
 import psutil
 import pytest
 
-from adaicl_backend.commands import processes
+from adaicl_backend.cli import processes
 from tests.e2e.driver import CONFIG, eventually, suggested
 
 AUTH = ("team", "official-secret")

@@ -8,9 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from adaicl_backend.commands.import_labels import ImportRequest, import_labels
-from adaicl_backend.commands.predict import Request, predict
-from adaicl_backend.predicting.row_labeller import Options
+from adaicl_backend.cli.import_labels import ImportRequest, import_labels
+from adaicl_backend.cli.predict import run as predict
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.client import Studio
 from adaicl_core import Labeller
@@ -49,7 +48,7 @@ def test_imported_labels_teach_a_labeller_that_gives_the_exports_rows(
     exported = read(tmp_path / "export.parquet")
     file = write_rows(tmp_path / "in.jsonl", [{"text": row["text"]} for row in exported])
     for folder in ("saved", f"project-{project.id}-labeller"):
-        predict(Settings(), Request(tmp_path / folder, [file], tmp_path / "out.jsonl", Options()))
+        predict(tmp_path / folder, [file], tmp_path / "out.jsonl")
         for row, again in zip(exported, rows_in(tmp_path / "out.jsonl"), strict=True):
             assert row | again == pytest.approx(row | {"error": None}, abs=0.001)
 
@@ -74,7 +73,7 @@ def test_imports_that_overlap_add_each_task_once_and_mark_its_label(new_project,
     project = new_project(1)
     file = write_rows(tmp_path / "in.jsonl", [{"text": t, "label": TRUTH[t]} for t in TEXTS[:4]])
     settings = Settings(**access, ADAICL_DATA_DIR=tmp_path)
-    runs = [import_labels(settings, project.id, ImportRequest(file), None) for _ in range(2)]
+    runs = [import_labels(settings, project.id, ImportRequest(file), False) for _ in range(2)]
     assert [next(run) for run in runs] == ["1 task(s) will get a label."] * 2  # both have planned
     with ThreadPoolExecutor() as threads:
         reports = sorted(lines[-1] for lines in threads.map(list, runs))
@@ -102,7 +101,7 @@ def test_a_labeller_survives_pickling_without_its_models(folder):
 def test_ray_gives_the_local_file_although_a_node_is_killed(folder, tmp_path):
     texts = [*(text for text in made_up(range(32)) for _ in range(128)), ""]  # many cheap chunks
     file = write_rows(tmp_path / "in.jsonl", [{"text": text} for text in texts])
-    predict(Settings(), Request(folder, [file], tmp_path / "local.csv", Options()))
+    predict(folder, [file], tmp_path / "local.csv")
     with local_cluster() as cluster:
         command = [*ADAICL, "predict", folder, file]
         assert on_cluster(cluster, command, tmp_path / "ray.csv", kills=True)["killed_in_mid_run"]

@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 from typer.testing import CliRunner
 
-from adaicl_backend.cli import app
+from adaicl_backend.cli import app_for
 
 HERE = Path(__file__).parent
 
@@ -35,6 +35,7 @@ def data_folder(release, folder):
 def adaicl(*arguments):
     """What the command prints."""
     with patch("signal.signal"):
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        given = list(map(str, arguments))
+        result = CliRunner().invoke(app_for(given), given, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout

@@ -13,7 +13,7 @@ import pytest
 from flask import Flask
 from typer.main import get_command
 
-from adaicl_backend.cli import app
+from adaicl_backend.cli import app_for
 from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL
 from tests.fakes import TOPICS, texts, topic_of
 from tests.released import HERE, adaicl
@@ -40,7 +40,7 @@ def run(tmp_path, monkeypatch):
 @pytest.mark.parametrize("line", COMMANDS)
 def test_a_command_line_still_parses(line):
     _, name, *arguments = shlex.split(line.replace("PROJECT", "1"))
-    get_command(app).commands[name].make_context(name, arguments)
+    get_command(app_for([name])).commands[name].make_context(name, arguments)
 
 
 def test_the_labeller(run):

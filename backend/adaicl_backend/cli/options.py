@@ -1,8 +1,14 @@
 """Flags that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT
+
+DEFAULT_URL = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
+OUT_FORMATS = ".csv, .jsonl, .json, .parquet or .xlsx"
 
 
 def error_rate(value: float | None) -> float | None:
@@ -20,3 +26,5 @@ MinConfidence = Annotated[
 ]
 _FAST_HELP = "Run the language model only where a cheaper model is unsure."
 Fast = Annotated[bool, typer.Option("--fast", help=_FAST_HELP)]
+_FILES = "Parquet, CSV, JSON Lines, JSON, xlsx, or .txt with a text a line; or folders or patterns."
+Paths = Annotated[list[Path], typer.Argument(help=_FILES)]

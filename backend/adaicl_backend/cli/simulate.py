@@ -37,7 +37,7 @@ def _goal(text: str, **limits: Any) -> Any:
     return typer.Option(help=text, rich_help_panel="Find, count and accept", **limits)
 
 
-def simulate(
+def run(
     pool: Annotated[Path, typer.Argument(help="JSON Lines, JSON, CSV or a Label Studio export.")],
     test: Annotated[Path | None, _file("Rows to score. Default: the rest of the pool.")] = None,
     config: Annotated[Path | None, _file("A labeling config. Default: inferred.")] = None,
@@ -107,7 +107,6 @@ def simulate(
     header_row: reading.HeaderRow = None,
     no_label: reading.NoLabel = None,
 ) -> None:
-    """Replay labelling on a labelled file, to see what each label would bring."""
     flags = locals()
     from adaicl_backend.commands import simulate as command
     from adaicl_backend.tables.labelled import load_dataset

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 from adaicl_backend.cli import reading
-from adaicl_backend.cli.signals import stop_gently
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import load_settings
 from adaicl_backend.tables.options import FileOptions
@@ -22,7 +21,7 @@ def _search(text: str, **limits: Any) -> Any:
     return typer.Option(help=text, rich_help_panel="The search of --method auto", **limits)
 
 
-def tune(
+def run(
     pool: Annotated[Path | None, typer.Argument(help="A labelled file, as for simulate.")] = None,
     project: Annotated[
         int | None, typer.Option(min=1, max=2**63 - 1, help="Train on this project's labels.")
@@ -72,7 +71,6 @@ def tune(
     header_row: reading.HeaderRow = None,
     no_label: reading.NoLabel = None,
 ) -> None:
-    """Fine-tune a small model on a few labels (LM-BFF): measure it on a file, or keep it."""
     from adaicl_backend.commands import tune as command
     from adaicl_backend.commands.saving import check_folder
     from adaicl_backend.tables.labelled import load_dataset
@@ -102,7 +100,6 @@ def tune(
         dataset = load_project(settings, project or 0, control)
     search = SearchWidths(generator, beam, templates, top_k, word_sets)
     recipe = command.Recipe(method, model, template, label_words, shots, steps, draws, search)
-    stop_gently()
     try:
         job = command.TuningJob(
             settings, dataset, recipe, range(seed, seed + (seeds if pool else 1))

@@ -1,9 +1,17 @@
 """`adaicl sample`: draw a random part of a corpus, to label in Label Studio."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from adaicl_backend.cli import reading
+from adaicl_backend.cli.options import (
+    OUT_FORMATS,
+    Paths,
+)
 from adaicl_backend.commands.saving import check_file, whole
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
@@ -11,39 +19,48 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.corpus import Corpus
 from adaicl_backend.tables.header import Wanted
-from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
+from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.writing import format_of, write
 from adaicl_core.progress import Progress
 
 _IMPORTABLE = ("csv", "json")  # into Label Studio
 
 
-def sample(
-    files: Sequence[Path],
-    size: int,
-    out: Path,
-    seed: int,
-    fields: Sequence[str],
-    options: FileOptions = NO_OPTIONS,
-) -> str:
-    """Every readable row has the same chance. Returns what to tell the user."""
+def run(
+    file: Paths,
+    size: Annotated[int, typer.Option(min=1, help="How many rows to draw.")],
+    out: Annotated[
+        Path, typer.Option(help=f"A {OUT_FORMATS} file. Label Studio takes .json best.")
+    ],
+    seed: Annotated[int, typer.Option(min=0, help="Another seed draws other rows.")] = 0,
+    field: Annotated[
+        list[str] | None, typer.Option(help="A column, by which the header is found.")
+    ] = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    quotes: reading.Quotes = None,
+    header_row: reading.HeaderRow = None,
+    allow_bad_rows: reading.AllowBadRows = False,
+) -> None:
+    """Every readable row has the same chance."""
+    options = FileOptions(encoding, separator, quotes, header_row, allow_bad_rows=allow_bad_rows)
     kind = format_of(out)
     check_file(out)
-    if out.resolve() in map(Path.resolve, files):
+    if out.resolve() in map(Path.resolve, file):
         raise AdaICLError(f"The sample would replace {out}, which it is drawn from.")
     with progress_bars() as progress:
-        corpus = Corpus(files, Wanted(fields or ["text"]), out, progress, options)
+        corpus = Corpus(file, Wanted(field or ["text"]), out, progress, options)
         known, columns = set(map(folded, corpus.columns)), ", ".join(corpus.columns)
-        if unknown := next((name for name in fields if folded(name) not in known), None):
+        if unknown := next((name for name in field or () if folded(name) not in known), None):
             raise AdaICLError(f"There is no column '{unknown}' (there is: {columns})")
-        rows = _readable(corpus, progress, options.allow_bad_rows)
+        rows = _readable(corpus, progress, allow_bad_rows)
         drawn, readable = _draw(rows, size, random.Random(seed))
     for note in corpus.notes:
         tell(note)
-    with whole(out) as unfinished, unfinished.open("wb") as file:
-        write(file, kind, corpus.columns, drawn)
+    with whole(out) as unfinished, unfinished.open("wb") as opened:
+        write(opened, kind, corpus.columns, drawn)
     advice = "" if kind in _IMPORTABLE else " Label Studio imports only .json and .csv."
-    return (
+    print(
         f"Wrote {len(drawn):,} of {readable:,} rows to {out}, with the columns {columns}.{advice}"
     )
 

@@ -6,8 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from math import ceil
 from pathlib import Path
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 
+import typer
+
+from adaicl_backend.cli import reading
+from adaicl_backend.cli.options import (
+    OUT_FORMATS,
+    Fast,
+    MinConfidence,
+    Paths,
+)
 from adaicl_backend.commands.saving import check_file, saving_to, whole
 from adaicl_backend.commands.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
@@ -15,10 +24,10 @@ from adaicl_backend.predicting.checkpoint import Checkpoint
 from adaicl_backend.predicting.opening import files_in, open_labeller
 from adaicl_backend.predicting.row_labeller import Options, RowOutcome
 from adaicl_backend.predicting.run import OutputTable, chunks
-from adaicl_backend.settings import Settings
+from adaicl_backend.settings import Settings, load_settings
 from adaicl_backend.tables.corpus import Corpus
 from adaicl_backend.tables.header import Wanted
-from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
+from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.workbook import check_fits
 from adaicl_backend.tables.writing import format_of, write
 from adaicl_core.progress import Progress
@@ -26,33 +35,54 @@ from adaicl_core.types import Item
 
 
 @dataclass(frozen=True)
-class Request:
+class _Request:
     """The command's arguments."""
 
     folder: Path
     files: Sequence[Path]
     out: Path | None  # None prints JSON Lines
     options: Options
-    fields: Sequence[str] = ()
-    ray: str | None = None
-    reading: FileOptions = NO_OPTIONS
+    fields: Sequence[str]
+    ray: str | None
+    reading: FileOptions
 
 
-def predict(settings: Settings, request: Request) -> None:
+def run(
+    folder: Annotated[Path, typer.Argument(help="What adaicl save or adaicl tune wrote.")],
+    file: Paths,
+    out: Annotated[
+        Path | None, typer.Option(help=f"A {OUT_FORMATS} file. Default: print JSON Lines.")
+    ] = None,
+    fast: Fast = False,
+    min_confidence: MinConfidence = 0,
+    field: Annotated[
+        list[str] | None, typer.Option(help="A text column, if the file calls it otherwise.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster, or on auto.")
+    ] = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    quotes: reading.Quotes = None,
+    header_row: reading.HeaderRow = None,
+    allow_bad_rows: reading.AllowBadRows = False,
+) -> None:
     """Every row is kept, in its order."""
+    options = FileOptions(encoding, separator, quotes, header_row, allow_bad_rows=allow_bad_rows)
+    request = _Request(folder, file, out, Options(fast, min_confidence), field or (), ray, options)
     with progress_bars() as progress:
-        job = _Job(settings, request, progress)
+        job = _Job(load_settings(), request, progress)
         job.run()
-    tally, out = job.output.tally, request.out
+    tally = job.output.tally
     if tally.without_text:
         first = tally.first_without_text
         tell(f"{tally.without_text:,} row(s) have no text, and get no label: {first}")
     if tally.bad:
         tell(f"{tally.bad:,} bad row(s) get no label, and are marked. The first: {tally.first_bad}")
     if out:
-        fast = f" The faster model answered {tally.from_student:,}." * request.options.is_fast
-        print(f"Wrote {job.corpus.rows:,} rows to {out}, labelled by the model.{fast}")
-    if tally.unreadable and not request.reading.allow_bad_rows:
+        faster = f" The faster model answered {tally.from_student:,}." * fast
+        print(f"Wrote {job.corpus.rows:,} rows to {out}, labelled by the model.{faster}")
+    if tally.unreadable and not allow_bad_rows:
         raise AdaICLError(
             f"{tally.unreadable:,} row(s) of the input could not be read. Mend them, or give "
             "--allow-bad-rows."
@@ -62,7 +92,7 @@ def predict(settings: Settings, request: Request) -> None:
 class _Job:
     """Making one checks all that can be checked before a model is loaded."""
 
-    def __init__(self, settings: Settings, request: Request, progress: Progress) -> None:
+    def __init__(self, settings: Settings, request: _Request, progress: Progress) -> None:
         self._settings, self._request, self._progress = settings, request, progress
         self._format = format_of(request.out) if request.out else "jsonl"
         if request.out:

@@ -1,10 +1,24 @@
 """`adaicl connect`: the step under Settings > Model, from a shell."""
 
-from adaicl_backend.commands.connection_faults import explain_fault, explain_refusal
+from typing import Annotated
+
+import typer
+
+from adaicl_backend.cli.connection_faults import explain_fault, explain_refusal
+from adaicl_backend.cli.options import DEFAULT_URL, ProjectId
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import parse_config
+from adaicl_backend.settings import load_settings
 from adaicl_backend.studio.client import Studio, StudioError
 from adaicl_backend.studio.ownership import is_ours
+
+
+def run(
+    project: ProjectId,
+    url: Annotated[str, typer.Option(help="Where Label Studio reaches the backend.")] = DEFAULT_URL,
+    title: Annotated[str, typer.Option(help="The name under Settings > Model.")] = "AdaICL",
+) -> None:
+    print(connect(Studio(load_settings()), project, url, title))
 
 
 def connect(studio: Studio, project_id: int, url: str, title: str) -> str:

@@ -95,17 +95,6 @@ def signed_in(url: str, email: str, password: str) -> Iterator[httpx.Client]:
         yield session
 
 
-@contextmanager
-def signed_up(url: str, email: str, password: str) -> Iterator[httpx.Client]:
-    """The session of a new member of the team."""
-    with httpx.Client(base_url=url, follow_redirects=True, timeout=120) as session:
-        session.get("/user/signup/")
-        form = {"email": email, "password": password, "how_find_us": "Other"}
-        form["csrfmiddlewaretoken"] = session.cookies["csrftoken"]
-        session.post("/user/signup/", data=form).raise_for_status()
-        yield session
-
-
 def new_token(session: httpx.Client) -> str:
     """A personal access token. A user has one at a time, so any earlier one is revoked."""
     for earlier in session.get("/api/token/").raise_for_status().json():

@@ -13,10 +13,10 @@ from pydantic import HttpUrl, SecretStr
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-from adaicl_backend.commands import processes
-from adaicl_backend.commands.connect import connect
+from adaicl_backend.cli import processes
+from adaicl_backend.cli.connect import connect
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.settings import DEFAULT_PORT, Settings
+from adaicl_backend.settings import DEFAULT_PORT, Settings, load_settings
 from adaicl_backend.storage.claim import lock_or_refuse
 from adaicl_backend.studio.client import Studio
 
@@ -26,9 +26,9 @@ _STUDIO_PORT = 8080
 _console = Console(highlight=False, markup=False, soft_wrap=True)
 
 
-def run_demo(settings: Settings) -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+def run() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & turns it off
+    settings = load_settings()
     with suppress(KeyboardInterrupt), ExitStack() as servers:
         _run(settings, settings.data_dir / "demo", servers)
     _console.print("\nStopped both. Your labels are kept for the next run.")

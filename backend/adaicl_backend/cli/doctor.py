@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from http import HTTPStatus
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
+import typer
 
-from adaicl_backend.commands.connection_faults import SHELL_PASSWORD_FIX, explain_fault
+from adaicl_backend.cli.connection_faults import SHELL_PASSWORD_FIX, explain_fault
+from adaicl_backend.cli.options import DEFAULT_URL
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.runtime.models import device_for
-from adaicl_backend.settings import Settings
+from adaicl_backend.settings import Settings, load_settings
 from adaicl_backend.studio.client import Studio, StudioError, UnreachableError
 from adaicl_backend.studio.records import SCORE_ORDERED, Connection, ProjectInfo, Webhook
 from adaicl_backend.studio.webhook import WEBHOOK_HEADER
@@ -32,9 +34,22 @@ class Finding(NamedTuple):
     message: str
 
 
-def examine(
-    settings: Settings, project_id: int | None, url: str | None, default_url: str
-) -> Iterator[Finding]:
+def run(
+    project: Annotated[int | None, typer.Argument(help="Default: all connected projects.")] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(help="Where this shell reaches the backend, if not on this machine."),
+    ] = None,
+) -> None:
+    healthy = True
+    for finding in _examine(load_settings(), project, url):
+        mark, colour = ("ok  ", "green") if finding.passed else ("FAIL", "red")
+        typer.echo(f"{typer.style(mark, fg=colour)} {finding.subject}: {finding.message}")
+        healthy &= finding.passed
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _examine(settings: Settings, project_id: int | None, url: str | None) -> Iterator[Finding]:
     yield _device(settings)
     studio = Studio(settings)
     try:
@@ -52,10 +67,10 @@ def examine(
     connections = [(project, studio.our_connection(project.id)) for project in chosen]
     for project, connection in connections:
         if connection or project_id is not None:
-            for finding in _project(settings, studio, project, connection, url, default_url):
+            for finding in _project(settings, studio, project, connection, url):
                 yield finding._replace(subject=f"project {project.id}, {finding.subject}")
     if not any(connection for _, connection in connections):
-        yield from _backend(settings, url or default_url, "/health")
+        yield from _backend(settings, url or DEFAULT_URL, "/health")
         fix = "Add the backend under Settings > Model, or run `adaicl connect PROJECT`."
         yield Finding(False, "connection", f"there is none. {fix}")
 
@@ -66,7 +81,6 @@ def _project(
     project: ProjectInfo,
     connection: Connection | None,
     url: str | None,
-    default_url: str,
 ) -> Iterator[Finding]:
     yield _config(settings, project, connection)
     if not connection:
@@ -77,7 +91,7 @@ def _project(
         f"reached at {connection.url}",
         explain_fault(project.id, connection),
     )
-    backend_url = url or _if_local(connection.url) or default_url
+    backend_url = url or _if_local(connection.url) or DEFAULT_URL
     yield from _backend(settings, backend_url, f"/api/projects/{project.id}/status")
     yield _webhook(studio, project, connection, backend_url)
     yield _verdict(

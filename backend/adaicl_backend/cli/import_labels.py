@@ -4,17 +4,22 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Literal
 
+import typer
 from filelock import FileLock
 
+from adaicl_backend.cli import reading
+from adaicl_backend.cli.options import (
+    ProjectId,
+)
 from adaicl_backend.commands.saving import saving_to
 from adaicl_backend.commands.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing.labels import names_its_makers, offered, sign_of_model
 from adaicl_backend.importing.plan import ImportPlan, Planner
 from adaicl_backend.project.sync.fetch import Fetched, fetch
-from adaicl_backend.settings import Settings
+from adaicl_backend.settings import Settings, load_settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
 from adaicl_backend.tables.labelled import answer_names
@@ -40,18 +45,38 @@ class ImportRequest:
     options: FileOptions = NO_OPTIONS
 
 
-class Terminal(Protocol):
-    """The person who runs the command."""
-
-    def who_made(self) -> str | None: ...
-
-    def confirms(self) -> bool: ...
+def run(
+    project: ProjectId,
+    file: Annotated[
+        Path | None, typer.Argument(help="A labelled file. Default: the tasks' own data.")
+    ] = None,
+    label_column: Annotated[
+        str | None, typer.Option(help="The answer's column. Default: label.")
+    ] = None,
+    id_column: Annotated[
+        str | None, typer.Option(help="Match rows to tasks by this column. Default: by text.")
+    ] = None,
+    made_by: Annotated[
+        Literal["people", "model"] | None,
+        typer.Option(help="Who made the labels. Only people's are imported. Default: ask."),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before writing.")] = False,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    quotes: reading.Quotes = None,
+    header_row: reading.HeaderRow = None,
+    no_label: reading.NoLabel = None,
+) -> None:
+    options = FileOptions(encoding, separator, quotes, header_row, no_label)
+    request = ImportRequest(file, label_column, id_column, made_by, options)
+    for line in import_labels(load_settings(), project, request, may_ask=not yes):
+        print(line, flush=True)
 
 
 def import_labels(
-    settings: Settings, project_id: int, request: ImportRequest, terminal: Terminal | None
+    settings: Settings, project_id: int, request: ImportRequest, may_ask: bool
 ) -> Iterator[str]:
-    """Say the plan, and then what was done. With no `terminal`, it asks nothing."""
+    """Say the plan, and then what was done."""
     if not (request.file or request.label_column):
         raise AdaICLError("Give a FILE, or --label-column to take labels from the tasks' own data.")
     if request.id_column and not request.file:
@@ -69,8 +94,8 @@ def import_labels(
         yield "There is nothing to import."
         return
     if not (request.made_by or names_its_makers(labels, request.label_column)):
-        yield from check_makers(labels, request.label_column, terminal)
-    if terminal and not terminal.confirms():
+        yield from check_makers(labels, request.label_column, may_ask)
+    if may_ask and not _ask("Import them?", default=False):
         raise AdaICLError("Nothing was imported. Answer y, or give --yes.")
     # Imports take turns, so that each sees what the other has added.
     lock = settings.data_dir / f"import-{project_id}.lock"
@@ -99,18 +124,25 @@ def make_plan(project: Fetched, labels: LabelledRecords, request: ImportRequest)
     return planner.by_text(request.file, rows)
 
 
-def check_makers(
-    labels: LabelledRecords, label_column: str | None, terminal: Terminal | None
-) -> Iterator[str]:
+def check_makers(labels: LabelledRecords, label_column: str | None, may_ask: bool) -> Iterator[str]:
     """Ask who made the labels. A script goes on, unless something points to a model."""
     if sign := sign_of_model(labels, label_column):
         yield f"Going by {sign}, a model may have made these labels."
-    made_by = terminal.who_made() if terminal else None if sign else "people"
-    if made_by == "model":
-        raise AdaICLError(_NOT_IMPORTED)
-    if not made_by:
+    question = "Did people make these labels, and no chatbot or other model?"
+    are_peoples = _ask(question, default=None) if may_ask else None if sign else True
+    if are_peoples is None:
         raise AdaICLError(f"{_NOT_IMPORTED} If people made these, give --made-by people.")
+    if not are_peoples:
+        raise AdaICLError(_NOT_IMPORTED)
     yield "The labels will count as people's answers."
+
+
+def _ask(question: str, default: bool | None) -> bool | None:
+    """None when nobody is at the terminal."""
+    try:
+        return typer.confirm(question, default)
+    except typer.Abort:
+        return None
 
 
 def describe(plan: ImportPlan) -> Iterator[str]:

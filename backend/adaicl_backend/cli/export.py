@@ -1,0 +1,94 @@
+"""`adaicl export`: read a project as the server would, and hand over the result."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaicl_backend.cli.options import (
+    OUT_FORMATS,
+    Fast,
+    MaxError,
+    MinConfidence,
+    ProjectId,
+)
+from adaicl_backend.commands.offline import OfflineProject
+from adaicl_backend.commands.saving import check_file, save
+from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.project.queue.rows import QueueRows
+from adaicl_backend.results import table, upload
+from adaicl_backend.results.labels import FAST_HAS_NO_BOUND, Labelled, Labels, check_can_accept
+from adaicl_backend.results.prompt import prompt_file
+from adaicl_backend.settings import load_settings
+from adaicl_backend.tables.writing import format_of
+from adaicl_core.progress import Progress
+
+
+def run(
+    project: ProjectId,
+    out: Annotated[Path | None, typer.Option(help=f"A {OUT_FORMATS} file.")] = None,
+    min_confidence: MinConfidence = 0,
+    prompt: Annotated[
+        Path | None, typer.Option(help="A text file of the question and the examples, for any LLM.")
+    ] = None,
+    predictions: Annotated[
+        bool, typer.Option("--predictions", help="Write every suggestion into Label Studio.")
+    ] = False,
+    priorities: Annotated[
+        bool, typer.Option("--priorities", help="Let the Data Manager sort by usefulness.")
+    ] = False,
+    max_error: MaxError = None,
+    fast: Fast = False,
+) -> None:
+    if not (out or prompt or predictions or priorities):
+        raise AdaICLError("Give --out FILE, --prompt FILE, --predictions or --priorities.")
+    if fast and max_error:
+        raise AdaICLError(FAST_HAS_NO_BOUND)
+    _check_files(out, prompt)
+    found = OfflineProject(load_settings(), project)
+    services, session = found.services, found.session
+    if max_error:
+        check_can_accept(session)
+    if prompt:
+        save(prompt, [prompt_file(session.snapshot)])
+        examples = len(session.study.replies.item_labels)
+        print(f"Wrote the prompt and {examples:,} examples to {prompt}.")
+    if not (out or predictions or priorities):
+        return
+    with progress_bars() as progress:
+        for line in found.read(progress):
+            print(line)
+        labels = Labels(session, min_confidence, max_error, fast)
+        if out:
+            print(_write_table(labels, out, progress))
+        if predictions:
+            print(upload.write_suggestions(services.studio, project, labels, progress))
+        if priorities:
+            rows = QueueRows(services.studio)
+            print(upload.write_priorities(services, project, session, rows, progress))
+
+
+def _check_files(out: Path | None, prompt: Path | None) -> None:
+    if out:
+        format_of(out)
+    for path in filter(None, (out, prompt)):
+        check_file(path)
+
+
+def _write_table(labels: Labels, path: Path, progress: Progress) -> str:
+    sources: Counter[str | None] = Counter()
+
+    def counted() -> Iterator[Labelled]:
+        for task in labels.each(progress):
+            sources[task.verdicts[0].source] += 1
+            yield task
+
+    save(path, table.lines(labels, counted(), format_of(path)))
+    accepted = f"{sources['accepted']:,} accepted in Label Studio, " * bool(sources["accepted"])
+    return labels.with_notes(
+        f"Wrote {sources.total():,} tasks to {path}: {sources['human']:,} labelled by people, "
+        f"{accepted}{sources['model']:,} by the model, and {sources[None]:,} left empty."
+    )

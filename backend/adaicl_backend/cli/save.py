@@ -1,0 +1,31 @@
+"""`adaicl save`: read a project as the server would, and keep its labeller."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaicl_backend.cli.options import (
+    ProjectId,
+)
+from adaicl_backend.commands.offline import OfflineProject
+from adaicl_backend.commands.saving import check_folder, saving_to
+from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.predicting.save import labeller_files
+from adaicl_backend.settings import load_settings
+from adaicl_core.saved import write_folder
+
+
+def run(
+    project: ProjectId, out: Annotated[Path, typer.Option(help="A new folder for the labeller.")]
+) -> None:
+    check_folder(out)
+    found = OfflineProject(load_settings(), project)
+    with progress_bars() as progress:
+        for line in found.read(progress):
+            print(line)
+    files, message = labeller_files(found.session)
+    with saving_to(out):
+        write_folder(out, files)
+    print(f"Saved the labeller to {out}, with its figures in README.md. {message}")
+    print(f"Label a file with: adaicl predict {out} FILE --out labelled.csv")
