@@ -1,30 +1,46 @@
-from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from adaicl_core.estimators.familiarity import Familiarity
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
 from adaicl_core.questions import Number
 from adaicl_core.questions.metrics import micro_f1
-from adaicl_core.review import Estimate, Review, advise, is_audit_due, review
-from adaicl_core.review.estimate import Audit, Rest, estimate_accuracy, estimate_score
+from adaicl_core.records.records import Records, Serving, Way
+from adaicl_core.records.replies import Replies
+from adaicl_core.records.tasks import Tasks
+from adaicl_core.review.advice import advise
+from adaicl_core.review.agreement import agreement
+from adaicl_core.review.audits import is_audit_due
+from adaicl_core.review.estimate import Audit, Estimate, Rest, estimate_score
+from adaicl_core.review.per_class import ClassFigures, PerClass
 from adaicl_core.review.reasons import reasons
+from adaicl_core.review.totals import Interval
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.types import Prediction
+from adaicl_core.sources.embedder import EMBEDDING
+from adaicl_core.study import Study
+from adaicl_core.types import Prediction, Reading
 from tests.fakes import TASK, FakeEmbedder, FakeModel, reader_of, texts, topic_of
 
 ITEMS = [(text,) for text in texts(120)]
 
 
-def taught(count, shift=lambda number: 0):
+def taught(count, shift=lambda number: 0, audited=(), unread=0):
+    """The first tasks are answered, and those numbered in `audited` had been drawn as audits."""
     reader = reader_of(TASK, FakeEmbedder(), FakeModel(), MemoryCache())
     pool = Pool(TASK, dict(zip(ITEMS, reader.read(ITEMS), strict=True)), reader.prompter.names)
-    learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
-    for number, item in enumerate(ITEMS[:count]):
-        learner.teach(item, pool.readings[item], (topic_of(item[0]) + shift(number)) % 3)
-    return learner
+    tasks = Tasks(dict(enumerate([*ITEMS, *((f"unread {n}",) for n in range(unread))], 1)))
+    names = tuple(label.name for label in TASK.options)
+    study = Study(Records(TASK, names, Replies(tasks)), BulkReader(reader))
+    for number, (text,) in enumerate(ITEMS[:count]):
+        if number in audited:
+            study = study.with_servings([Serving(number + 1, Way.AUDIT)])
+        study = study.answered(number + 1, (topic_of(text) + shift(number)) % 3)
+    return study.with_learner(Learner(pool, STRATEGIES[DEFAULT_STRATEGY]))
 
 
 def audits(confidence, right):
@@ -52,34 +68,20 @@ def test_labels_that_arrive_in_bulk_bring_one_audit():
     assert not is_audit_due(501, 500, 0.2)
 
 
-@pytest.mark.parametrize(
-    "chance",
-    [lambda sure: sure, lambda sure: sure**4, lambda sure: 0.7 + 0 * sure],
-    ids=["calibrated", "too sure", "confidence says nothing"],
-)
-def test_the_interval_holds_the_truth_however_good_the_confidence_is(chance):
-    rng, held = np.random.default_rng(0), []
-    for _ in range(150):
-        confidence = rng.beta(8, 1, 520)
-        right = rng.random(520) < chance(confidence)
-        found = estimate_accuracy(audits(confidence[:20], right[:20]), rest(confidence[20:]))
-        held.append(found.low <= right[20:].mean() <= found.high)
-    assert np.mean(held) >= 0.92
+def test_labels_that_are_deleted_leave_no_gap_in_the_audits():
+    assert is_audit_due(40, 500, 0.2)
 
 
-@pytest.mark.parametrize(
-    "estimate",
-    [estimate_accuracy, lambda *given: estimate_score(*given, TASK.score)],
-    ids=["accuracy", "any metric"],
-)
-def test_audits_from_a_harder_pool_do_not_drag_the_estimate_down(estimate):
-    hard, easy = audits([0.5] * 40, [0, 1] * 20), audits([0.98] * 40, [1] * 40)
-    assert estimate(hard + easy, rest([0.98] * 500)).accuracy > 0.95
-    assert estimate(hard + easy, rest([0.5] * 500)).accuracy < 0.6
+def test_audits_from_a_harder_pool_do_not_drag_a_score_down():
+    drawn = audits([0.5] * 40, [0, 1] * 20) + audits([0.98] * 40, [1] * 40)
+    assert estimate_score(drawn, rest([0.98] * 500), TASK.score).accuracy > 0.95
+    assert estimate_score(drawn, rest([0.5] * 500), TASK.score).accuracy < 0.6
 
 
 def test_confidence_alone_cannot_narrow_the_interval():
-    assert estimate_accuracy(audits([0.999] * 5, [1] * 5), rest([0.999] * 500)).low < 0.7
+    found = taught(60, audited=range(55, 60)).make_review()
+    assert found.confidence > 0.9
+    assert found.estimate.low < 0.7
 
 
 def test_other_metrics_have_intervals_that_hold_them():
@@ -105,34 +107,72 @@ def test_other_metrics_have_intervals_that_hold_them():
 
 
 def test_an_audit_is_judged_without_its_own_label():
-    audited = ITEMS[50:60]
-    found = review(taught(60, shift=lambda number: number >= 50), audited)
+    audited = range(50, 60)
+    found = taught(60, lambda number: number >= 50, audited).make_review()
     assert (found.estimate.audited, found.labels) == (10, 60)
     assert found.estimate.high < 0.5
-    assert review(taught(60), audited).estimate.low > 0.6
-    assert review(taught(60), []).estimate is None
+    assert taught(60, audited=audited).make_review().estimate.low > 0.6
+    assert taught(60).make_review().estimate is None
 
 
 def test_audits_are_scored_by_todays_model():
     """The stand-in model is wrong on every item until it has learnt the names."""
-    assert review(taught(60, shift=lambda _: 1), ITEMS[:10]).estimate.accuracy > 0.9
+    assert taught(60, lambda _: 1, range(10)).make_review().estimate.accuracy > 0.9
 
 
 def test_the_most_doubtful_labels_are_the_flipped_ones():
-    found = review(taught(60, shift=lambda number: number in (7, 33)), [])
-    assert {doubt.item for doubt in found.doubts} == {ITEMS[7], ITEMS[33]}
-    assert all(doubt.guess.label == topic_of(doubt.item[0]) for doubt in found.doubts)
+    doubts = list(taught(60, lambda number: number in (7, 33)).make_review().doubts)
+    assert {doubt.item for doubt in doubts} == {ITEMS[7], ITEMS[33]}
+    assert all(doubt.guess.label == topic_of(doubt.item[0]) for doubt in doubts)
 
 
 def test_the_change_is_that_of_the_last_twenty_labels():
-    changed = [review(taught(count, shift=lambda _: 1), []).changed for count in (19, 20, 60)]
+    changed = [taught(count, lambda _: 1).make_review().changed for count in (19, 20, 60)]
     assert changed == [None, 1, 0]
 
 
 def test_tasks_beyond_the_pool_are_part_of_the_rest():
-    learner = taught(120)
-    assert review(learner, ITEMS[:10]).estimate is None
-    assert review(learner, ITEMS[:10], Counter({("unread",): 5000})).estimate.audited == 10
+    assert taught(120, audited=range(10)).make_review().estimate is None
+    assert taught(120, audited=range(10), unread=500).make_review().estimate.audited == 10
+
+
+def test_each_pick_has_a_reason():
+    learner = taught(2).learner
+    (best,) = learner.rank(1)
+    assert "near" in reasons(learner, [best], DEFAULT_STRATEGY)[best]
+    assert "strategy vote-k" in reasons(learner, [best], "vote-k")[best]
+    assert reasons(learner, ITEMS[:1], DEFAULT_STRATEGY) == {}
+
+
+def test_a_text_unlike_the_pool_is_unfamiliar_and_its_own_kind_is_not():
+    def around(axis, count):
+        points = np.eye(16)[axis] + 0.15 * rng.standard_normal((count, 16))
+        points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float32)
+        return [Reading(("text",), {EMBEDDING: point}, frozenset()) for point in points]
+
+    rng = np.random.default_rng(0)
+    familiarity = Familiarity(around(0, 200))
+    assert familiarity(around(0, 50)).mean() > 0.98
+    assert familiarity(around(1, 50)).max() < 0.5
+
+
+def test_krippendorffs_alpha_on_the_example_in_his_2011_paper():
+    units = ["111", "2232", "3333", "3333", "2222", "1234", "4444", "1121", "2222", "555", "11"]
+    found = agreement([*units, "3"])
+    assert (round(found.alpha, 3), found.tasks, found.confused[0]) == (0.743, 11, ("2", "3", 2))
+
+
+def advice(estimate, changed=0.2, classes=None):
+    """For a target of 90%, which the test is said to show once the interval is above it."""
+    found = SimpleNamespace(labels=100, confidence=0.9, estimate=estimate, changed=changed)
+    found.per_class, found.meets = classes, lambda target: estimate.low >= target
+    return advise(found, 0.9)
+
+
+def two_classes(baseline, recall):
+    recalls = {"no": Interval(1, 0.9, 1), "yes": recall}
+    classes = {name: ClassFigures(None, one, 0.5, 1) for name, one in recalls.items()}
+    return PerClass(classes, 0.5, "no", baseline, None)
 
 
 @pytest.mark.parametrize(
@@ -140,22 +180,27 @@ def test_tasks_beyond_the_pool_are_part_of_the_rest():
     [
         (None, 0, "go on", "at least 10 audits"),
         (Estimate(1, 0.95, 1, 9), 0, "go on", "at least 10 audits"),
-        (Estimate(0.95, 0.885, 0.99, 30), 0.2, "stop", "meet your target of 90%"),
-        (Estimate(0.95, 0.87, 0.99, 30), 0.01, "go on", "More audits"),
+        (Estimate(0.95, 0.91, 0.99, 30), 0.2, "stop", "meet your target of 90%"),
+        (Estimate(0.95, 0.89, 0.99, 30), 0.01, "go on", "More audits"),
         (Estimate(0.89, 0.885, 0.895, 900), 0.2, "go on", "changed 20.0%"),
         (Estimate(0.7, 0.5, 0.85, 30), 0.01, "not helping", "larger model"),
         (Estimate(0.7, 0.5, 0.85, 30), None, "go on", "not yet sure"),
     ],
 )
 def test_advice(estimate, changed, action, words):
-    advice = advise(Review(100, {}, [], estimate, 0.9, changed), 0.9)
-    assert advice.action == action
-    assert words in advice.reason
+    found = advice(estimate, changed)
+    assert found.action == action
+    assert words in found.reason
 
 
-def test_each_pick_has_a_reason():
-    learner = taught(2)
-    (best,) = learner.rank(1)
-    assert "near" in reasons(learner, [best], DEFAULT_STRATEGY)[best]
-    assert "strategy vote-k" in reasons(learner, [best], "vote-k")[best]
-    assert reasons(learner, ITEMS[:1], DEFAULT_STRATEGY) == {}
+def test_no_stop_is_advised_that_the_commonest_label_would_earn():
+    action, reason = advice(Estimate(0.99, 0.9, 1, 30), classes=two_classes(0.95, None))
+    assert action == "go on"
+    assert "always answering 'no'" in reason
+    assert "not measured 'yes'" in reason
+
+
+@pytest.mark.parametrize("recall", [None, Interval(0.2, 0, 0.6), Interval(0.8, 0.4, 1)])
+def test_a_stop_names_a_class_that_may_be_mostly_missed(recall):
+    action, reason = advice(Estimate(0.96, 0.9, 1, 30), classes=two_classes(0.8, recall))
+    assert (action, "'yes'" in reason, "'no'" in reason) == ("stop", True, False)
