@@ -15,6 +15,8 @@ from adaicl_core.text.fingerprint import fingerprint
 def labeller_files(session: Session) -> tuple[Files, str]:
     """Also gives what to tell the user."""
     labels, questions, readers = Labels(session), [], []
+    if labels.study.withholds:
+        raise AdaICLError(" ".join(["No labeller is saved.", *labels.results.cautions]))
     for labeling, predictor in zip(session.form.labelings, labels.predictors, strict=True):
         if not predictor:
             raise AdaICLError("The project has no text to learn from. Import its tasks first.")
