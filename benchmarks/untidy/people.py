@@ -102,9 +102,10 @@ class People:
         return [first]
 
     def settle(self) -> None:
-        """Give the true label to every text that is left without one, as the dashboard asks."""
+        """Give the true label to every text that lacks a clear one, as the dashboard asks."""
         study, names = self.study, self.study.records.names
-        tasks = (study.tasks.tasks_of[item][0] for item in study.replies.undecided)
+        unclear = study.replies.undecided | study.records.outdated.keys()
+        tasks = (study.tasks.tasks_of[item][0] for item in unclear)
         labels = {task: names.index(self._called[self.truth[task]]) for task in sorted(tasks)}
         how: dict[str, Any] = {"codebook": names, "is_ground_truth": True}
         new = [
