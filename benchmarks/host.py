@@ -58,7 +58,7 @@ def read_freely(model: TransformersModel, question: Question, items: list[Item])
     model._network, model.is_on_gpu = FreeNetwork(), True
     models = ModelSet(FreeEmbedder(), model, load=lambda *_: None)
     with tempfile.TemporaryDirectory() as store:
-        BulkReader(Reader(question, models, Store(Path(store)))).read_pool(items)
+        BulkReader(Reader(question, models, Store(Path(store)).cache)).read_pool(items)
 
 
 def main() -> None:

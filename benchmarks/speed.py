@@ -131,7 +131,9 @@ def first_read(_: Job) -> Score:
     def score(job: Job) -> list[Any]:
         with tempfile.TemporaryDirectory() as folder:
             reader = Reader(
-                job.question, ModelSet(embedder, model, load=lambda *_: None), Store(Path(folder))
+                job.question,
+                ModelSet(embedder, model, load=lambda *_: None),
+                Store(Path(folder)).cache,
             )
             readings = BulkReader(reader).read_pool(job.items)
         return [readings[item].first(Use.OPINION) for item in job.items]

@@ -10,12 +10,12 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from adaicl_backend.commands.simulate import Simulator
-from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.runtime.models import device_for
 from adaicl_backend.settings import load_settings
 from benchmarks.evidence.bench import Bench
+from benchmarks.simulator import Simulator
 
 
 def main() -> None:

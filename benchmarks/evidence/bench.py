@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from adaicl_backend.commands.simulate import Simulator
 from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Settings
 from adaicl_backend.tables.labelled import Dataset, load_dataset
@@ -16,6 +15,7 @@ from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.simulation import Plan, Rows, simulate
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.types import Item
+from benchmarks.simulator import Simulator
 
 POOL_SIZE, TEST_SIZE = 500, 300
 

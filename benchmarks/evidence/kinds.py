@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from adaicl_backend.commands.simulate import Simulator
-from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Preset, Settings
 from adaicl_core.questions import FreeText
 from adaicl_core.selection import DEFAULT_STRATEGY
 from adaicl_core.simulation import Plan, simulate
 from benchmarks.evidence.bench import POOL_SIZE, TEST_SIZE, Bench, print_table
+from benchmarks.simulator import Simulator
 
 
 class Run(NamedTuple):

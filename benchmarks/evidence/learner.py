@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adaicl_backend.commands.plots import plot_curves, plot_reliability
+from adaicl_backend.cli.plots import plot_curves, plot_reliability
 from adaicl_backend.json_type import Json
 from adaicl_core.selection import DEFAULT_STRATEGY
 from adaicl_core.simulation import Plan

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaicl_backend.commands.simulate import Simulator
-from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.runtime.models import device_for
 from adaicl_core.simulation import Plan
 from benchmarks.evidence import learner
 from benchmarks.evidence.bench import Bench, print_table
+from benchmarks.simulator import Simulator
 
 SETS, SEEDS = learner.SETS, learner.SEEDS
 _SHOWN = (0, 30, 100)

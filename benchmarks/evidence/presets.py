@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from adaicl_backend.commands.simulate import Simulator
 from adaicl_backend.json_type import Json
 from adaicl_backend.settings import Preset, Settings
 from adaicl_core.progress import silent
 from adaicl_core.simulation import Plan, simulate
 from benchmarks.evidence import real
 from benchmarks.evidence.bench import Bench, point_at, print_table
+from benchmarks.simulator import Simulator
 
 SETS, SEEDS = real.SETS, 5
 _PRESETS: tuple[Preset, ...] = ("english", "large")

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from adaicl_backend.commands.tune import Recipe, TuningJob
+from adaicl_backend.cli.tune import Recipe, TuningJob
 from adaicl_backend.json_type import Json
 from adaicl_backend.tables.labelled import Dataset
 from adaicl_core.finetune import DEFAULT_BACKBONE, MethodName, Objective, SearchWidths, splits

@@ -12,12 +12,12 @@ from statistics import fmean
 
 import numpy as np
 
-from adaicl_backend.commands.simulate import Simulator
 from adaicl_backend.settings import load_settings
 from adaicl_backend.tables.labelled import load_dataset
 from adaicl_core.progress import silent
 from benchmarks.evidence import real
 from benchmarks.evidence.bench import print_table
+from benchmarks.simulator import Simulator
 from benchmarks.untidy.jobs import Measures, label_and_count, search
 from benchmarks.untidy.people import EVENTS, People
 from benchmarks.untidy.world import MODELS, World, made_up

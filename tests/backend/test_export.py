@@ -3,7 +3,7 @@ import json
 import pytest
 
 from adaicl_backend.cli.export import run as export
-from adaicl_backend.commands.saving import save
+from adaicl_backend.cli.saving import save
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.results import upload

@@ -66,7 +66,7 @@ def preset_of(folder, kind, gigabytes=24, **chosen):
 
 
 def test_only_a_new_store_with_room_on_a_gpu_gets_the_large_models_and_keeps_them(tmp_path, caplog):
-    Store(tmp_path / "used").save_vectors({b"key": np.ones(1)})
+    Store(tmp_path / "used").cache.save_vectors({b"key": np.ones(1)})
     assert preset_of(tmp_path / "used", "cuda") == ("english", False)
     assert preset_of(tmp_path, "cpu") == preset_of(tmp_path, "cuda", 4) == ("english", False)
     assert preset_of(tmp_path, "cuda", model="mine") == ("english", False)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from adaicl_backend.commands.offline import OfflineProject
+from adaicl_backend.cli.offline import OfflineProject
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.results.labels import Labels
@@ -178,10 +178,10 @@ def test_a_commands_report_scores_audits_and_the_rest_with_the_tuned_model(
     served = live.project.session.study.reviewed().results()
 
     models = FakeEmbedder(), FakeModel(), FakeEncoder()
-    monkeypatch.setattr("adaicl_backend.commands.offline.Studio", lambda settings: live.studio)
-    monkeypatch.setattr("adaicl_backend.commands.offline.configured", lambda settings: models)
+    monkeypatch.setattr("adaicl_backend.cli.offline.Studio", lambda settings: live.studio)
+    monkeypatch.setattr("adaicl_backend.cli.offline.configured", lambda settings: models)
     project = OfflineProject(live.services.settings, 1)
-    list(project.read(silent))
+    project.read(silent)
     found = project.session.study.reviewed()
     rest = TEXTS[-60:]
     assert [found.review.guess((text,)).label for text in rest] == list(map(truth, rest))

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from adaicl_backend.commands.offline import OfflineProject
+from adaicl_backend.cli.offline import OfflineProject
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.cache import UNUSED_DAYS
@@ -26,7 +26,7 @@ WEBHOOK = "http://127.0.0.1:9090/webhook"
 
 def test_what_is_saved_survives_a_restart(tmp_path):
     store = Store(tmp_path)
-    store.save_vectors({b"a": np.array([0.5, 2.0]), b"none": np.array([])})
+    store.cache.save_vectors({b"a": np.array([0.5, 2.0]), b"none": np.array([])})
     store.mark_connected(1, "monday", "First")
     store.remember_settings(1, {"sampling": "Uniform sampling"})
     store.count_suggestions_with_examples(1, 3)
@@ -35,7 +35,7 @@ def test_what_is_saved_survives_a_restart(tmp_path):
     store.mark_disconnected(2)
 
     store = Store(tmp_path)
-    found = store.vectors([b"a", b"b", b"none"])
+    found = store.cache.vectors([b"a", b"b", b"none"])
     assert {key: one.tolist() for key, one in found.items()} == {b"a": [0.5, 2], b"none": []}
     assert store.connected_projects() == [1]
     assert store.project(1) == ProjectRecord(
@@ -88,7 +88,7 @@ def test_projects_that_share_an_id_keep_their_own_records(tmp_path):
 
 
 def opened_by_a_command(studio, folder):
-    with patch("adaicl_backend.commands.offline.Studio", return_value=studio):
+    with patch("adaicl_backend.cli.offline.Studio", return_value=studio):
         return Journal(OfflineProject(Settings(ADAICL_DATA_DIR=folder), 1).services.store, 1)
 
 
@@ -121,9 +121,9 @@ def test_what_was_read_for_a_deleted_project_leaves_no_trace(tmp_path):
     secret = np.frombuffer(b"a written answer" * 9, np.float32)
     store.cache_of(1).save_vectors({b"secret": secret, b"large": np.ones(10**6)})
     store.cache_of(2).save_vectors({b"other": np.ones(1)})
-    store.save_vectors({b"simulated": np.ones(1)})
+    store.cache.save_vectors({b"simulated": np.ones(1)})
     store.cache.prune([1, 2])
-    assert store.vectors([b"secret"])
+    assert store.cache.vectors([b"secret"])
 
     store.cache.prune([2])
     with closing(sqlite3.connect(tmp_path / CACHE)) as db:
@@ -135,13 +135,13 @@ def test_what_was_read_for_a_deleted_project_leaves_no_trace(tmp_path):
 
 def test_a_vector_is_dropped_once_it_has_long_been_unused(tmp_path):
     store, now = Store(tmp_path), time.time()
-    store.save_vectors({b"used": np.ones(1), b"unused": np.ones(1)})
+    store.cache.save_vectors({b"used": np.ones(1), b"unused": np.ones(1)})
     with patch("time.time", return_value=now + (UNUSED_DAYS - 1) * 86_400):
         store.cache.prune([])
-        assert store.vectors([b"used"])
+        assert store.cache.vectors([b"used"])
     with patch("time.time", return_value=now + (UNUSED_DAYS + 2) * 86_400):
         store.cache.prune([])
-        assert list(store.vectors([b"used", b"unused"])) == [b"used"]
+        assert list(store.cache.vectors([b"used", b"unused"])) == [b"used"]
 
 
 @pytest.mark.parametrize("name", [CACHE, RECORDS, COPY])

@@ -31,7 +31,7 @@ for number in range(count):
         print(number, flush=True)
     except AdaICLError as error:
         print("refused:", error, flush=True)
-    store.save_vectors({bytes(number): np.ones(9000)})
+    store.cache.save_vectors({bytes(number): np.ones(9000)})
     if number % 5 == 0:
         store.records.back_up()
 store.records.back_up()

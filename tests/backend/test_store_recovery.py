@@ -41,7 +41,7 @@ each_harm = pytest.mark.parametrize("harm", HARMS.values(), ids=HARMS)
 
 def filled(folder):
     store = Store(folder)
-    store.save_vectors({b"k": VECTOR})
+    store.cache.save_vectors({b"k": VECTOR})
     store.mark_connected(1, "monday", "AdaICL")
     store.remember_settings(1, {"sampling": "Uniform sampling"})
     store.remember_webhook(1, WEBHOOK)
@@ -77,7 +77,7 @@ def test_the_records_survive_harm_to_each_file_in_turn(tmp_path, harm, caplog):
         harm(folder / name)
         store = Store(folder)
         assert (held(store), store.faults.messages()) == (before, [])
-        assert all((one == VECTOR).all() for one in store.vectors([b"k"]).values())
+        assert all((one == VECTOR).all() for one in store.cache.vectors([b"k"]).values())
     assert f"records are taken from {folder / COPY}" in caplog.text
 
 
@@ -102,17 +102,17 @@ def test_a_cache_that_is_harmed_in_use_gives_no_wrong_vector_and_works_again(tmp
     folder = stopped(tmp_path)
     store = Store(folder)
     harm(folder / CACHE)
-    assert all((one == VECTOR).all() for one in store.vectors([b"k"]).values())
+    assert all((one == VECTOR).all() for one in store.cache.vectors([b"k"]).values())
     for _ in range(2):  # the first may only find the damage
-        store.save_vectors({b"k": -VECTOR})
-    assert (store.vectors([b"k"])[b"k"] == -VECTOR).all()
+        store.cache.save_vectors({b"k": -VECTOR})
+    assert (store.cache.vectors([b"k"])[b"k"] == -VECTOR).all()
 
 
 def test_damage_inside_a_vector_is_noticed(tmp_path):
     filled(tmp_path)
     path = stopped(tmp_path) / CACHE
     overwrite(path, path.read_bytes().index(VECTOR[500:504].astype("<f4").tobytes()), 4)
-    assert Store(path.parent).vectors([b"k"]) == {}
+    assert Store(path.parent).cache.vectors([b"k"]) == {}
 
 
 def test_damage_to_any_page_of_the_records_costs_no_record_and_no_reading(tmp_path):
@@ -126,7 +126,7 @@ def test_damage_to_any_page_of_the_records_costs_no_record_and_no_reading(tmp_pa
         folder = shutil.copytree(sound, tmp_path / str(start))
         overwrite(folder / RECORDS, start, PAGE)
         store = Store(folder)
-        assert (held(store), list(store.vectors([b"k"]))) == (before, [b"k"])
+        assert (held(store), list(store.cache.vectors([b"k"]))) == (before, [b"k"])
         kept += len(list(folder.glob(f"{RECORDS}.damaged-*[0-9]")))
     assert kept >= in_use
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from adaicl_backend.cli.options import ProjectId
-from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.project.restore import restore
 from adaicl_backend.settings import load_settings
 from adaicl_backend.storage.store import Store

@@ -7,16 +7,10 @@ from typing import Annotated
 
 import typer
 
-from adaicl_backend.cli.options import (
-    OUT_FORMATS,
-    Fast,
-    MaxError,
-    MinConfidence,
-    ProjectId,
-)
-from adaicl_backend.commands.offline import OfflineProject
-from adaicl_backend.commands.saving import check_file, save
-from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.cli.offline import OfflineProject
+from adaicl_backend.cli.options import OUT_FORMATS, Fast, MaxError, MinConfidence, ProjectId
+from adaicl_backend.cli.saving import check_file, save
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.project.queue.rows import QueueRows
 from adaicl_backend.results import table, upload
@@ -59,8 +53,7 @@ def run(
     if not (out or predictions or priorities):
         return
     with progress_bars() as progress:
-        for line in found.read(progress):
-            print(line)
+        found.read(progress)
         labels = Labels(session, min_confidence, max_error, fast)
         if out:
             print(_write_table(labels, out, progress))

@@ -10,11 +10,9 @@ import typer
 from filelock import FileLock
 
 from adaicl_backend.cli import reading
-from adaicl_backend.cli.options import (
-    ProjectId,
-)
-from adaicl_backend.commands.saving import saving_to
-from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.cli.options import ProjectId
+from adaicl_backend.cli.saving import saving_to
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing.labels import names_its_makers, offered, sign_of_model
 from adaicl_backend.importing.plan import ImportPlan, Planner

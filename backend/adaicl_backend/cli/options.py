@@ -1,7 +1,8 @@
 """Flags that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +10,15 @@ from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT
 
 DEFAULT_URL = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 OUT_FORMATS = ".csv, .jsonl, .json, .parquet or .xlsx"
+
+
+def panel(title: str, **shared: Any) -> Callable[..., Any]:
+    """Makes flags, each from its help, that --help lists under this title."""
+
+    def flag(text: str, *names: str, **own: Any) -> Any:
+        return typer.Option(*names, help=text, rich_help_panel=title, **shared | own)
+
+    return flag
 
 
 def error_rate(value: float | None) -> float | None:

@@ -11,14 +11,9 @@ from typing import Annotated, BinaryIO
 import typer
 
 from adaicl_backend.cli import reading
-from adaicl_backend.cli.options import (
-    OUT_FORMATS,
-    Fast,
-    MinConfidence,
-    Paths,
-)
-from adaicl_backend.commands.saving import check_file, saving_to, whole
-from adaicl_backend.commands.terminal import progress_bars, tell
+from adaicl_backend.cli.options import OUT_FORMATS, Fast, MinConfidence, Paths
+from adaicl_backend.cli.saving import check_file, saving_to, whole
+from adaicl_backend.cli.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.checkpoint import Checkpoint
 from adaicl_backend.predicting.opening import files_in, open_labeller

@@ -1,10 +1,13 @@
 """The flags that settle how a file is read, which all commands that read one share."""
 
 import io
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from adaicl_backend.cli.options import panel
+
+_flag = panel("If a file is ambiguous", show_default=False)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "none": ""}
 
 
@@ -21,11 +24,6 @@ def _separator(given: str | None) -> str | None:
     if separator and (len(separator) > 1 or separator in ' "\r\n'):
         raise typer.BadParameter("give one character such as ';', or tab, or none")
     return separator
-
-
-def _flag(text: str, *names: str, **more: Any) -> Any:
-    panel = "If a file is ambiguous"
-    return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False, **more)
 
 
 Encoding = Annotated[str | None, _flag("Such as cp1252 or mac-roman.", callback=_known_encoding)]

@@ -5,14 +5,10 @@ from typing import Annotated
 
 import typer
 
-from adaicl_backend.cli.options import (
-    MaxError,
-    ProjectId,
-)
-from adaicl_backend.commands.offline import OfflineProject
-from adaicl_backend.commands.saving import check_file, save
-from adaicl_backend.commands.terminal import progress_bars
-from adaicl_backend.errors import AdaICLError
+from adaicl_backend.cli.offline import OfflineProject
+from adaicl_backend.cli.options import MaxError, ProjectId
+from adaicl_backend.cli.saving import check_file, save
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.project.quality.counts import groups
 from adaicl_backend.results.report import report_page
 from adaicl_backend.settings import load_settings
@@ -24,15 +20,12 @@ def run(
     by: Annotated[str | None, typer.Option(help="A column to count the classes by.")] = None,
     max_error: MaxError = None,
 ) -> None:
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise AdaICLError(f"The file {out} must end in .html")
-    check_file(out)
+    check_file(out, (".html", ".htm"))
     found = OfflineProject(load_settings(), project)
     if by:
         groups(found.session.snapshot.texts.data, by)  # so that a wrong name costs no reading
     with progress_bars() as progress:
-        for line in found.read(progress):
-            print(line)
+        found.read(progress)
     title = found.services.studio.project(project).title or f"Project {project}"
     save(out, [report_page(found.session, title, by, max_error)])
     print(f"Wrote the report to {out}.")

@@ -8,12 +8,9 @@ from typing import Annotated
 import typer
 
 from adaicl_backend.cli import reading
-from adaicl_backend.cli.options import (
-    OUT_FORMATS,
-    Paths,
-)
-from adaicl_backend.commands.saving import check_file, whole
-from adaicl_backend.commands.terminal import progress_bars, tell
+from adaicl_backend.cli.options import OUT_FORMATS, Paths
+from adaicl_backend.cli.saving import check_file, whole
+from adaicl_backend.cli.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.strings import folded

@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from adaicl_backend.cli.options import (
-    ProjectId,
-)
-from adaicl_backend.commands.offline import OfflineProject
-from adaicl_backend.commands.saving import check_folder, saving_to
-from adaicl_backend.commands.terminal import progress_bars
+from adaicl_backend.cli.offline import OfflineProject
+from adaicl_backend.cli.options import ProjectId
+from adaicl_backend.cli.saving import check_folder, saving_to
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.settings import load_settings
 from adaicl_core.saved import write_folder
@@ -22,8 +20,7 @@ def run(
     check_folder(out)
     found = OfflineProject(load_settings(), project)
     with progress_bars() as progress:
-        for line in found.read(progress):
-            print(line)
+        found.read(progress)
     files, message = labeller_files(found.session)
     with saving_to(out):
         write_folder(out, files)

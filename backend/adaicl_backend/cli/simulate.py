@@ -1,5 +1,7 @@
-"""The flags of `adaicl simulate`."""
+"""`adaicl simulate`: replay labelling on a labelled file, and report what it gave."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast, get_args
@@ -8,33 +10,37 @@ import typer
 from pydantic import ValidationError
 
 from adaicl_backend.cli import reading
-from adaicl_backend.cli.options import error_rate
+from adaicl_backend.cli.options import error_rate, panel
+from adaicl_backend.cli.saving import check_file
+from adaicl_backend.cli.simulation_tables import print_table
+from adaicl_backend.cli.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
+from adaicl_backend.runtime.models import (
+    OnDemandModels,
+    cannot_read,
+    cap_notice,
+    configured,
+    loading,
+)
 from adaicl_backend.runtime.presets import for_texts
 from adaicl_backend.settings import Settings, load_settings
+from adaicl_backend.storage.store import Store
+from adaicl_backend.tables.labelled import Dataset, load_dataset
 from adaicl_backend.tables.options import FileOptions
+from adaicl_backend.tables.text import read_text
 from adaicl_core.estimators.decisions import Aim
+from adaicl_core.finetune.rounds import FIRST_ROUND
 from adaicl_core.questions import FreeText, Question
 from adaicl_core.questions.choice import Choice
 from adaicl_core.selection import SelectionOptions
 from adaicl_core.selection.graph import GraphKind
-from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan
+from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, simulate
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.reader import Reader
 
-
-def _file(text: str, **limits: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel="Files", **limits)
-
-
-def _guidance(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Guidance")
-
-
-def _selection(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Strategy settings", show_default=False)
-
-
-def _goal(text: str, **limits: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel="Find, count and accept", **limits)
+_file, _guidance, _goal = panel("Files"), panel("Guidance"), panel("Find, count and accept")
+_selection = panel("Strategy settings", show_default=False)
 
 
 def run(
@@ -108,10 +114,6 @@ def run(
     no_label: reading.NoLabel = None,
 ) -> None:
     flags = locals()
-    from adaicl_backend.commands import simulate as command
-    from adaicl_backend.tables.labelled import load_dataset
-    from adaicl_backend.tables.text import read_text
-
     settings = load_settings()
     options = _options(settings, {name: flags[name] for name in SelectionOptions.model_fields})
     names = [name.strip() for given in strategy or [settings.strategy] for name in given.split(",")]
@@ -119,7 +121,7 @@ def run(
     guided["template"] = read_text(template) if template else None
     settings = settings.model_copy(update={name: flag for name, flag in guided.items() if flag})
     for path in filter(None, (plot, reliability_plot)):
-        command.check_plot_path(path)
+        check_file(path, (".png", ".svg", ".pdf"))
     dataset = load_dataset(
         *(pool, test, config),
         pool_size=pool_size,
@@ -155,18 +157,55 @@ def run(
     )
     plans = [replace(plan, strategy=name) for name in dict.fromkeys(names)]
 
-    reports = command.run_plans(settings, dataset, plans, seeds)
-    if as_json:
-        command.print_json(reports)
+    reports = _run_plans(settings, dataset, plans, seeds)
+    if as_json:  # the first strategy's report, which also lists them all if there are several
+        print(json.dumps(reports[0] | ({"strategies": reports} if len(reports) > 1 else {})))
     else:
-        command.print_table(reports, has_test=test is not None)
+        print_table(reports, has_test=test is not None)
     if plot or reliability_plot:
-        from adaicl_backend.commands import plots
+        from adaicl_backend.cli import plots  # matplotlib takes a second to import
 
         if plot:
             plots.plot_curves(reports, plot)
         if reliability_plot:
             plots.plot_reliability(reports, reliability_plot)
+
+
+def _run_plans(
+    settings: Settings, dataset: Dataset, plans: Sequence[Plan], seeds: int
+) -> list[Json]:
+    pools = [dataset.pool.drawn(plans[0].options.seed + seed) for seed in range(seeds)]
+    try:
+        for plan in plans:
+            for pool in pools:
+                plan.check(dataset.question, pool, has_test=dataset.test is not None)
+    except PlanError as error:
+        raise AdaICLError(f"{error}.") from None
+    for note in dataset.notes:
+        tell(note)
+    if plans[0].tune:
+        _check_tuning(plans[0], dataset.question)
+    if settings.model_url:
+        tell(cap_notice(settings))
+    with progress_bars() as progress:
+        # It shares the server's readings, and a model loads only if one is missing.
+        models, cache = OnDemandModels(*configured(settings)), Store(settings.data_dir).cache
+        bulk = BulkReader(Reader(dataset.question, models, cache), progress)
+        for role in sorted(bulk.reader.roles(bulk.reader.sources)):
+            if not bulk.reader.can_read(role, dataset.pool.items.values()):
+                tell(cannot_read(bulk.reader, role, settings))
+        return [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]
+
+
+def _check_tuning(plan: Plan, task: Question) -> None:
+    """Before the reading, which can take long."""
+    from adaicl_core.finetune.slow_learner import SlowLearner  # imports torch
+
+    if plan.budget < FIRST_ROUND:
+        tell(f"Tuning starts at {FIRST_ROUND} labels, so with this budget it changes nothing.")
+        return
+    with loading(f"The encoder '{plan.tune}'", "ADAICL_ENCODER"):
+        SlowLearner(plan.tune, task)
 
 
 def _scored_by(metric: str | None, task: Question, usual: Aim) -> Question:

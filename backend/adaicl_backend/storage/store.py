@@ -6,7 +6,7 @@ Label Studio holds the truth about tasks and labels, so neither is stored here.
 import hashlib
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,6 @@ from pathlib import Path
 from adaicl_backend.errors import AdaICLError, Faults
 from adaicl_backend.storage.cache import ProjectVectors, VectorFile
 from adaicl_backend.storage.records import RecordsFile
-from adaicl_core.types import Floats
 
 _BACKUP_SECONDS = 10
 
@@ -46,12 +45,6 @@ class Store:
         while True:
             time.sleep(_BACKUP_SECONDS)
             self.records.back_up()
-
-    def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Floats]:
-        return self.cache.vectors(keys)
-
-    def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None:
-        self.cache.save_vectors(vectors)
 
     def cache_of(self, project_id: int) -> ProjectVectors:
         return ProjectVectors(self.cache, project_id)

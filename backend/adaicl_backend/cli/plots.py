@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from adaicl_backend.errors import AdaICLError
+from adaicl_backend.cli.saving import saving_to
 from adaicl_backend.json_type import Json
 from adaicl_core.simulation.outcome import BINS
 
@@ -58,7 +58,5 @@ def plot_reliability(reports: Sequence[Json], path: Path) -> None:
 
 
 def _save(figure: Figure, path: Path) -> None:
-    try:
+    with saving_to(f"The plot {path}"):
         figure.savefig(path, dpi=130)
-    except OSError as error:
-        raise AdaICLError(f"The plot {path} cannot be saved: {error.strerror}") from None

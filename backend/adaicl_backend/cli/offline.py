@@ -1,17 +1,10 @@
 """Read a project as the server would, for a command that works while no server runs."""
 
-from collections.abc import Iterator
-
-from adaicl_backend.commands.terminal import tell
+from adaicl_backend.cli.terminal import tell
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.fetch import fetch
 from adaicl_backend.project.sync.tasks import Texts
-from adaicl_backend.runtime.models import (
-    OnDemandModels,
-    cannot_read,
-    cap_notice,
-    configured,
-)
+from adaicl_backend.runtime.models import OnDemandModels, cannot_read, cap_notice, configured
 from adaicl_backend.runtime.presets import for_texts
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
@@ -36,7 +29,7 @@ class OfflineProject:
         self.session = Session(project_id, form, own, self.services)
         self.session.replace_tasks(texts, tasks, (), queue_rows)
 
-    def read(self, progress: Progress) -> Iterator[str]:
+    def read(self, progress: Progress) -> None:
         """Build the learner. Says which models cannot read the texts."""
         session, settings = self.session, self.services.settings
         if settings.model_url:
@@ -48,7 +41,7 @@ class OfflineProject:
             pass
         for control in session.controls:
             for role in control.snapshot.unsupported:
-                yield cannot_read(control.reader, role, settings)
+                print(cannot_read(control.reader, role, settings))
         session.tuner.load_saved()
 
     def _percent_read(self) -> float:

@@ -1,7 +1,7 @@
 """Check where a command is to save its result, and name the cause if saving fails."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,8 +11,10 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_core.whole import written_whole
 
 
-def check_file(path: Path) -> None:
+def check_file(path: Path, endings: Sequence[str] = ()) -> None:
     """Before the work, which can take long."""
+    if endings and path.suffix.lower() not in endings:
+        raise AdaICLError(f"The file {path} must end in one of: {', '.join(endings)}")
     if path.is_dir() or not path.parent.is_dir():
         cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise AdaICLError(f"The file {path} cannot be saved: {cause}")

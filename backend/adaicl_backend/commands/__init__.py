@@ -1,1 +1,0 @@
-"""What the `adaicl` commands do, one file each."""
