@@ -12,7 +12,6 @@ NODES = [
     for node in ast.walk(ast.parse(path.read_bytes()))
     if isinstance(node, ast.ClassDef | ast.ImportFrom)
 ]
-TO_RENAME = {"Reply"}  # a model server's, and an annotator's
 
 
 def test_no_two_classes_share_a_name():
@@ -20,7 +19,7 @@ def test_no_two_classes_share_a_name():
     for file, node in NODES:
         if isinstance(node, ast.ClassDef) and not file.startswith("benchmarks"):
             files[node.name].append(file)
-    assert {name: own for name, own in files.items() if len(own) > 1}.keys() <= TO_RENAME
+    assert {name: own for name, own in files.items() if len(own) > 1} == {}
 
 
 def test_no_module_imports_a_private_name():

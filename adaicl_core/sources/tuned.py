@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from adaicl_core.models.hub import Pretrained
 from adaicl_core.questions import Question
 from adaicl_core.sources.source import Source
 from adaicl_core.text.fingerprint import fingerprint
@@ -47,7 +48,7 @@ class TunedSource(Source):
         digest = hashlib.sha256(ascii(sorted(self.weights.trained_on)).encode())
         for name in sorted(self.weights.arrays):
             digest.update(self.weights.arrays[name].tobytes())
-        return f"tuned|{self.weights.base_model}|{digest.hexdigest()}"
+        return Pretrained(self.weights.base_model).identity(f"tuned {digest.hexdigest()}")
 
     def load(self) -> "SlowLearner":
         if not self._learner:

@@ -1,12 +1,16 @@
 """Skips, ties, deletions and a changed config, through a server's routes."""
 
+from unittest.mock import patch
+
 import pytest
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.results import upload
 from adaicl_backend.results.labels import Labels
 from adaicl_core.models import Role
 from adaicl_core.progress import silent
+from adaicl_core.review.reviewing import Review
 from adaicl_core.selection import DEFAULT_STRATEGY
 from tests.backend.server import Server, choices
 from tests.backend.test_goals import SKEWED
@@ -252,3 +256,15 @@ def test_how_the_answers_of_an_older_store_came_up_is_not_made_up(tmp_path):
     assert "A random draw chose 20 of those." in said
     assert f"The codebook was not recorded for the answers to {len(answers)} tasks" in said
     assert ("strategy" in said, "themselves" in said) == (False, False)
+
+
+def test_suggestions_that_are_worse_than_none_are_not_shown_exported_or_saved(tmp_path):
+    server = Server(tmp_path, texts(150))
+    audited(server, 1)
+    assert server.figures()["cautions"] == []
+    with patch.object(Review, "is_worse_than_none", True):
+        assert "worse than always" in server.figures()["cautions"][0]
+        assert not server.serve()[1]
+        assert {row["source"] for row in server.export().values() if row["label"]} == {"human"}
+        with pytest.raises(AdaICLError, match="No labeller is saved"):
+            labeller_files(server.project.session)

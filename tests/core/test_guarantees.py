@@ -1,5 +1,7 @@
 """The figures against the truth. `benchmarks.untidy` does the same with enough runs to publish."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from buscarpy import calculate_h0
@@ -7,6 +9,7 @@ from scipy.stats import binomtest
 
 from adaicl_core.records.goal import Goal
 from adaicl_core.review.recall import Screening
+from adaicl_core.types import Prediction
 from benchmarks.untidy.jobs import label_and_count, search
 from benchmarks.untidy.people import EVENTS, People
 from benchmarks.untidy.world import MODELS, made_up
@@ -108,3 +111,12 @@ def test_acceptance_leaves_out_skipped_tasks():
     assert study.rule.summary.tasks
     assert skipped
     assert not any(study.rule.accepts(t, study.review.guess(team.items[t])) for t in skipped)
+
+
+@pytest.mark.parametrize(("suggested", "is_worse"), [(3, True), (0, False), (None, False)])
+def test_only_suggestions_below_the_commonest_label_are_worse_than_none(suggested, is_worse):
+    found = audited(100).study.make_review()
+    if suggested is not None:
+        always = Prediction(suggested, 1.0, np.eye(4)[suggested])
+        found = replace(found, held_out=dict.fromkeys(found.held_out, always))
+    assert found.is_worse_than_none == is_worse

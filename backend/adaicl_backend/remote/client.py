@@ -56,7 +56,7 @@ class _Message(BaseModel):
     content: str | None = None
 
 
-class Reply(BaseModel):
+class Completion(BaseModel):
     """One answer from the server."""
 
     message: _Message
@@ -68,10 +68,10 @@ class Reply(BaseModel):
         return (self.logprobs and self.logprobs.content) or []
 
 
-class _Replies(BaseModel):
+class _Completions(BaseModel):
     """The body of a chat completion."""
 
-    choices: list[Reply] = Field(min_length=1)
+    choices: list[Completion] = Field(min_length=1)
     model: str | None = None
 
 
@@ -156,7 +156,7 @@ class ChatClient:
         return None
 
     def ask_all(
-        self, prompts: Sequence[str], tokens: int, read: Callable[[Reply], Scores]
+        self, prompts: Sequence[str], tokens: int, read: Callable[[Completion], Scores]
     ) -> list[Scores]:
         """Replies are kept, so that a batch that fails or is abandoned does not buy them again."""
         dropped = threading.Event()
@@ -178,7 +178,7 @@ class ChatClient:
                 future.cancel()
             dropped.set()
 
-    def ask(self, prompt: str, tokens: int, dropped: threading.Event | None = None) -> Reply:
+    def ask(self, prompt: str, tokens: int, dropped: threading.Event | None = None) -> Completion:
         """Waits for a rate limit, until `dropped` is set."""
         waits, seen, dropped = 0, self._last_reply, dropped or threading.Event()
         while True:
@@ -191,7 +191,7 @@ class ChatClient:
                     raise
                 waits += 1
 
-    def _send(self, prompt: str, tokens: int) -> Reply:
+    def _send(self, prompt: str, tokens: int) -> Completion:
         dialect = self.dialect
         length = {dialect.length_field: max(tokens, dialect.least_length)}
         self.allowance.take()
@@ -210,7 +210,7 @@ class ChatClient:
             raise self._explained(error) from None
         self._last_reply = time.monotonic()
         try:
-            replies = _Replies.model_validate_json(raw.content)
+            replies = _Completions.model_validate_json(raw.content)
         except ValidationError:
             raise self.trouble("sent a reply that is cut short, or no chat completion") from None
         return replies.choices[0].model_copy(update={"model": replies.model})

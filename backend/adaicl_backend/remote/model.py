@@ -8,7 +8,7 @@ import numpy as np
 
 from adaicl_backend.errors import ModelAwayError, UnreadableError
 from adaicl_backend.json_type import Json
-from adaicl_backend.remote.client import DIALECTS, ChatClient, RefusedError, Reply, Token
+from adaicl_backend.remote.client import DIALECTS, ChatClient, Completion, RefusedError, Token
 from adaicl_backend.remote.revision import ServedRevision, lasting_facts
 from adaicl_backend.settings import Settings
 from adaicl_core.models.protocols import LONGEST_ANSWER, LanguageModel
@@ -74,14 +74,14 @@ class RemoteModel(LanguageModel):
         return _with_legend(prompt, answers) if answers else prompt
 
     def score(self, prompts: Sequence[str], answers: Sequence[str]) -> list[Scores]:
-        def scores(reply: Reply) -> Scores:
+        def scores(reply: Completion) -> Scores:
             top = self._top_tokens(reply)
             return Scores(_log_probs(top, answers, missing=_unlisted(top)))
 
         return self._read([_with_legend(prompt, answers) for prompt in prompts], 1, scores)
 
     def write(self, prompts: Sequence[str]) -> list[Scores]:
-        def scores(reply: Reply) -> Scores:
+        def scores(reply: Completion) -> Scores:
             log_probs = np.clip([one.logprob for one in reply.tokens] or [0], _LEAST_LOG_PROB, 0)
             text = (reply.message.content or "").encode(errors="replace").decode().strip()
             return Scores(np.array([log_probs.mean()], dtype=np.float32), text=text)
@@ -89,7 +89,7 @@ class RemoteModel(LanguageModel):
         return self._read(prompts, LONGEST_ANSWER, scores)
 
     def _read(
-        self, prompts: Sequence[str], tokens: int, scores: Callable[[Reply], Scores]
+        self, prompts: Sequence[str], tokens: int, scores: Callable[[Completion], Scores]
     ) -> list[Scores]:
         try:
             return self._client.ask_all(prompts, tokens, scores)
@@ -103,7 +103,7 @@ class RemoteModel(LanguageModel):
         entry = self._client.listing()
         return lasting_facts(entry) if entry else {}
 
-    def _top_tokens(self, reply: Reply) -> list[Token]:
+    def _top_tokens(self, reply: Completion) -> list[Token]:
         if not (reply.tokens and reply.tokens[0].top_logprobs):
             raise self._client.trouble(
                 "gives no log-probabilities. Serve a model that does, with its thinking off"
