@@ -56,8 +56,8 @@ def _log_wealth(
 ) -> Floats:
     """(audits, gamblers), after each audit."""
     excess = (wrong - bound) * domain
-    losses = design.gaps(excess[:, None])[:, 0] + known / design.sizes
-    own = (excess * design.boost)[design.drawn] * design.weights
-    worst = losses - own + (1 - bound) * design.heaviest * design.boost.max()
+    shift = known / design.sizes - design.of_left(excess[:, None])[:, 0]
+    losses = shift + design.of_audits(excess[:, None])[:, 0]
+    worst = shift + (1 - bound) * design.heaviest * design.boost.max()
     steps = np.log1p(-losses[:, None] / max(worst.max(), 1e-9) * _STAKES)
     return np.asarray(np.log(_WEALTH) + steps.cumsum(axis=0))

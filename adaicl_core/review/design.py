@@ -46,21 +46,22 @@ class Design:
     heaviest: Floats  # the largest weight that each could have had
     sizes: Floats  # how many tasks were open at each draw
 
-    def gaps(self, residuals: Floats) -> Floats:
-        """(audits, columns): each one's estimate of the open tasks' total, over its `sizes`.
+    def of_audits(self, values: Floats) -> Floats:
+        """(audits, columns): each one's estimate of the mean over the tasks open at its draw."""
+        own = values[self.drawn] * (self.boost[self.drawn] * self.weights)[:, None]
+        return np.where(self.drawn[:, None] >= 0, own, 0)
 
-        `residuals` are (rows, columns), and are read only for the tasks that have left.
-        """
-        boosted, count = residuals * self.boost[:, None], len(self.drawn)
-        own = np.where(self.drawn[:, None] >= 0, boosted[self.drawn], 0) * self.weights[:, None]
+    def of_left(self, values: Floats) -> Floats:
+        """(audits, columns): the part of that mean which is from tasks that have left since."""
         left = np.flatnonzero(~self.is_open & (self.windows[0] < self.windows[1]))
-        steps = np.zeros((count + 1, residuals.shape[1]))
-        np.add.at(steps, self.windows[0, left], boosted[left])
-        np.subtract.at(steps, self.windows[1, left], boosted[left])
-        return np.asarray(own - steps.cumsum(axis=0)[:count] / self.sizes[:, None])
+        boosted = values[left] * self.boost[left, None]
+        steps = np.zeros((len(self.drawn) + 1, values.shape[1]))
+        np.add.at(steps, self.windows[0, left], boosted)
+        np.subtract.at(steps, self.windows[1, left], boosted)
+        return np.asarray(steps.cumsum(axis=0)[:-1] / self.sizes[:, None])
 
     def coefficients(self) -> Floats:
-        """How much each row's residual adds to the estimate that all of `gaps` give together."""
+        """How much each row's residual adds to all audits' estimate of the open tasks' total."""
         shares = np.append(0, np.cumsum(1 / self.sizes))
         found = -(shares[self.windows[1]] - shares[self.windows[0]]).clip(0) * ~self.is_open
         np.add.at(found, self.drawn[self.drawn >= 0], self.weights[self.drawn >= 0])

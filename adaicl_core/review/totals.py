@@ -81,18 +81,15 @@ def total(
     value = expected + design.coefficients() @ (marks.filled - chance)
     lows, highs = np.zeros((1, len(value))), size + np.zeros((1, len(value)))
     if len(design.drawn) and np.any(size):
-        unchecked, reach = design.rest * (design.boost == 0), design.usual_weight * design.boost
-        reach[design.drawn] = np.maximum(reach[design.drawn], design.weights * (design.drawn >= 0))
+        unchecked = design.rest * (design.boost == 0)
         centred = chance - design.rest @ chance / (design.rest.sum() or 1)
-        noise = np.sqrt(design.sample_variance @ centred**2) * _random(len(design.drawn))[2]
+        noise = np.sqrt(design.sample_variance @ centred**2) * _random(len(design.drawn))[1]
         lows, highs = (
             expected
             + noise
-            + sign * (unchecked @ room)
-            + _bootstrap(
-                design, given - chance, sign * (reach[:, None] * room).max(axis=0, initial=0)
-            )
-            for sign, given, room in ((-1, marks.surely, chance), (1, marks.maybe, domain - chance))
+            + unchecked @ room
+            + _bootstrap(design, given - chance, room, domain, size - unchecked @ domain)
+            for given, room in ((marks.surely, -chance), (marks.maybe, domain - chance))
         )
     return Total(
         value.clip(0, size) + marks.filled[is_known].sum(axis=0),
@@ -101,15 +98,37 @@ def total(
     )
 
 
-def _bootstrap(design: Design, residuals: Floats, worst: Floats) -> Floats:
-    (real, made_up, _), shares = _random(len(design.drawn)), 1 / design.sizes
-    sums = real @ design.gaps(residuals) + made_up * worst
-    return np.asarray(sums / (real @ shares[:, None] + made_up * shares.mean()))
+def _bootstrap(
+    design: Design, residuals: Floats, room: Floats, domain: NDArray[np.bool_], size: Floats
+) -> Floats:
+    """(draws, columns) of the residuals' total over the domain's `size` open tasks.
+
+    The audits give the domain's mean at their draws, and the tasks that have left are taken off.
+    `room` is each row's worst residual.
+    """
+    reach = design.usual_weight * design.boost
+    reach[design.drawn] = np.maximum(reach[design.drawn], design.weights * (design.drawn >= 0))
+    worst, columns = np.abs(reach[:, None] * room).argmax(axis=0), np.arange(room.shape[1])
+    real, _ = _random(len(design.drawn))
+    # A domain shares the made-up audit with the other tasks.
+    made_up = _made_up(_MADE_UP if domain.all() else _MADE_UP / 2) * reach[worst]
+    mean = (real @ design.of_audits(residuals) + made_up * room[worst, columns]) / (
+        real @ design.of_audits(domain) + made_up
+    ).clip(1e-12)
+    shares = real / (real @ (1 / design.sizes))[:, None]
+    return np.asarray(
+        mean * (size + shares @ design.of_left(domain)) - shares @ design.of_left(residuals)
+    )
 
 
 @lru_cache(maxsize=2)
-def _random(audits: int) -> tuple[Floats, Floats, Floats]:
+def _random(audits: int) -> tuple[Floats, Floats]:
     """Always the same, so that the same records give the same figures."""
     rng = np.random.default_rng(0)
-    made_up, normal = rng.gamma(_MADE_UP, size=(_DRAWS, 1)), rng.standard_normal((_DRAWS, 1))
-    return rng.standard_exponential((audits, _DRAWS)).T, made_up, normal
+    normal = rng.standard_normal((_DRAWS, 1))
+    return rng.standard_exponential((audits, _DRAWS)).T, normal
+
+
+@lru_cache
+def _made_up(audits: float) -> Floats:
+    return np.random.default_rng(1).gamma(audits, size=(_DRAWS, 1))
