@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaincinv
 
 from adaicl_core.review.design import Design
 from adaicl_core.types import Floats
@@ -112,13 +113,11 @@ def _bootstrap(
     real, _ = _random(len(design.drawn))
     # A domain shares the made-up audit with the other tasks.
     made_up = _made_up(_MADE_UP if domain.all() else _MADE_UP / 2) * reach[worst]
-    mean = (real @ design.of_audits(residuals) + made_up * room[worst, columns]) / (
-        real @ design.of_audits(domain) + made_up
-    ).clip(1e-12)
-    shares = real / (real @ (1 / design.sizes))[:, None]
-    return np.asarray(
-        mean * (size + shares @ design.of_left(domain)) - shares @ design.of_left(residuals)
-    )
+    ones, shares = domain.astype(float), real / (real @ (1 / design.sizes))[:, None]
+    sums = real @ design.of_audits(residuals) + made_up * room[worst, columns]
+    mean = sums / (real @ design.of_audits(ones) + made_up).clip(1e-12)
+    then = size + shares @ design.of_left(ones)
+    return np.asarray(mean * then - shares @ design.of_left(residuals))
 
 
 @lru_cache(maxsize=2)
@@ -131,4 +130,5 @@ def _random(audits: int) -> tuple[Floats, Floats]:
 
 @lru_cache
 def _made_up(audits: float) -> Floats:
-    return np.random.default_rng(1).gamma(audits, size=(_DRAWS, 1))
+    """Evenly spaced quantiles, since the interval's ends hang on the few largest."""
+    return np.asarray(gammaincinv(audits, (np.arange(_DRAWS)[:, None] + 0.5) / _DRAWS))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaicl_core.records.goal import Goal
 from adaicl_core.review.advice import advise
@@ -153,7 +154,7 @@ def _judged(
     people: People,
     review: Review,
     guesses: Mapping[Item, Prediction],
-    mistakes: np.ndarray,
+    mistakes: NDArray[np.bool_],
     found: Measures,
 ) -> Measures:
     rest, tasks = _unlabelled(people), list(people.study.tasks.item_of)
@@ -179,8 +180,7 @@ def _judged(
             true = float(np.mean(suggested[truth == at] == at))
             note("recall", *figures.recall[1:], true, share < _RARE)
     wrong = _accepted(people, review, guesses, _USEFUL_ERROR)
-    found["stop"], found["acceptance"] = ([bool(one)] for one in mistakes)
-    found["acceptance"].append(sum(wrong) > _USEFUL_ERROR * len(wrong))
-    found["acceptance"] = [any(found["acceptance"])]
+    found["stop"] = [bool(mistakes[0])]
+    found["acceptance"] = [bool(mistakes[1]) or sum(wrong) > _USEFUL_ERROR * len(wrong)]
     found["accepted"] = [len(wrong) / len(rest)]
     return found

@@ -15,7 +15,7 @@ from adaicl_core.records.replies import Replies, Reply, Stance
 from adaicl_core.records.tasks import Tasks
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.study import Study
-from adaicl_core.types import Item
+from adaicl_core.types import Indices, Item
 from benchmarks.untidy.world import World, reader_for
 
 EVENTS = (
@@ -34,14 +34,14 @@ class People:
         self._world, self.events, self._rng = world, events, rng
         self._numbers = itertools.count(1)
         count, classes = len(world.truth), len(world.names)
-        rows = np.arange(count)
+        rows: Indices = np.arange(count)
         if "repeats" in events:  # a few texts of the second class very often, and others a little
             copies = rng.zipf(np.where(world.truth == 1, 1.8, 4)).clip(max=count // 10)
             rows = rng.permutation(np.repeat(rows, copies))
         if "import" in events:  # the later tasks are harder, and more are of the rarer classes
             lateness = rng.random(count) + 0.3 * world.is_hard + 0.3 * (world.truth >= classes / 2)
             rows = rows[np.argsort(lateness[rows], kind="stable")]
-        self.items = {task: world.readings[row].item for task, row in enumerate(rows, 1)}
+        self.items = {task: world.readings[row].item for task, row in enumerate(rows.tolist(), 1)}
         self.truth = dict(enumerate(world.truth[rows].tolist(), 1))
         self._is_hard = dict(enumerate(world.is_hard[rows].tolist(), 1))
         self.names = tuple(f"class {number}" for number in range(classes))
