@@ -133,6 +133,15 @@ def test_what_was_read_for_a_deleted_project_leaves_no_trace(tmp_path):
     assert len(held) < 10**6
 
 
+def test_a_vector_stays_until_the_last_project_that_used_it_is_deleted(tmp_path):
+    store = Store(tmp_path)
+    store.cache_of(1).save_vectors({b"shared": np.ones(1)})
+    store.cache_of(11).vectors([b"shared"])
+    for left, is_kept in (([1], True), ([11], True), ([2], False)):
+        store.cache.prune(left)
+        assert bool(store.cache.vectors([b"shared"])) == is_kept
+
+
 def test_a_vector_is_dropped_once_it_has_long_been_unused(tmp_path):
     store, now = Store(tmp_path), time.time()
     store.cache.save_vectors({b"used": np.ones(1), b"unused": np.ones(1)})

@@ -33,15 +33,18 @@ PRAGMA page_size = 32768;
 PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
 BEGIN;
-CREATE TABLE vectors (key BLOB PRIMARY KEY, project INT, used INT, crc INT, floats BLOB);
-CREATE INDEX vectors_by_use ON vectors (used, project);
+CREATE TABLE vectors (key BLOB PRIMARY KEY, projects TEXT, used INT, crc INT, floats BLOB);
+CREATE INDEX vectors_by_use ON vectors (used, projects);
 PRAGMA user_version = {FIRST_CACHE_FORMAT};
 COMMIT;
 """
 
 
 class VectorFile(Database):
-    """Vectors by key, each with the project that it was read for and the day of its last use."""
+    """Vectors by key, each with the day of its last use and the projects that have used it.
+
+    Those are spelt as in ' 3  5 '. One that was read for no project has NULL.
+    """
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / CACHE_FILE)
@@ -51,23 +54,24 @@ class VectorFile(Database):
     def is_empty(self) -> bool:
         return not self._run("SELECT 1 FROM vectors LIMIT 1")
 
-    def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Floats]:
-        found, stale, today = {}, [], _today()
-        query = f"""SELECT key, used < {today - _STALE_DAYS}, crc, floats FROM vectors
-                    WHERE key IN ({{}})"""
+    def vectors(self, keys: Sequence[bytes], project_id: int | None = None) -> dict[bytes, Floats]:
+        found, stale, today, user = {}, [], _today(), _spelt(project_id) or ""
+        query = f"""SELECT key, used < {today - _STALE_DAYS} OR NOT instr(projects, '{user}'), crc,
+                    floats FROM vectors WHERE key IN ({{}})"""
         for key, is_stale, crc, floats in self._run_in_parts(query, keys):
             # SQLite does not notice damage inside a value.
             if isinstance(floats, bytes) and zlib.crc32(floats) == crc:
                 found[key] = np.frombuffer(floats, _FLOAT)
                 if is_stale:
                     stale.append(key)
-        self._run_in_parts(f"UPDATE vectors SET used = {today} WHERE key IN ({{}})", stale)
+        noted = f"used = {today}, projects = replace(projects, '{user}', '') || '{user}'"
+        self._run_in_parts(f"UPDATE vectors SET {noted} WHERE key IN ({{}})", stale)
         return found
 
     def save_vectors(self, vectors: Mapping[bytes, Floats], project_id: int | None = None) -> None:
         floats = {key: np.ascontiguousarray(one, _FLOAT).data for key, one in vectors.items()}
-        today = _today()
-        rows = [(key, project_id, today, zlib.crc32(one), one) for key, one in floats.items()]
+        today, user = _today(), _spelt(project_id)
+        rows = [(key, user, today, zlib.crc32(one), one) for key, one in floats.items()]
         with self._forgiving(), self._connection() as db:
             with db:
                 db.execute("BEGIN IMMEDIATE")
@@ -75,10 +79,14 @@ class VectorFile(Database):
             self._faults.clear("caching")
 
     def prune(self, project_ids: Collection[int]) -> None:
-        """Erase what has long been unused, and what was read for any project but these."""
-        oldest, kept = _today() - UNUSED_DAYS, ", ".join(map(str, project_ids))
-        query = f"SELECT rowid FROM vectors WHERE used < ? OR (project AND project NOT IN ({kept}))"
-        if rows := [row for (row,) in self._run(query, oldest)]:
+        """Erase what has long been unused, and what only other projects than these used."""
+        kept = set(map(str, project_ids))
+        found = self._run("SELECT rowid, used < ?, projects FROM vectors", _today() - UNUSED_DAYS)
+        if rows := [
+            row
+            for row, is_old, users in found
+            if is_old or (users and kept.isdisjoint(users.split()))
+        ]:
             self._run_in_parts("DELETE FROM vectors WHERE rowid IN ({})", rows)
             self._run("PRAGMA wal_checkpoint(TRUNCATE)")  # the log holds them too
 
@@ -119,13 +127,20 @@ class VectorFile(Database):
 
 
 class ProjectVectors:
-    """The cache as one project uses it: what it saves is erased once the project is deleted."""
+    """The cache as one project uses it. A vector is erased with the last project that used it."""
 
     def __init__(self, file: VectorFile, project_id: int) -> None:
-        self.vectors, self._file, self._project_id = file.vectors, file, project_id
+        self._file, self._project_id = file, project_id
+
+    def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Floats]:
+        return self._file.vectors(keys, self._project_id)
 
     def save_vectors(self, vectors: Mapping[bytes, Floats]) -> None:
         self._file.save_vectors(vectors, self._project_id)
+
+
+def _spelt(project_id: int | None) -> str | None:
+    return None if project_id is None else f" {project_id:d} "
 
 
 def _today() -> int:
