@@ -34,10 +34,8 @@ class SlowLearner(TextClassifier):
     learning_rate = 5e-5
 
     def __init__(self, model_name: str, question: Question) -> None:
-        backbone, objective = (
-            Backbone(model_name),
-            Objective(question.answers, tuple(range(len(question.answers)))),
-        )
+        backbone = Backbone(model_name)
+        objective = Objective(question.answers, tuple(range(len(question.answers))))
         super().__init__(backbone, objective, backbone.masked())
         self._cloze = Cloze.of(objective, len(question.wording.fields), None, {})
         self._head = self._head_from_names()

@@ -59,12 +59,10 @@ class Predictor:
 
         `k_shot` holds the k-shot readings made so far, if the item has one.
         """
-        learner, pool, reader, item = (
-            self.learner,
-            self.learner.pool,
-            self.bulk.reader,
-            reading.item,
-        )
+        learner = self.learner
+        pool = self.learner.pool
+        reader = self.bulk.reader
+        item = reading.item
         if not (learner.can_use(reading) or self._is_written(bool(k_shot))):
             if self.can_read():
                 with abandoned_when(lambda: time.monotonic() > deadline):

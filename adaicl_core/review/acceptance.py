@@ -78,18 +78,14 @@ def accept(
         [weights * part for _, part in parts], 1 - evidence.confidence, max_error
     )
     wrong, tasks = ~evidence.right.surely[:, 0], evidence.class_tasks()
-    lost, most_lost = (
-        tasks * ~evidence.suggested,
-        _MOST_LOSS * (tasks.sum(axis=0).clip(0) + labelled),
-    )
+    lost = tasks * ~evidence.suggested
+    most_lost = _MOST_LOSS * (tasks.sum(axis=0).clip(0) + labelled)
     found, rows = none, list[int]()
     for least, part in parts[start:]:
         if (part @ lost > most_lost.clip(1)).any() or not is_below(design, wrong, part, max_error):
             break
-        count, rows = (
-            weights @ part,
-            np.flatnonzero(part & design.is_open & (design.boost > 0)).tolist(),
-        )
+        count = weights @ part
+        rows = np.flatnonzero(part & design.is_open & (design.boost > 0)).tolist()
         found = Acceptance(max_error, least, round(count), float(count / evidence.unlabelled))
     if found is none and not (parts[start][1] @ lost > most_lost.clip(1)).any():
         more = audits_to_go(design, wrong, parts[start][1], max_error, 1 - confidence)

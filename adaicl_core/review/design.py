@@ -95,10 +95,8 @@ class Designs:
         left = np.array([left_at.get(item, by_model.get(task, np.inf)) for task, item in pairs])
         newest = [np.inf if one.newest_task is None else one.newest_task for one in self.audits]
         first = np.searchsorted(np.minimum.accumulate(newest[::-1])[::-1], ids)
-        self._is_open, self._windows = (
-            np.isinf(left),
-            np.stack([first, np.searchsorted(after, left)]),
-        )
+        self._is_open = np.isinf(left)
+        self._windows = np.stack([first, np.searchsorted(after, left)])
         steps = np.zeros(len(after) + 1)
         for ends, sign in zip(self._windows[:, first < self._windows[1]], (1, -1), strict=True):
             np.add.at(steps, ends, sign)

@@ -64,10 +64,8 @@ def per_class(evidence: Evidence, allows_several: bool) -> PerClass:
         )
         for at, name in enumerate(names)
     }
-    scores, shares = (
-        [c.f1 for c in classes.values() if c.f1 is not None],
-        true / evidence.unlabelled,
-    )
+    scores = [c.f1 for c in classes.values() if c.f1 is not None]
+    shares = true / evidence.unlabelled
     return PerClass(
         classes,
         fmean(scores) if scores else None,

@@ -197,10 +197,8 @@ def _held_out(
     learner = predictor.learner
     readings, labels, question = learner.readings, learner.labels, learner.pool.question
     items = [item for item in (*learner.pool.items, *more) if item not in labels]
-    guesses, strength = (
-        predictor.uncorrected(items, known),
-        dict[Item, float](),
-    )
+    guesses = predictor.uncorrected(items, known)
+    strength = dict[Item, float]()
     for first in range(min(len(readings), _MOST_REFITS)):
         checkpoint()
         fold = {item: readings[item] for item in list(readings)[first::_MOST_REFITS]}

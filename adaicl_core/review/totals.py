@@ -53,10 +53,8 @@ class Total(NamedTuple):
 
     def intervals(self, size: Floats | float) -> list[Interval]:
         """As shares of so many tasks."""
-        low, high = (
-            np.quantile(self.lows, _TAIL, axis=0),
-            np.quantile(self.highs, 1 - _TAIL, axis=0),
-        )
+        low = np.quantile(self.lows, _TAIL, axis=0)
+        high = np.quantile(self.highs, 1 - _TAIL, axis=0)
         table = np.stack([self.value, np.minimum(low, self.value), np.maximum(high, self.value)])
         return [Interval(*one) for one in (table / np.maximum(size, 1e-9)).clip(0, 1).T.tolist()]
 
@@ -85,11 +83,9 @@ def total(
         unchecked = design.rest * (design.boost == 0)
         centred = chance - design.rest @ chance / (design.rest.sum() or 1)
         noise = np.sqrt(design.sample_variance @ centred**2) * _random(len(design.drawn))[1]
+        base, checked = expected + noise, size - unchecked @ domain
         lows, highs = (
-            expected
-            + noise
-            + unchecked @ room
-            + _bootstrap(design, given - chance, room, domain, size - unchecked @ domain)
+            base + unchecked @ room + _bootstrap(design, given - chance, room, domain, checked)
             for given, room in ((marks.surely, -chance), (marks.maybe, domain - chance))
         )
     return Total(

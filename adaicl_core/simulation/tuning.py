@@ -25,10 +25,8 @@ class Rounds:
         """To be called after each label."""
         labels = study.replies.item_labels
         if self._plan.tune and not rounds.changes_to_go(labels, self._at_last_round):
-            self._at_last_round, train = (
-                labels,
-                rounds.to_train_on(labels, study.records.audited_items),
-            )
+            self._at_last_round = labels
+            train = rounds.to_train_on(labels, study.records.audited_items)
             if len(train) >= rounds.LEAST_TRAINED:
                 self._train, self._source = train, None
 

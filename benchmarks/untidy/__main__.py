@@ -81,10 +81,8 @@ def _mean(runs: Sequence[Measures], key: str) -> float | str:
 @cache
 def _real(folder: Path) -> World:
     dataset = load_dataset(folder / "pool.jsonl", None, folder / "config.xml")
-    bulk, labels = (
-        Simulator(load_settings(), silent).reader(dataset.question),
-        dict(dataset.pool.examples()),
-    )
+    bulk = Simulator(load_settings(), silent).reader(dataset.question)
+    labels = dict(dataset.pool.examples())
     readings, truth = bulk.read_pool(labels), np.array(list(labels.values()))
     order = np.argsort(-np.bincount(truth, minlength=len(dataset.question.options)))
     world = World(list(readings.values()), truth, bulk.reader.prompter.names)

@@ -38,10 +38,8 @@ def cost_of(context: TuningContext, method: MethodName, split: Split, test_rows:
     if method in ("zero-shot", "in-context"):
         trained = []
     elif method == "auto":
-        search, small = (
-            context.search,
-            for_search(context.objective, split, context.shots, context.seed),
-        )
+        search = context.search
+        small = for_search(context.objective, split, context.shots, context.seed)
         trained = [small] * (1 + search.templates + search.word_sets) + [split] * (not split.dev)
         beams = max(search.beam, search.templates) * len(blank_places(len(sample[0])))
         a_template = _BEAM_PASSES * LONGEST + 1  # to write it, and to try it zero-shot

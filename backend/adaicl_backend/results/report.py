@@ -56,10 +56,8 @@ def report_page(session: Session, title: str, by: str | None, max_error: float |
 
 def _codebook(now: Snapshot) -> Json:
     question, names = now.labeling.question, now.labeling.class_names
-    counts, options = (
-        dict(question.tally(list(now.study.replies.labels.values()))),
-        question.options,
-    )
+    counts = dict(question.tally(list(now.study.replies.labels.values())))
+    options = question.options
     labels = [
         (name, one.description, counts.get(one.name, 0))
         for name, one in zip(names, options, strict=False)

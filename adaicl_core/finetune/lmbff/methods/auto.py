@@ -20,10 +20,8 @@ from adaicl_core.finetune.training import Merit, merit
 
 
 def auto(context: TuningContext, split: Split) -> TextClassifier:
-    small, search = (
-        for_search(context.objective, split, context.shots, context.seed),
-        context.search,
-    )
+    small = for_search(context.objective, split, context.shots, context.seed)
+    search = context.search
     contest = _Contest(context, small)
     words = []
     if search.word_sets:

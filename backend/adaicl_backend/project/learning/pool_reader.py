@@ -216,10 +216,8 @@ class PoolReader:
 
     def _read_some(self, items: list[Item]) -> int:
         """Read as many as take about a step's time, and say how many that was."""
-        count, start = (
-            max(1, int(self._step_characters / prompt_characters(items[0]))),
-            time.monotonic(),
-        )
+        count = max(1, int(self._step_characters / prompt_characters(items[0])))
+        start = time.monotonic()
         with self._reading.timing(sum(map(prompt_characters, items[:count]))):
             self._read(self._read_in_bulk, items[:count])
         if count <= len(items):

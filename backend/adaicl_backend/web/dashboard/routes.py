@@ -42,10 +42,8 @@ _BUTTONS = (
 
 
 def create_dashboard(backend: Backend) -> Blueprint:
-    pages, dashboard = (
-        Blueprint("dashboard", __name__, "static", "/static"),
-        Dashboard(backend),
-    )
+    pages = Blueprint("dashboard", __name__, "static", "/static")
+    dashboard = Dashboard(backend)
     pages.jinja_loader = ChoiceLoader([PackageLoader(__package__), TEMPLATES])
     project = "/projects/<int:project_id>"
     pages.get("/")(dashboard.index)

@@ -106,11 +106,9 @@ def _row(snapshot: Snapshot, item: Item, guess: Prediction, note: str = "") -> T
 
 def _queue(session: Session, queue: list[int]) -> Iterator[TaskRow]:
     snapshot, found, audits = session.snapshot, session.study.review, session.audits.pending()
-    learner, in_hand, item_of = (
-        snapshot.study.learner,
-        snapshot.study.items_in_hand(),
-        snapshot.texts.item_of,
-    )
+    learner = snapshot.study.learner
+    in_hand = snapshot.study.items_in_hand()
+    item_of = snapshot.texts.item_of
     items = {task: item for task in queue if (item := item_of.get(task))}
     ranked = [item for task, item in items.items() if task not in in_hand][:HEAD]
     if sought := session.study.goal.find:
