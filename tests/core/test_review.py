@@ -159,7 +159,7 @@ def test_a_text_unlike_the_pool_is_unfamiliar_and_its_own_kind_is_not():
 def test_krippendorffs_alpha_on_the_example_in_his_2011_paper():
     units = ["111", "2232", "3333", "3333", "2222", "1234", "4444", "1121", "2222", "555", "11"]
     found = agreement([*units, "3"], str)
-    assert (round(found.alpha, 3), found.tasks, found.confused[0]) == (0.743, 11, ("2", "3", 2))
+    assert (round(found.alpha, 3), found.tasks, found.confused[0]) == (0.743, 11, (["2", "3"], 2))
 
 
 def advice(estimate, changed=0.2, classes=None):
