@@ -1,10 +1,12 @@
 """`adaicl simulate` as a user runs it, with real small models."""
 
 import json
+import shutil
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from tests.e2e.driver import adaicl
 
@@ -33,6 +35,8 @@ def test_labels_raise_the_score_and_a_second_run_needs_no_model(simulate, tmp_pa
     assert report["calibration_error"] < 0.15
     assert [len(set(picked)) for picked in report["picked"]] == [25, 25]
 
+    for revisions in Path(HF_HUB_CACHE).glob("*/refs"):  # which the readings are stored under
+        shutil.copytree(revisions, tmp_path / revisions.parent.name / "refs")
     no_models = {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     assert simulate(*arguments, **no_models).stdout == first.stdout
 
