@@ -71,13 +71,15 @@ def per_class(evidence: Evidence, allows_several: bool) -> PerClass:
         fmean(scores) if scores else None,
         names[int(shares.argmax())],
         float(2 * shares.max() / (1 + shares.sum()) if allows_several else shares.max().clip(0, 1)),
-        None if allows_several else _confusion(evidence, sizes),
+        None if allows_several else _confusion(evidence, sizes, hits.value),
     )
 
 
-def _confusion(evidence: Evidence, sizes: Floats) -> dict[str, dict[str, int]]:
-    table = (evidence.suggested.T @ evidence.class_tasks()).clip(0)
-    tasks = np.rint(table * (sizes / table.sum(axis=1).clip(1e-9))[:, None]).astype(int).tolist()
+def _confusion(evidence: Evidence, sizes: Floats, hits: Floats) -> dict[str, dict[str, int]]:
+    """Its diagonal agrees with the precision, and each row adds up to that class's suggestions."""
+    wrong = (evidence.suggested.T @ evidence.class_tasks()).clip(1e-9) * (1 - np.eye(len(sizes)))
+    wrong *= ((sizes - hits).clip(0) / wrong.sum(axis=1).clip(1e-12))[:, None]
+    tasks = np.rint(wrong + np.diag(hits)).astype(int).tolist()
     names = evidence.records.names
     return {
         name: dict(zip(names, row, strict=True)) for name, row in zip(names, tasks, strict=True)

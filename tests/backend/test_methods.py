@@ -155,7 +155,8 @@ class Team:
             f"{len(standing) - len(labels)} with no label.": [
                 task for task, given in standing.items() if len({one.label for one in given}) > 1
             ],
-            "People only skipped {}.": {one.task for one in self.deeds} - submitted,
+            "People skipped, and nobody answered, {}.": {one.task for one in self.deeds}
+            - submitted,
             "A model's answer was accepted in bulk for {}, and counts as no label.": (
                 submitted - standing.keys()
             ),

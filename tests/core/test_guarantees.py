@@ -120,3 +120,11 @@ def test_only_suggestions_below_the_commonest_label_are_worse_than_none(suggeste
         always = Prediction(suggested, 1.0, np.eye(4)[suggested])
         found = replace(found, held_out=dict.fromkeys(found.held_out, always))
     assert found.is_worse_than_none == is_worse
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_confusion_matrix_agrees_with_the_precision_on_few_audits(seed):
+    found = audited(12, seed=seed, texts=2000).study.make_review().per_class
+    for name, row in found.confusion.items():
+        if precision := found.classes[name].precision:
+            assert row[name] / sum(row.values()) == pytest.approx(precision.estimate, abs=0.03)
