@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.labeller import Labeller, Text
-from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL, Embedder, LanguageModel
+from adaicl_core.models import Embedder, LanguageModel
 from adaicl_core.questions import SingleChoice
 from adaicl_core.types import Floats
 
@@ -29,8 +29,8 @@ class AdaICLClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names: Mapping[Any, str] | None = None,
         metric: Aim = DEFAULT_AIM,
         examples: int = 0,
-        model: str | LanguageModel = DEFAULT_MODEL,
-        embedder: str | Embedder = DEFAULT_EMBEDDER,
+        model: str | LanguageModel | None = None,
+        embedder: str | Embedder | None = None,
     ) -> None:
         self.question, self.names, self.metric, self.examples = question, names, metric, examples
         self.model, self.embedder = model, embedder

@@ -12,7 +12,14 @@ from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
 from adaicl_core.learning.predictor import Predictor
-from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL, Embedder, LanguageModel
+from adaicl_core.models import (
+    DEFAULT_EMBEDDER,
+    DEFAULT_MODEL,
+    MULTILINGUAL_EMBEDDER,
+    MULTILINGUAL_MODEL,
+    Embedder,
+    LanguageModel,
+)
 from adaicl_core.models.model_set import ModelSet
 from adaicl_core.models.protocols import Precision
 from adaicl_core.progress import Progress, silent
@@ -36,6 +43,7 @@ from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.cache import MemoryCache
 from adaicl_core.sources.reader import Reader
 from adaicl_core.study import Study
+from adaicl_core.text.language import are_foreign
 from adaicl_core.types import MAX_CHARACTERS, Floats, Item, Prediction
 
 Text: TypeAlias = str | Sequence[str]  # several strings for a pair
@@ -56,8 +64,8 @@ class Labeller:
         strategy: str = DEFAULT_STRATEGY,
         metric: Aim = DEFAULT_AIM,
         examples: int = 0,
-        model: str | LanguageModel = DEFAULT_MODEL,
-        embedder: str | Embedder = DEFAULT_EMBEDDER,
+        model: str | LanguageModel | None = None,
+        embedder: str | Embedder | None = None,
         progress: Progress = silent,
         **options: Any,
     ) -> None:
@@ -78,7 +86,11 @@ class Labeller:
         fields = ("Text", *(f"Text {n}" for n in range(2, len(items[0]) + 1)))
         described = tuple(Label(name, hints.get(name, "")) for name in names)
         asked = SingleChoice(described, wording=Wording(fields, question), aim=metric)
-        embedder, model, precision = _models(embedder, model, "auto")
+        if not (model or embedder) and are_foreign(items):
+            model, embedder = MULTILINGUAL_MODEL, MULTILINGUAL_EMBEDDER
+        embedder, model, precision = _models(
+            embedder or DEFAULT_EMBEDDER, model or DEFAULT_MODEL, "auto"
+        )
         reader = Reader(asked, ModelSet(embedder, model), MemoryCache())
         bulk = BulkReader(reader, progress)
         pool = Pool(asked, bulk.read_pool(items), reader.prompter.names)

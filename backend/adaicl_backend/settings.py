@@ -24,7 +24,13 @@ from adaicl_backend import limits
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Guidance
 from adaicl_core.estimators.decisions import DEFAULT_AIM, Aim
-from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_ENCODER, DEFAULT_MODEL
+from adaicl_core.models import (
+    DEFAULT_EMBEDDER,
+    DEFAULT_ENCODER,
+    DEFAULT_MODEL,
+    MULTILINGUAL_EMBEDDER,
+    MULTILINGUAL_MODEL,
+)
 from adaicl_core.models.protocols import Precision
 from adaicl_core.records.goal import DEFAULT_RECALL_TARGET, DEFAULT_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
@@ -38,9 +44,9 @@ PRESETS: dict[Preset, dict[str, str]] = {
         "model": "google/flan-t5-large",
     },
     "multilingual": {
-        "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        "model": "FacebookAI/xlm-roberta-base",
-        "encoder": "FacebookAI/xlm-roberta-base",
+        "embedder": MULTILINGUAL_EMBEDDER,
+        "model": MULTILINGUAL_MODEL,
+        "encoder": MULTILINGUAL_MODEL,
     },
 }
 LogLevel = Annotated[

@@ -1,10 +1,12 @@
 import pytest
 import transformers
 
-from adaicl_core.models import DEFAULT_EMBEDDER
+from adaicl_core import labeller
+from adaicl_core.models import DEFAULT_EMBEDDER, DEFAULT_MODEL, MULTILINGUAL_MODEL
 from adaicl_core.models.legibility import garbled_share
 from adaicl_core.text.language import are_foreign
 from tests.e2e.driver import SMALL_MODEL
+from tests.fakes import FakeEmbedder, FakeModel
 
 GERMAN = ["Wo bleibt mein Paket?", "Der Akku lädt nicht mehr", "Bitte schicken Sie die Rechnung"]
 SPANISH = ["No puedo entrar", "Me han cobrado dos veces", "La tapa no cierra bien"]
@@ -33,3 +35,22 @@ def test_a_model_of_another_language_is_not_taken_for_an_english_one():
     words = ["[UNK]", "wo", "bleibt", "mein", "paket", "thorough", "##ly"]
     tokenizer = transformers.BertTokenizer(vocab={word: at for at, word in enumerate(words)})
     assert garbled_share(tokenizer, GERMAN[0]) == 0
+
+
+@pytest.mark.parametrize(
+    ("texts", "named", "chosen"),
+    [
+        (GERMAN, None, MULTILINGUAL_MODEL),
+        (GERMAN, "own", "own"),
+        (ENGLISH["code"], None, DEFAULT_MODEL),
+    ],
+)
+def test_a_labeller_chooses_its_models_by_the_language(monkeypatch, texts, named, chosen):
+    def models(embedder, model, precision):
+        asked.append(model)
+        return FakeEmbedder(), FakeModel(), "float32"
+
+    asked = []
+    monkeypatch.setattr(labeller, "_models", models)
+    labeller.Labeller(texts, ["food", "sport"], model=named)
+    assert asked == [chosen]
