@@ -19,20 +19,21 @@ from adaicl_core.study import Study
 from benchmarks.evidence import real
 from benchmarks.evidence.bench import Bench, print_table
 
-SETS, SEEDS = real.SETS, 20
+SETS, SEEDS = real.SETS, 3
 _AUDIT_SHARE, _LOOKS, _SHOWN = 0.5, (20, 50, 100, 150), (50, 150)  # looks are in audits
 _MAX_ERRORS, _TARGETS, _RARE = ("0.05", "0.1"), (0.5, 0.6, 0.7, 0.8, 0.9), 0.1
 
 
 def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
-    runs = {
-        name: [
-            bench.once(f"counting-{name}-{seed}", partial(_measure, bench, name, seed))
-            for seed in range(seeds)
-        ]
-        for name in sets
-    }
-    runs["All"] = [one for own in runs.values() for one in own]
+    def measured(share: float) -> dict[str, list[Json]]:
+        def one(name: str, seed: int) -> Json:
+            measure = partial(_measure, bench, name, seed, share)
+            return dict(bench.once(f"counting-{share}-{name}-{seed}", measure))
+
+        runs = {name: [one(name, seed) for seed in range(seeds)] for name in sets}
+        return runs | {"All": [run for own in runs.values() for run in own]}
+
+    runs = measured(1)  # as in a count
     for audits in _SHOWN:
         header = [
             "Held, %",
@@ -46,6 +47,7 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
             for name, own in runs.items()
         ]
         print_table([f"{audits} audits", *header, "Accuracy held, %"], rows)
+    runs = measured(_AUDIT_SHARE)
     header = [
         f"{rate}: {what}" for rate in _MAX_ERRORS for what in ("accepted", "over", "at any look")
     ]
@@ -54,10 +56,10 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
     print_table(header, [[name, *_advised(own)] for name, own in runs.items()])
 
 
-def _measure(bench: Bench, name: str, seed: int) -> Json:
+def _measure(bench: Bench, name: str, seed: int, share: float) -> Json:
     dataset = bench.dataset(name, pool=None, test=1)
     rows, bulk = dataset.pool.drawn(seed), bench.simulator.reader(dataset.question)
-    plan = Plan(0, options=SelectionOptions(seed=seed), audit_share=_AUDIT_SHARE)
+    plan = Plan(0, options=SelectionOptions(seed=seed), audit_share=share)
     looks, start = dict[str, Json](), begin(plan, rows, bulk.read_pool(rows.items.values()), bulk)
     for study in labelling(start, rows, seed):
         if (audits := len(study.records.audits)) in _LOOKS and str(audits) not in looks:
@@ -89,7 +91,7 @@ def _counted(looks: Sequence[Json], audits: int) -> list[str | float]:
     shares = [(name, one) for look in looks for name, one in look["shares"].items()]
     ratios: dict[str, list[float]] = {}
     for name, one in shares:
-        plain = _plain_width(round(one["truth"], 3), 2 * audits + LABELS_BEFORE_AUDITS)
+        plain = _plain_width(round(one["truth"], 3), audits + LABELS_BEFORE_AUDITS)
         ratios.setdefault(name, []).append((one["high"] - one["low"]) / plain)
     classes = (one for look in looks for one in look["classes"].values())
     return [

@@ -12,7 +12,7 @@ from adaicl_core.simulation import Plan, Rows, simulate
 from benchmarks.evidence import real
 from benchmarks.evidence.bench import Bench, print_table
 
-SETS, SEEDS = real.SETS, 20
+SETS, SEEDS = real.SETS, 10
 _COMPARED, _COMPARED_SEEDS = ("nudging_screening", "technical_debt"), 3
 _LEAST = 0.02  # of the pool; a class of two rows would say nothing
 _KEYS = ("read_for_95", "read_at_stop", "recall_at_stop")
