@@ -9,7 +9,9 @@ from adaicl_core.selection import STRATEGIES
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text(encoding="utf-8") for path in ROOT.glob("docs/*.md")}
-PAGES[ROOT / "README.md"] = (ROOT / "README.md").read_text(encoding="utf-8")
+PAGES |= {
+    ROOT / name: (ROOT / name).read_text(encoding="utf-8") for name in ("README.md", "CHANGELOG.md")
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
