@@ -25,13 +25,16 @@ from benchmarks.untidy.world import MODELS, World, made_up
 CELLS = {"none": (), **{event: (event,) for event in EVENTS}, "all": EVENTS}
 _TEXTS, _LARGE_TEXTS, _SEARCHED_TEXTS = 400, 2000, 400
 _COLUMNS = {
-    **{"share": "Shares", "accuracy": "Accuracy", "precision": "Precision", "recall": "Recall"},
-    **{"rare": "Rare classes", "acceptance": "Over the error", "search": "Search under"},
-    **{
-        "stop": "Wrong stop",
-        "share width": "Width of shares",
-        "search stops": "Searches that stop",
-    },
+    "share": "Shares",
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "rare": "Rare classes",
+    "acceptance": "Over the error",
+    "search": "Search under",
+    "stop": "Wrong stop",
+    "share width": "Width of shares",
+    "search stops": "Searches that stop",
 }
 
 
