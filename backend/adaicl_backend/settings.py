@@ -85,6 +85,7 @@ class ProjectSettings(SelectionOptions):
     descriptions: dict[str, str] = Field(default={})
     template: str = ""
     renamed: dict[str, str] = Field(default={})
+    opinions: list[str] = Field(default=[])
 
     def is_chosen(self, name: str) -> bool:
         """Whether the user has set it, so that it must not be adapted."""
