@@ -36,6 +36,7 @@ from adaicl_core.records.goal import DEFAULT_RECALL_TARGET, DEFAULT_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 9090
+MOST_CHAT_REQUESTS = 1_000_000
 Preset = Literal["english", "large", "multilingual"]
 PRESETS: dict[Preset, dict[str, str]] = {
     "english": {},
@@ -86,6 +87,7 @@ class ProjectSettings(SelectionOptions):
     template: str = ""
     renamed: dict[str, str] = Field(default={})
     opinions: list[str] = Field(default=[])
+    chat_budget: int = Field(default=300, ge=0, le=MOST_CHAT_REQUESTS)
 
     def is_chosen(self, name: str) -> bool:
         """Whether the user has set it, so that it must not be adapted."""
@@ -151,6 +153,10 @@ class Settings(BaseSettings, ProjectSettings):
     model_concurrency: int = Field(default=8, ge=1, le=256)
     model_timeout: float = Field(default=60, gt=0)
     max_requests: int = Field(default=10_000, ge=1)
+    chat_url: HttpUrl | None = None
+    chat_model: str = ""
+    chat_api_key: SecretStr = SecretStr("")
+    chat_timeout: float = Field(default=300, gt=0)
     sync_seconds: float = Field(default=30, gt=0)
     tidy_seconds: float = Field(default=3600, gt=0, le=10**8)
 
@@ -160,7 +166,7 @@ class Settings(BaseSettings, ProjectSettings):
         """No shell does it for a value in quotes or in an environment file."""
         return folder.expanduser()
 
-    @field_validator("label_studio_url", "model_url")
+    @field_validator("label_studio_url", "model_url", "chat_url")
     @classmethod
     def _holds_no_secret(cls, url: HttpUrl | None) -> HttpUrl | None:
         """Messages quote it."""
@@ -168,7 +174,7 @@ class Settings(BaseSettings, ProjectSettings):
             raise ValueError("leave out the user and the query: the key has a variable of its own")
         return url
 
-    @field_validator("model_api_key")
+    @field_validator("model_api_key", "chat_api_key")
     @classmethod
     def _fits_a_header(cls, key: SecretStr) -> SecretStr:
         if not re.fullmatch("[!-~]*", stripped := key.get_secret_value().strip()):
@@ -189,6 +195,12 @@ class Settings(BaseSettings, ProjectSettings):
             raise AdaICLError("Set both BASIC_AUTH_USER, with no colon, and BASIC_AUTH_PASS.")
         if not "".join(self.basic_auth or ()).isascii():  # Label Studio would send it as Latin-1
             raise AdaICLError("Use only ASCII in BASIC_AUTH_USER and BASIC_AUTH_PASS.")
+        return self
+
+    @model_validator(mode="after")
+    def _names_the_whole_chat_model(self) -> Self:
+        if bool(self.chat_url) != bool(self.chat_model):
+            raise AdaICLError("Set both ADAICL_CHAT_URL and ADAICL_CHAT_MODEL, or neither.")
         return self
 
     @property
