@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from adaicl_core.learning.asking import Ask, worth_asking
 from adaicl_core.learning.correction import NO_CORRECTION, Correction
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
@@ -21,6 +22,7 @@ from adaicl_core.review.audits import audit_odds, is_audit_due
 from adaicl_core.review.results import Results, results
 from adaicl_core.review.reviewing import Review, review
 from adaicl_core.selection import DEFAULT_STRATEGY
+from adaicl_core.sources.answers import AnswerSource
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.tuned import TunedSource
 from adaicl_core.types import Answer, Item, Reading
@@ -47,6 +49,7 @@ class Study:
     readings: Mapping[Item, Reading] = field(default_factory=dict)
     unreadable: Mapping[Item, str] = field(default_factory=dict)  # with the model's complaint
     tuned: TunedSource | None = None
+    answer_sources: Mapping[str, AnswerSource] = field(default_factory=dict)  # by name
     predictor: Predictor | None = None  # None until there is a pool
     in_hand: tuple[int, ...] = ()  # the tasks that were served and have no reply, oldest first
     review: Review | None = None  # the latest, which may be of an earlier moment
@@ -150,6 +153,11 @@ class Study:
     def with_tuned(self, tuned: TunedSource | None) -> Self:
         return replace(self, tuned=tuned)._taught(self.learner)
 
+    def with_answers(self, *sources: AnswerSource) -> Self:
+        """Other models' answers. Each takes the place of an earlier source of its name."""
+        every = {**self.answer_sources, **{source.name: source for source in sources}}
+        return replace(self, answer_sources=dict(sorted(every.items())))._taught(self.learner)
+
     def with_review(self, found: Review, rule: AcceptanceRule | None = None) -> Self:
         """Take in what `make_review` and its `acceptance` gave, here or in an earlier study."""
         action = advise(found, self.target, self.last_advice).action
@@ -241,6 +249,13 @@ class Study:
             )
         return learner.rank(count, [*passed, *self.accepted], in_hand)
 
+    def worth_asking(self, name: str, budget_left: int, count: int) -> list[Ask]:
+        """What the model of that source should answer next. It may need a fit."""
+        if not self.learner:
+            return []
+        source = self.answer_sources.get(name) or AnswerSource(name)
+        return worth_asking(self.learner, source, self.records.audited_items, budget_left)[:count]
+
     def items_in_hand(self) -> dict[int, Item]:
         return {task: item for task in self.in_hand if (item := self.tasks.item_of.get(task))}
 
@@ -303,6 +318,8 @@ class Study:
             learner = learner.without(gone)
             for item, reading in due.items():
                 learner.teach(item, reading, labels[item])
+        if learner.answer_sources != (sources := tuple(self.answer_sources.values())):
+            learner = learner.with_answers(sources)
         correction: Correction = self.review.correction if self.review else NO_CORRECTION
         old = self.predictor
         if old and (old.learner, old.correction, old.tuned) == (learner, correction, self.tuned):

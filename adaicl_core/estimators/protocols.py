@@ -1,6 +1,6 @@
 """What the learner needs of an estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from adaicl_core.estimators.decisions import Aim
@@ -16,12 +16,23 @@ from adaicl_core.types import (
 )
 
 
+class Votes(Protocol):
+    """Another model's answers, as `AnswerSource` describes them."""
+
+    @property
+    def said(self) -> Mapping[Item, Floats]: ...
+
+    @property
+    def trial(self) -> frozenset[Item]: ...
+
+
 class Known(NamedTuple):
-    """The labelled items, oldest first."""
+    """The labelled items, oldest first, and what other models have answered for any items."""
 
     items: Sequence[Item]
     readings: Sequence[Reading]
     answers: Sequence[Answer]
+    votes: Sequence[Votes] = ()
 
 
 class KShot(NamedTuple):

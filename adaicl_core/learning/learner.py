@@ -14,6 +14,7 @@ from adaicl_core.estimators.stacking import Judgement, judge, pooled
 from adaicl_core.learning.examples import ExampleStore
 from adaicl_core.learning.pool import Pool
 from adaicl_core.selection import SelectionOptions, Situation, Strategy
+from adaicl_core.sources.answers import AnswerSource
 from adaicl_core.text.near_copies import CopyIndex
 from adaicl_core.types import Answer, Example, Floats, Item, Prediction, Reading, Scores, Use
 
@@ -44,6 +45,7 @@ class Learner:
         self._pool_beliefs = pool_beliefs
         self._examples = ExampleStore()
         self._readings: dict[Item, Reading] = {}  # of the examples, in their order
+        self.answer_sources: tuple[AnswerSource, ...] = ()
         self._fit = _SharedFit()
 
     @property
@@ -87,6 +89,12 @@ class Learner:
         """An independent learner that knows the same, to ask what a label would change."""
         twin = copy.copy(self)
         twin._examples, twin._readings = self._examples.copy(), dict(self._readings)
+        return twin
+
+    def with_answers(self, sources: Iterable[AnswerSource]) -> "Learner":
+        """An independent learner that weighs these other models' answers, and no others."""
+        twin = self.copy()
+        twin.answer_sources, twin._fit = tuple(sources), _SharedFit()
         return twin
 
     def with_strategy(self, strategy: Strategy, options: SelectionOptions) -> "Learner":
@@ -207,7 +215,8 @@ class Learner:
 
     def _known(self) -> Known:
         labels = self.labels
-        return Known(list(labels), list(self._readings.values()), list(labels.values()))
+        readings = list(self._readings.values())
+        return Known(list(labels), readings, list(labels.values()), self.answer_sources)
 
     def _embedding(self, reading: Reading) -> Floats:
         return self.pool.centred([reading]).ravel()
