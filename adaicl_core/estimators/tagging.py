@@ -52,7 +52,7 @@ class TaggingFit(Fit):
         self._weights: Floats | None = None
         if len(pool.owners) and any(known.answers):
             covered, states = list[WordTag](), list[Floats]()
-            for item, reading, spans in zip(*known, strict=True):
+            for item, reading, spans in zip(*known[:3], strict=True):
                 table = reading.first(Use.VIEW)  # a saved labeller may hold only a text's start
                 covered += _covering(word_bounds(item[pool.field])[: len(table)], spans)
                 states += list(table)

@@ -80,7 +80,7 @@ def _as_text(answer: Any) -> str:
 
 def _folded(text: str) -> str:
     text = regex.sub(r"_|(?<=\p{L})-(?=\p{L})", " ", unicodedata.normalize("NFKC", text).casefold())
-    return regex.sub(r"[^\S\n]+", " ", text).strip()
+    return str(regex.sub(r"[^\S\n]+", " ", text)).strip()
 
 
 def _is_meant(mention: regex.Match[str]) -> bool:
