@@ -4,19 +4,17 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, StrictUndefined
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.quality.counts import shares_by
 from adaicl_backend.project.session import Session
-from adaicl_backend.results import report_plots
 from adaicl_backend.results.acceptance import acceptance_note
 from adaicl_backend.results.labels import check_can_accept, check_ready
-from adaicl_core.review.audits import LEAST_AUDITS
+from adaicl_backend.results.rendering import GLOBALS, TEMPLATES
 from adaicl_core.study import Study
 
-TEMPLATES = PackageLoader("adaicl_backend.results")  # the dashboard shares the tables
 _PACKAGES = ("torch", "transformers")
 
 
@@ -27,34 +25,34 @@ def report_page(session: Session, title: str, by: str | None, max_error: float |
     if max_error:
         check_can_accept(session)
     now = replace(now, study=now.study.reviewed(max_error))
-    found, rewordings = now.study.results(), session.reviewer.history.rewordings()
-    has_shares = bool(found.shares and (found.audited >= LEAST_AUDITS or found.is_complete))
-    changes = [one.labels for one in rewordings]
+    found = now.study.results()
     page = Environment(loader=TEMPLATES, autoescape=True, undefined=StrictUndefined)
+    page.globals.update(GLOBALS)
     text = page.get_template("report.html").render(
+        figures_of(session, now, by),
         title=title,
         date=f"{datetime.now(UTC):%Y-%m-%d}",
         results=found,
-        metric=now.labeling.question.metric,
         warnings=session.warnings() + found.cautions,
-        rewordings=rewordings,
-        least_audits=LEAST_AUDITS,
-        has_shares=has_shares,
-        by=by,
-        groups=shares_by(now, by) if by else {},
         acceptance=acceptance_note(found),
-        plots={
-            "shares": report_plots.shares(found.shares) if found.shares and has_shares else None,
-            "search": report_plots.search(found.found_curve) if found.found else None,
-            "learning": report_plots.learning(session.journal.history(), changes),
-        },
-        codebook=_codebook(now),
+        codebook=codebook_of(now),
         tools=_tools(now.study),
     )
     return text.encode(errors="replace")
 
 
-def _codebook(now: Snapshot) -> Json:
+def figures_of(session: Session, now: Snapshot, by: str | None) -> Json:
+    """What findings.html needs beside the `results`."""
+    return {
+        "metric": now.labeling.question.metric,
+        "history": session.journal.history(),
+        "rewordings": session.reviewer.history.rewordings(),
+        "by": by,
+        "groups": shares_by(now, by) if by else {},
+    }
+
+
+def codebook_of(now: Snapshot) -> Json:
     question, names = now.labeling.question, now.labeling.class_names
     counts = dict(question.tally(list(now.study.replies.labels.values())))
     options = question.options

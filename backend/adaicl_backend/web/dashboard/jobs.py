@@ -1,11 +1,14 @@
-"""The one long job that a project's page may have under way, and how far it has come."""
+"""The long jobs that a project's pages have under way, and how far they have come."""
 
 import logging
+import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
+
+from flask import Response, after_this_request, request
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.runtime.right_of_way import RightOfWay
@@ -15,14 +18,19 @@ log = logging.getLogger(__name__)
 
 Step = TypeVar("Step")
 
+_COOKIE, _COOKIE_SECONDS = "adaicl-job", 3600
+_MOST_DOWNLOADS = 3  # of a project at once: each holds one of the server's threads
+
 
 @dataclass
 class Job:
-    """An upload or an export that is running or has ended."""
+    """A write to Label Studio or a download, which is running or has ended."""
 
+    is_download: bool
     message: str = "Starting"
     share: float | None = 0.0  # None once it has ended
     failed: bool = False
+    key: str = field(default_factory=secrets.token_hex)
 
     def progress(self, steps: Sequence[Step], description: str, /) -> Iterator[Step]:
         for done, step in enumerate(steps):
@@ -31,18 +39,31 @@ class Job:
 
 
 class Jobs:
-    """Each project's latest job."""
+    """Each project's running jobs, and its latest. A write runs alone."""
 
     def __init__(self, right_of_way: RightOfWay) -> None:
-        self.latest: dict[int, Job] = {}
+        self._jobs: dict[int, list[Job]] = {}
         self._right_of_way, self._lock = right_of_way, threading.Lock()
 
-    def begin(self, project_id: int) -> Job:
+    def begin(self, project_id: int, is_download: bool = False) -> Job:
         with self._lock:
-            if (other := self.latest.get(project_id)) and other.share is not None:
-                raise AdaICLError("Another export of this project is under way. Wait for its end.")
-            job = self.latest[project_id] = Job()
-            return job
+            others = [one for one in self._jobs.get(project_id, ()) if one.share is not None]
+            can_join = is_download and all(one.is_download for one in others)
+            if len(others) >= (_MOST_DOWNLOADS if can_join else 1):
+                raise AdaICLError("Another job of this project is under way. Wait for its end.")
+            self._jobs[project_id] = [*others, job := Job(is_download)]
+
+        @after_this_request
+        def remember(reply: Response) -> Response:
+            reply.set_cookie(_COOKIE, job.key, _COOKIE_SECONDS, httponly=True, samesite="Strict")
+            return reply
+
+        return job
+
+    def shown(self, project_id: int) -> Job | None:
+        """Everyone sees a running job, and only the browser that began it sees how it ended."""
+        jobs, own = reversed(self._jobs.get(project_id, [])), request.cookies.get(_COOKIE)
+        return next((one for one in jobs if one.share is not None or one.key == own), None)
 
     @contextmanager
     def running(self, job: Job) -> Iterator[None]:
@@ -55,9 +76,9 @@ class Jobs:
             raise
         except Exception as error:
             expected = isinstance(error, AdaICLError)
-            job.message = str(error) if expected else "The export failed. The log says why."
+            job.message = str(error) if expected else "That failed. The log says why."
             job.failed = True
-            log.error("An export failed: %s", error, exc_info=not expected)
+            log.error("A job failed: %s", error, exc_info=not expected)
             raise
         finally:
             job.share = None

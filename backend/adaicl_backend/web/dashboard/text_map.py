@@ -1,28 +1,19 @@
-"""The data of a project's plots."""
+"""The texts as points of a plane, with alike ones close together."""
 
 from collections import Counter
 from functools import cache
+
+import numpy as np
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.session import Session
 from adaicl_core.types import Answer
 
-_MOST_POINTS, _MOST_COLOURS, _HOVER_CHARACTERS = 2500, 7, 80
+_MOST_POINTS, _MOST_COLOURS, _HOVER_CHARACTERS = 1000, 7, 80
 _NO_CLASS, _OTHER_CLASSES = "(no class)", "(other classes)"
 
 
-def charts(session: Session, queued: list[int]) -> Json:
-    history = [milestone._asdict() for milestone in session.journal.history()]
-    return {
-        "history": history,
-        "rewordings": [one.labels for one in session.reviewer.history.rewordings()],
-        "target": session.study.target,
-        "points": _points(session, queued),
-        "found": session.study.results().found_curve,
-    }
-
-
-def _points(session: Session, queued: list[int]) -> list[Json]:
+def text_map(session: Session, queued: list[int]) -> list[Json]:
     """Pending audits are left out: their colour would give the suggestion away."""
     snapshot, found = session.snapshot, session.study.review
     if not (found and (pool := snapshot.study.pool)):
@@ -35,7 +26,9 @@ def _points(session: Session, queued: list[int]) -> list[Json]:
         tally = [] if answer is None else pool.question.tally([answer])
         return next((name for name, count in tally if count), _NO_CLASS)
 
-    places = dict(zip(pool.items, pool.joined.flat.round(3).tolist(), strict=True))
+    flat = pool.joined.flat
+    percents = 2 + 96 * (flat - flat.min(axis=0)) / np.ptp(flat, axis=0).clip(1e-9)
+    places = dict(zip(pool.items, percents.astype(float).round(1).tolist(), strict=True))
     shown = [i for i in places if i in found.held_out and i in texts.tasks_of and i not in audits]
     shown.sort(key=lambda item: item not in labels and item not in queue)
     groups = {i: group(labels.get(i, found.held_out[i].label)) for i in shown[:_MOST_POINTS]}
@@ -48,7 +41,7 @@ def _points(session: Session, queued: list[int]) -> list[Json]:
             "answer": name,
             "group": name if name in coloured else _OTHER_CLASSES,
             "confidence": 1 if item in labels else round(found.guess(item).confidence, 2),
-            "mark": "labelled" if item in labels else "queued" if item in queue else None,
+            "mark": "labelled" if item in labels else "queued" if item in queue else "",
         }
-        for item, name in groups.items()
+        for item, name in reversed(groups.items())  # the marked ones are drawn last, on top
     ]

@@ -1,0 +1,95 @@
+"""The page that hands over the result: files to download, and writes to Label Studio."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+from http import HTTPStatus
+
+from flask import abort, request
+from flask.typing import ResponseReturnValue
+
+from adaicl_backend.json_type import Json
+from adaicl_backend.predicting.save import labeller_files
+from adaicl_backend.project.session import Session
+from adaicl_backend.results import table, upload
+from adaicl_backend.results.labels import Labels
+from adaicl_backend.results.prompt import prompt_file
+from adaicl_backend.results.report import report_page
+from adaicl_backend.tables.writing import FORMATS
+from adaicl_backend.web.dashboard import forms
+from adaicl_backend.web.dashboard.site import Site, attachment
+
+_FORM = "export form"  # a note in the store: the last export's options
+
+
+def register(site: Site) -> None:
+    @site.get("/export")
+    def export(project_id: int) -> ResponseReturnValue:
+        return site.page("export.html", project_id, _values)
+
+    @site.get("/prompt.txt")
+    def prompt(project_id: int) -> ResponseReturnValue:
+        text = prompt_file(site.session(project_id).snapshot)
+        return attachment(iter([text]), f"project-{project_id}-prompt.txt", "text/plain")
+
+    @site.get("/report.html")
+    def report(project_id: int) -> ResponseReturnValue:
+        session, title = site.synced(project_id), site.title(project_id)
+        page = report_page(session, title, request.args.get("by") or None, None)
+        return attachment(iter([page]), f"project-{project_id}-report.html", "text/html")
+
+    @site.post("/download")
+    def download(project_id: int) -> ResponseReturnValue:
+        return _download(site, project_id)
+
+    @site.post("/labeller")
+    def labeller(project_id: int) -> ResponseReturnValue:
+        session, name = site.synced(project_id), f"project-{project_id}-labeller"
+        job, archive = site.jobs.begin(project_id, is_download=True), io.BytesIO()
+        with site.jobs.running(job), zipfile.ZipFile(archive, "w") as folder:
+            saved, job.message = labeller_files(session)
+            for file, content in saved.items():
+                folder.writestr(f"{name}/{file}", content)
+        return attachment(iter([archive.getvalue()]), f"{name}.zip", "application/zip")
+
+    @site.post("/predictions")
+    def predictions(project_id: int) -> ResponseReturnValue:
+        labels = _labels(site, project_id)
+        write = partial(upload.write_suggestions, site.services.studio, project_id, labels)
+        return site.in_background(project_id, write, "export")
+
+    @site.post("/priorities")
+    def priorities(project_id: int) -> ResponseReturnValue:
+        session, rows = site.synced(project_id), site.project(project_id).queue.rows
+        write = partial(upload.write_priorities, site.services, project_id, session, rows)
+        return site.in_background(project_id, write, "export")
+
+
+def _values(session: Session) -> Json:
+    return {"names": session.form.driver.class_names, "last": session.journal.note(_FORM) or {}}
+
+
+def _download(site: Site, project_id: int) -> ResponseReturnValue:
+    """It is sent as it is made. A failure cuts the reply off, and the browser keeps nothing."""
+    if (kind := request.form.get("format", "")) not in FORMATS:
+        abort(HTTPStatus.BAD_REQUEST, f"The format must be one of: {', '.join(FORMATS)}.")
+    labels = _labels(site, project_id)
+    job = site.jobs.begin(project_id, is_download=True)
+
+    def lines() -> Iterator[bytes]:
+        with site.jobs.running(job):
+            yield b""
+            yield from table.lines(labels, labels.each(job.progress), kind)
+            job.message = labels.with_notes("The download is complete.")
+
+    next(started := lines())  # a generator that never began would not end its job
+    return attachment(started, f"project-{project_id}.{kind}", FORMATS[kind])
+
+
+def _labels(site: Site, project_id: int) -> Labels:
+    least_confidence, max_error = forms.share("confidence"), forms.max_error()
+    is_fast = "fast" in request.form
+    session = site.synced(project_id)
+    session.journal.set_note(_FORM, {"least": least_confidence, "fast": is_fast})
+    return Labels(session, least_confidence, max_error, is_fast)

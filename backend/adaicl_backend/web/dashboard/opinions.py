@@ -1,0 +1,14 @@
+"""Ask who made a field that looks like labels, and say what such columns hold."""
+
+from adaicl_backend.json_type import Json
+from adaicl_backend.project.session import Session
+from adaicl_backend.web.dashboard.site import Site
+
+
+def register(site: Site) -> None:
+    """Its buttons."""
+
+
+def values(site: Site, session: Session) -> Json:
+    """What opinions.html has as `opinions`."""
+    return {}
