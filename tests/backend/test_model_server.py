@@ -54,7 +54,6 @@ class Handler(BaseHTTPRequestHandler):
         code, text = GOOD if isinstance(reply, str) else reply
         self.send_response(code)
         self.send_header("Content-Length", str(len(text)))
-        self.send_header("retry-after-ms", "1")
         self.send_header("retry-after", server.retry_after)
         self.end_headers()
         self.wfile.write(text[: 20 if reply == "cut" else None].encode())
@@ -149,7 +148,7 @@ def test_a_limit_that_will_not_pass_soon_is_not_waited_for(server, said, seconds
     server.usual, server.retry_after = lambda _: error(429, said), seconds
     with pytest.raises(ModelAwayError, match=said):
         model_of(server).score(["text"], ["x", "y"])
-    assert len(server.seen) == 3
+    assert len(server.seen) == 1
 
 
 @pytest.mark.parametrize("fault", [error(401, "no"), error(400, "filtered"), completion({})])
@@ -209,7 +208,7 @@ def test_a_slow_reading_can_be_abandoned_and_sends_no_more(server):
 def test_another_services_key_is_not_sent(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     model_of(server, model_api_key="").load()
-    assert KEY not in server.seen[0]["key"]
+    assert server.seen[0]["key"] is None
 
 
 def test_a_text_that_the_server_refuses_stops_no_other(server, tmp_path):

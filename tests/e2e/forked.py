@@ -17,7 +17,6 @@ _CONTEXT.set_forkserver_preload(
         "label_studio_sdk.types",
         "flask",
         "openpyxl",
-        "openai",
         "pyarrow.parquet",
         "scipy.stats",
         "transformers.models.bert.modeling_bert",

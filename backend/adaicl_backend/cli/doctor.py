@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 import typer
 
+from adaicl_backend.addresses import is_loopback
 from adaicl_backend.cli.connection_faults import SHELL_PASSWORD_FIX, explain_fault
 from adaicl_backend.cli.options import DEFAULT_URL
 from adaicl_backend.errors import AdaICLError
@@ -18,7 +19,6 @@ from adaicl_backend.settings import Settings, load_settings
 from adaicl_backend.studio.client import Studio, StudioError, UnreachableError
 from adaicl_backend.studio.records import SCORE_ORDERED, Connection, ProjectInfo, Webhook
 from adaicl_backend.studio.webhook import WEBHOOK_HEADER
-from adaicl_backend.web.access import is_loopback
 
 _TESTED_RELEASE = "1.23"
 _MANAGE_FIX = (

@@ -1,1 +1,1 @@
-"""A language model behind an OpenAI-compatible server."""
+"""The client of OpenAI-compatible servers, and a language model behind one."""

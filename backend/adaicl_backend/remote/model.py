@@ -8,9 +8,12 @@ import numpy as np
 
 from adaicl_backend.errors import ModelAwayError, UnreadableError
 from adaicl_backend.json_type import Json
-from adaicl_backend.remote.client import DIALECTS, ChatClient, Completion, RefusedError, Token
+from adaicl_backend.remote.batches import DIALECTS, BatchSender
+from adaicl_backend.remote.client import ChatClient, RefusedError, TooLongError
+from adaicl_backend.remote.completion import Completion, Token
 from adaicl_backend.remote.revision import ServedRevision, lasting_facts
 from adaicl_backend.settings import Settings
+from adaicl_backend.strings import well_formed
 from adaicl_core.models.protocols import LONGEST_ANSWER, LanguageModel
 from adaicl_core.types import Floats, Scores
 
@@ -29,8 +32,11 @@ class RemoteModel(LanguageModel):
     can_write = True
 
     def __init__(self, settings: Settings) -> None:
-        self._client = ChatClient(settings)
-        self.name, self.allowance = settings.model, self._client.allowance
+        assert settings.model_url
+        server = settings.model_url, settings.model, settings.model_api_key, settings.model_timeout
+        self._client = ChatClient(*server, "ADAICL_MODEL")
+        self._sender = BatchSender(self._client, settings.model_concurrency, settings.max_requests)
+        self.name, self.allowance = settings.model, self._sender.allowance
         self._context = settings.model_context
         self._served = ServedRevision(settings.data_dir, self._client.url, self.name)
         self.revision = self._served.given(self._listed())
@@ -44,13 +50,13 @@ class RemoteModel(LanguageModel):
 
     def load(self) -> None:
         """Find a form of request that the server takes, and check that it can score."""
-        client = self._client
-        for client.dialect in DIALECTS:
+        client, sender = self._client, self._sender
+        for sender.dialect in DIALECTS:
             try:
-                reply = client.ask(_with_legend(_PROBE, _PROBE_ANSWERS), 1)
+                reply = sender.ask(_with_legend(_PROBE, _PROBE_ANSWERS), 1)
                 break
             except RefusedError:
-                if client.dialect is DIALECTS[-1]:
+                if sender.dialect is DIALECTS[-1]:
                     raise
         top = self._top_tokens(reply)
         if np.exp(_log_probs(top, _PROBE_ANSWERS, missing=-np.inf)).sum() < _LEAST_PROBED_SHARE:
@@ -83,7 +89,7 @@ class RemoteModel(LanguageModel):
     def write(self, prompts: Sequence[str]) -> list[Scores]:
         def scores(reply: Completion) -> Scores:
             log_probs = np.clip([one.logprob for one in reply.tokens] or [0], _LEAST_LOG_PROB, 0)
-            text = (reply.message.content or "").encode(errors="replace").decode().strip()
+            text = well_formed(reply.text).strip()
             return Scores(np.array([log_probs.mean()], dtype=np.float32), text=text)
 
         return self._read(prompts, LONGEST_ANSWER, scores)
@@ -92,7 +98,9 @@ class RemoteModel(LanguageModel):
         self, prompts: Sequence[str], tokens: int, scores: Callable[[Completion], Scores]
     ) -> list[Scores]:
         try:
-            return self._client.ask_all(prompts, tokens, scores)
+            return self._sender.ask_all(prompts, tokens, scores)
+        except TooLongError:
+            raise UnreadableError("A prompt is too long. Lower ADAICL_MODEL_CONTEXT.") from None
         except RefusedError as error:  # the probe passed, so it is this text, as under a filter
             raise UnreadableError(str(error)) from None
         except ModelAwayError as error:

@@ -26,7 +26,7 @@ from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Floats, Item
 
 if TYPE_CHECKING:
-    from adaicl_backend.remote.client import Allowance
+    from adaicl_backend.remote.batches import Allowance
     from adaicl_backend.remote.model import RemoteModel
     from adaicl_core.models.device import Device
 

@@ -1,13 +1,13 @@
 """Who may call the routes: those who know the password and the webhook, or else this machine."""
 
 import hmac
-import ipaddress
 import re
 from http import HTTPStatus
 
 from flask import make_response, request
 from flask.typing import ResponseReturnValue
 
+from adaicl_backend.addresses import is_loopback
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.webhook import WEBHOOK_HEADER, webhook_token
@@ -32,14 +32,6 @@ _OTHER_MACHINE = (
     "127.0.0.1 and with no proxy. Start it with BASIC_AUTH_USER and BASIC_AUTH_PASS, and run "
     "`adaicl connect PROJECT --url URL` with them."
 )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host.strip("[]"))
-    except ValueError:
-        return host.lower() == "localhost"
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 def check_host(settings: Settings, host: str) -> None:

@@ -25,7 +25,7 @@ from adaicl_backend.web.routes import create_app
 
 log = logging.getLogger(__name__)
 
-_HTTP_LIBRARIES = ("httpcore", "httpcore2", "httpx", "httpx2", "openai", "urllib3")
+_HTTP_LIBRARIES = ("httpcore", "httpcore2", "httpx", "httpx2", "urllib3")
 _THREADS = 16  # a webhook holds one while it waits for the queue
 _BUFFERED_BYTES = 2 * REQUEST_BYTES  # waitress refuses more at once, but in words of its own
 
