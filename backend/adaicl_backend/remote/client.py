@@ -23,7 +23,6 @@ _LONGEST_DETAIL = 200
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 _OVERFLOWS = ("maximum context length", "context_length_exceeded", "exceed_context_size")
 _UNPAID = ("insufficient_quota", "credit balance")
-_BUSY = {429: LimitedError, 503: OverloadedError, 529: OverloadedError}
 _GATEWAY_TIMEOUTS = (504, 524)
 
 
@@ -51,6 +50,9 @@ class FailedError(ModelAwayError):
 
 class LostError(ModelAwayError):
     """No whole reply came. Of all failures, only this one may have been paid for."""
+
+
+_BUSY = {429: LimitedError, 503: OverloadedError, 529: OverloadedError}
 
 
 class ChatClient:
