@@ -225,12 +225,15 @@ def test_an_expired_token_is_renewed_and_a_revoked_one_is_named(project, relay, 
 
 
 def test_a_full_disk(project, watched):
+    # After a restart, cached readings make a project ready while the models still load.
+    project.add([{"text": "A text that only a loaded model can have read"}])
+    project.wait_for(read=31)
     process = psutil.Process(watched.process.pid)
     usual = process.rlimit(resource.RLIMIT_FSIZE)
     process.rlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
     try:
         project.add([{"text": f"{text} Thanks."} for text in TEXTS[:5]])
-        eventually(lambda: project.status()["read"] == 35)
+        eventually(lambda: project.status()["read"] == 36)
         task = project.owner.next_task(project)
         assert suggested(task)
         project.owner.submit(task, LABELS[0])
@@ -289,7 +292,8 @@ def test_an_export_from_another_data_folder_is_refused(project, watched, tmp_pat
 def test_the_readings_of_a_deleted_project_are_erased(new_project, watched, owner):
     def cached():
         with closing(sqlite3.connect(watched.folder / "adaicl.sqlite3")) as cache:
-            return cache.execute("SELECT 1 FROM vectors WHERE project = ?", [gone.id]).fetchall()
+            query = "SELECT 1 FROM vectors WHERE instr(projects, ?)"
+            return cache.execute(query, [f" {gone.id} "]).fetchall()
 
     gone = new_project(3)
     gone.add([{"text": "A text that no other project has"}])
