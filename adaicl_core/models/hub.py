@@ -1,5 +1,6 @@
 """Load a model from one revision on the Hub, or from a folder, and run none of its code."""
 
+import json
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,14 @@ from typing import Any
 
 NO_PICKLES: dict[str, Any] = {"use_safetensors": True}
 _ASKING_SECONDS = 2  # a server must answer while the Hub does not
+_NEEDED = ["*.json", "*.model", "*.txt", "model*.safetensors"]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+
+
+def cache_folder() -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE)
 
 
 class UnusableModelError(ValueError):
@@ -57,6 +66,34 @@ class Pretrained:
                     "set HF_TOKEN to an access token of the account that accepted it"
                 ) from error
             raise
+
+    def download(self) -> None:
+        """Ahead of loading, which then waits for no network."""
+        from huggingface_hub import snapshot_download
+
+        def fetch(name: str, revision: str | None, **_: object) -> None:
+            snapshot_download(
+                name, revision=revision, allow_patterns=_NEEDED, ignore_patterns=_OTHER_RUNTIMES
+            )
+
+        self.load(fetch)
+        if not self.is_downloaded():
+            raise UnusableModelError("the Hub did not give its weights")
+
+    def is_downloaded(self) -> bool:
+        """Whether all of its weights are on this machine. It asks no server."""
+        from huggingface_hub import try_to_load_from_cache
+
+        def held(file: str) -> str | None:
+            return (
+                path if isinstance(path := try_to_load_from_cache(self.name, file), str) else None
+            )
+
+        if not self._repos or held("model.safetensors"):
+            return True
+        if not (index := held("model.safetensors.index.json")):
+            return False
+        return all(map(held, set(json.loads(Path(index).read_bytes())["weight_map"].values())))
 
     def _resolved(self, local_files_only: bool = False) -> str:
         import huggingface_hub as hub

@@ -85,12 +85,12 @@ class Reader:
         pairs = zip(items, self._embedder.model.mean_token(list(map(joined, items))), strict=True)
         return [Reading(item, {EMBEDDING: row}, frozenset()) for item, row in pairs]
 
-    def speed(self) -> float:
-        """The items read in a second, as last noted; 0 if it never was."""
-        return float(next(iter(self._cache.vectors(self._speed_key()).values()), [0])[0])
+    def speed(self, kind: str = "speed") -> float:
+        """As last noted for these sources; 0 if it never was. By default in items a second."""
+        return float(next(iter(self._cache.vectors(self._speed_key(kind)).values()), [0])[0])
 
-    def note_speed(self, items_a_second: float) -> None:
-        save(self._cache, {self._speed_key()[0]: np.array([items_a_second], dtype=np.float32)})
+    def note_speed(self, speed: float, kind: str = "speed") -> None:
+        save(self._cache, {self._speed_key(kind)[0]: np.array([speed], dtype=np.float32)})
 
     def can_read(self, role: str, items: Iterable[Item]) -> bool:
         """Whether the model can do this question, and knows the language of most items."""
@@ -110,8 +110,8 @@ class Reader:
     def can_prompt(self, items: Iterable[Item]) -> bool:
         return self.takes_prompts and self.can_read(Role.LANGUAGE_MODEL, items)
 
-    def _speed_key(self) -> list[bytes]:
-        return keys_of("speed", [[source.identity for source in self.sources.values()]])
+    def _speed_key(self, kind: str) -> list[bytes]:
+        return keys_of(kind, [[source.identity for source in self.sources.values()]])
 
     def _embed(self, texts: Sequence[str]) -> Floats:
         found = read_once(self._cache, self._embedder, [(text,) for text in texts])

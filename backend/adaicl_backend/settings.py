@@ -37,16 +37,21 @@ from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 9090
 MOST_CHAT_REQUESTS = 1_000_000
-Preset = Literal["english", "large", "multilingual"]
+Preset = Literal["english", "large", "xl", "xxl", "multilingual", "multilingual-large"]
+_LARGE_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
 PRESETS: dict[Preset, dict[str, str]] = {
     "english": {},
-    "large": {
-        "embedder": "sentence-transformers/all-mpnet-base-v2",
-        "model": "google/flan-t5-large",
-    },
+    "large": {"embedder": _LARGE_EMBEDDER, "model": "google/flan-t5-large"},
+    "xl": {"embedder": _LARGE_EMBEDDER, "model": "google/flan-t5-xl"},
+    "xxl": {"embedder": _LARGE_EMBEDDER, "model": "google/flan-t5-xxl"},
     "multilingual": {
         "embedder": MULTILINGUAL_EMBEDDER,
         "model": MULTILINGUAL_MODEL,
+        "encoder": MULTILINGUAL_MODEL,
+    },
+    "multilingual-large": {
+        "embedder": "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+        "model": "bigscience/mt0-large",
         "encoder": MULTILINGUAL_MODEL,
     },
 }

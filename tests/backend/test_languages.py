@@ -6,7 +6,7 @@ import pytest
 
 from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.runtime.models import Models
-from adaicl_backend.runtime.presets import for_other_languages, for_texts
+from adaicl_backend.runtime.presets import for_texts
 from adaicl_backend.settings import Settings
 from adaicl_core.models import Role
 from adaicl_core.saved.manifest import FILE
@@ -27,7 +27,7 @@ def fake_models(name):
 def live_with_both(folder, texts):
     live, other = Live(folder, texts), fake_models("multilingual")
     other.ready = set(Role)
-    live.services.add_multilingual(for_other_languages(live.services.settings), other)
+    live.services.make_models = lambda settings: other
     return live.settle(), other.use(Role.EMBEDDER)
 
 
@@ -68,7 +68,8 @@ def test_a_project_changes_its_models_when_an_import_changes_its_language(tmp_pa
 
 def test_the_multilingual_models_load_only_once_a_project_needs_them():
     english, other, loaded = fake_models("english"), fake_models("other"), threading.Semaphore(0)
-    threading.Thread(target=english.load, args=[loaded.release, [other]], daemon=True).start()
+    english.also_load(other)
+    threading.Thread(target=english.load, args=[loaded.release], daemon=True).start()
     assert [loaded.acquire(timeout=30) for _ in range(2)] == [True, True]
     assert not other.ready
     other.use(Role.EMBEDDER)

@@ -1,12 +1,7 @@
-from types import SimpleNamespace
-
-import numpy as np
 import pytest
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.runtime.presets import settle_preset
-from adaicl_backend.settings import Settings, load_settings
-from adaicl_backend.storage.store import Store
+from adaicl_backend.settings import load_settings
 
 
 @pytest.mark.parametrize(
@@ -57,19 +52,3 @@ def test_a_password_that_could_not_work_is_refused(monkeypatch, user, password):
     monkeypatch.setenv("BASIC_AUTH_PASS", password)
     with pytest.raises(AdaICLError, match="BASIC_AUTH_USER"):
         load_settings()
-
-
-def preset_of(folder, kind, gigabytes=24, **chosen):
-    settings = Settings(ADAICL_DATA_DIR=folder, **chosen)
-    settle_preset(settings, SimpleNamespace(kind=kind, free_bytes=lambda: gigabytes * 10**9))
-    return settings.preset, "large" in settings.model
-
-
-def test_only_a_new_store_with_room_on_a_gpu_gets_the_large_models_and_keeps_them(tmp_path, caplog):
-    Store(tmp_path / "used").cache.save_vectors({b"key": np.ones(1)})
-    assert preset_of(tmp_path / "used", "cuda") == ("english", False)
-    assert preset_of(tmp_path, "cpu") == preset_of(tmp_path, "cuda", 4) == ("english", False)
-    assert preset_of(tmp_path, "cuda", model="mine") == ("english", False)
-    assert preset_of(tmp_path, "cuda") == preset_of(tmp_path, "cpu") == ("large", True)
-    assert caplog.text.count("ADAICL_PRESET=english") == 1
-    assert preset_of(tmp_path, "cuda", preset="english") == ("english", False)

@@ -23,6 +23,7 @@ FAMILIES = {
     "gemma3_text": ("CausalLM", SIZES | {"sliding_window": 8}),
     "lfm2": ("CausalLM", SIZES | {"layer_types": ["conv", "full_attention"]}),
     "t5gemma": ("Seq2SeqLM", {"encoder": SIZES, "decoder": SIZES, "vocab_size": 99}),
+    "mt5": ("Seq2SeqLM", {"vocab_size": 99, "d_model": 32, "d_kv": 8, "d_ff": 48, "num_layers": 2}),
     "mistral3": (
         "ImageTextToText",
         {"text_config": SIZES | {"model_type": "mistral"}, "vision_config": SIZES},

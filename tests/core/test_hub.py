@@ -119,3 +119,15 @@ def test_identity_covers_the_precision_and_a_folders_files(tmp_path):
     os.utime(weights, (1, 1))
     assert identity(CPU) != before
     assert TransformersModel(str(tmp_path), CPU).revision == ""
+
+
+def test_a_model_is_downloaded_only_when_every_part_of_its_weights_is(server, tmp_path):
+    repo = tmp_path / f"models--{NAME.replace('/', '--')}"
+    (folder := repo / "snapshots" / OLD).mkdir(parents=True)
+    (repo / "refs").mkdir()
+    (repo / "refs" / "main").write_text(OLD)
+    index = {"weight_map": {"a": "model-1.safetensors", "b": "model-2.safetensors"}}
+    for name in ("model.safetensors.index.json", *index["weight_map"].values()):
+        assert not Pretrained(NAME).is_downloaded()
+        (folder / name).write_text(json.dumps(index))
+    assert Pretrained(NAME).is_downloaded()

@@ -5,10 +5,11 @@ from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.fetch import fetch
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.runtime.models import OnDemandModels, cannot_read, cap_notice, configured
-from adaicl_backend.runtime.presets import for_texts
+from adaicl_backend.runtime.presets import for_project, for_texts
 from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import Settings
+from adaicl_backend.storage.journal import Journal
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
 from adaicl_core.progress import Progress
@@ -23,7 +24,7 @@ class OfflineProject:
             settings, studio, store, project_id, needs_records=True
         )
         texts = Texts(form, tasks)
-        settings = for_texts(settings, texts.tasks_of)
+        settings = for_project(for_texts(settings, texts.tasks_of), Journal(store, project_id))
         models = OnDemandModels(*configured(settings))
         self.services = Services(settings, studio, store, models)
         self.session = Session(project_id, form, own, self.services)

@@ -24,6 +24,7 @@ from adaicl_backend.runtime.models import (
     loading,
 )
 from adaicl_backend.runtime.presets import for_texts
+from adaicl_backend.runtime.sizes import for_card
 from adaicl_backend.settings import Settings, load_settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.tables.labelled import Dataset, load_dataset
@@ -187,6 +188,7 @@ def _run_plans(
         _check_tuning(plans[0], dataset.question)
     if settings.model_url:
         tell(cap_notice(settings))
+    settings = for_card(settings)
     with progress_bars() as progress:
         # It shares the server's readings, and a model loads only if one is missing.
         models, cache = OnDemandModels(*configured(settings)), Store(settings.data_dir).cache

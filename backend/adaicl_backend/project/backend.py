@@ -35,7 +35,7 @@ class Backend:
         for project_id in self.services.store.connected_projects():
             self.follow(project_id)
         for name, work in {
-            "load": lambda: self.services.models.load(scheduler.wake, self.services.other_models),
+            "load": lambda: self.services.models.load(scheduler.wake),
             "read": lambda: scheduler.run(lambda: list(self._projects.copy().values())),
             "find": self._find_projects,
             "store": self.services.store.watch,
@@ -69,10 +69,8 @@ class Backend:
 
     def errors(self) -> list[str]:
         """Those that are no one project's."""
-        faults = [self._faults, self.services.store.faults]
-        for models in (self.services.models, *self.services.other_models):
-            faults += models.faults.copy().values()
-        return [message for one in faults for message in one.messages()]
+        own = self._faults.messages() + self.services.store.faults.messages()
+        return own + self.services.model_failures()
 
     def refuse(self, project_id: int, reason: str) -> None:
         if self._refusals.get(project_id) != reason:

@@ -9,6 +9,8 @@ from dataclasses import replace
 
 from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
 from adaicl_backend.labeling import Form
+from adaicl_backend.project.larger.report import larger_status
+from adaicl_backend.project.larger.worker import LargerWorker
 from adaicl_backend.project.learning.suggestions import Suggestion
 from adaicl_backend.project.learning.tuning_worker import TuningWorker
 from adaicl_backend.project.quality.worker import QualityWorker
@@ -59,6 +61,7 @@ class Project:
         self.queue: QueueWorker = QueueWorker(
             services, faults, lambda: self.session, self._on_ranked, self._resync_soon
         )
+        self.larger = LargerWorker(project_id, self._sessions, services.right_of_way, self.resync)
         self._cleanup = CleanupWorker(self.queue, services, faults)
         self._setup: object = None
         self._asked_shape: object = None
@@ -71,6 +74,7 @@ class Project:
             "quality": self._quality,
             "cleanup": self._cleanup,
             "tune": self._tuning,
+            "larger": self.larger,
         }
 
         def sync() -> None:
@@ -176,7 +180,9 @@ class Project:
         errors = self._faults.messages() + services.store.faults.messages()
         is_changing = bool(self._config_sync and not self._config_sync.done())
         record = services.store.project(self.id)
-        return describe(self._sessions.all(), self.queue, record, errors, is_changing, services)
+        status = describe(self._sessions.all(), self.queue, record, errors, is_changing, services)
+        status.larger = larger_status(self._sessions, self.larger.failures())
+        return status
 
     def _notice_changes(self, serving: Session, tasks: Sequence[Task], form: Form) -> None:
         """A request can show a new config, or an edited text, before any event does."""
@@ -232,12 +238,14 @@ class Project:
                 log.info("Project %d: %s", self.id, done)
 
     def _refresh_figures(self) -> None:
-        if session := self.session:
-            session.refresh_figures()
+        with self.larger.reviewing:
+            if session := self.session:
+                session.refresh_figures()
 
     def _on_ranked(self) -> None:
         self._quality.request()
         self._tuning.request()
+        self.larger.request()
 
     def _pause(self) -> None:
         self.queue.follow(None)

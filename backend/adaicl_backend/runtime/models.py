@@ -15,7 +15,7 @@ import numpy as np
 
 from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
 from adaicl_backend.runtime.allocator import tune_allocator
-from adaicl_backend.runtime.presets import settle_preset
+from adaicl_backend.runtime.presets import for_texts
 from adaicl_backend.settings import Settings
 from adaicl_core.finetune import TuningError
 from adaicl_core.finetune.demonstrations import Embed
@@ -55,14 +55,13 @@ def device_for(settings: Settings) -> "Device":
 
 
 def configured(settings: Settings) -> tuple[Embedder, LanguageModel, Encoder]:
-    """Not loaded yet. Afterwards `settings` names the same models."""
+    """Not loaded yet."""
     from adaicl_core.finetune import tuned_model
     from adaicl_core.models.sentence_embedder import SentenceEmbedder
     from adaicl_core.models.word_encoder import WordEncoder
 
     tune_allocator()
     device = device_for(settings)
-    settle_preset(settings, device)
     with loading(f"The language model '{settings.model}'", _VARIABLES[Role.LANGUAGE_MODEL]):
         language_model: LanguageModel = tuned_model.language_model(settings.model, device)
     if settings.model_url:
@@ -83,7 +82,7 @@ def quiet_downloads() -> None:
 
 
 @contextmanager
-def loading(what: str, setting: str) -> Iterator[None]:
+def loading(what: str, setting: str = "") -> Iterator[None]:
     """Turn a failure to load into a message that names the fix."""
     quiet_downloads()
     try:
@@ -92,14 +91,14 @@ def loading(what: str, setting: str) -> Iterator[None]:
         raise
     except Exception as error:  # the libraries raise a dozen kinds
         cause = str(error).strip().partition("\n")[0]
-        fix = f" Set {setting} to a model on the Hugging Face Hub or to a folder."
+        fix = f" Set {setting} to a model on the Hugging Face Hub or to a folder." * bool(setting)
         is_explained = isinstance(error, TuningError | UnusableModelError)
         said = f": {cause}." if is_explained else f" ({cause}).{fix}"
         raise AdaICLError(f"{what} cannot be loaded{said}") from error
 
 
-def load(model: Model, role: str) -> None:
-    with loading(f"The {role} '{model.name}'", _variable(role)):
+def load(model: Model, role: str, is_optional: bool = False) -> None:
+    with loading(f"The {role} '{model.name}'", "" if is_optional else _variable(role)):
         model.load()
     # Else each full collection walks the libraries' million objects, for a third of a second.
     gc.freeze()
@@ -107,7 +106,7 @@ def load(model: Model, role: str) -> None:
 
 def check_models(settings: Settings) -> None:
     """Load the two that every project needs, and let them go."""
-    embedder, language_model, _ = configured(settings)
+    embedder, language_model, _ = configured(for_texts(settings))
     load(embedder, Role.EMBEDDER)
     load(language_model, Role.LANGUAGE_MODEL)
 
@@ -138,7 +137,7 @@ def cannot_read(reader: Reader, role: str, settings: Settings) -> str:
         return f"{model} cannot write, so text is not pre-filled. Set ADAICL_MODEL to one that can."
     effect = "order and suggestions are poor" if role == Role.EMBEDDER else "it is left out"
     fix = f"Set {_VARIABLES.get(role, 'its name')} to a model that knows the language."
-    if settings.preset != "multilingual":
+    if not settings.preset.startswith("multilingual"):
         fix = "Set ADAICL_PRESET=multilingual and restart."
     return f"{model} cannot read these texts' language, so {effect}. {fix}"
 
@@ -158,25 +157,36 @@ class Models(ModelSet):
         super().__init__(embedder, language_model, encoder, load)
         self.ready: set[str] = set()
         self.faults = defaultdict[str, Faults](lambda: Faults("Models"))
-        self._asked = threading.Event()
+        self.is_optional = False  # others serve in their place, so a failure is not retried unasked
+        self._asked, self._sets = threading.Event(), [self]
         self.allowance: Allowance | None = getattr(language_model, "allowance", None)
         if self.allowance:
             cast("RemoteModel", language_model).on_away = self._go_without_server
 
-    def load(self, on_loaded: Callable[[], None], others: Sequence["Models"] = ()) -> None:
-        """Never returns. Of `others`, it loads those that come into use."""
+    def load(self, on_loaded: Callable[[], None]) -> None:
+        """Never returns."""
         self.use(Role.EMBEDDER)  # first, since it gives the first queue
         self.use(Role.LANGUAGE_MODEL)
-        for models in others:
-            models._asked = self._asked
         while True:
             self._asked.clear()
-            for models in (self, *others):
+            for models in self._sets.copy():
                 for role, model in models.in_use.copy().items():
-                    if role not in models.ready:
+                    if role not in models.ready and not (models.is_optional and models.failures()):
                         models._try(model, role)
                         on_loaded()
             self._asked.wait(_SERVER_RETRY_SECONDS if self.allowance else _RETRY_SECONDS)
+
+    def also_load(self, other: "Models") -> None:
+        """Those of its models that come into use."""
+        other._asked = self._asked
+        self._sets.append(other)
+
+    def failures(self) -> list[str]:
+        return [message for one in self.faults.copy().values() for message in one.messages()]
+
+    def try_again(self) -> None:
+        self.faults.clear()
+        self._asked.set()
 
     def use(self, role: str, make: Callable[[], Model] | None = None) -> Any:
         is_new, model = role not in self.in_use, super().use(role, make)
@@ -196,7 +206,7 @@ class Models(ModelSet):
         if not self.faults[role].messages():
             log.info("Loading the %s %s", role, model.name)
         try:
-            load(model, role)
+            load(model, role, self.is_optional)
         except AdaICLError as error:
             self.faults[role].report(role, error)
         else:

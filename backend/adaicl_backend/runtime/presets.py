@@ -1,50 +1,47 @@
-"""Choose a preset for a user who has named no model: by the GPU, and by the texts' language."""
+"""Choose a preset for a user who has named no model: by the texts' language, and by the project."""
 
-import logging
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from adaicl_backend.settings import Settings
-from adaicl_backend.storage.store import Store
+from adaicl_backend.settings import PRESETS, Preset, Settings
+from adaicl_backend.storage.journal import Journal
 from adaicl_core.text.language import are_foreign
 from adaicl_core.types import Item
 
-if TYPE_CHECKING:
-    from adaicl_core.models.device import Device
-
-log = logging.getLogger(__name__)
-
-_LEAST_FREE_BYTES = 6 * 10**9  # the weights take 2 GB, and batches and tuning the rest
-_MARKER = "large-preset"  # an empty file in the data folder
+# What can take the place of each preset, the smallest first.
+LARGER: dict[str, tuple[Preset, ...]] = {
+    "english": ("large", "xl", "xxl"),
+    "multilingual": ("multilingual-large",),
+}
+SERVING = "serving preset"  # a project's note: the preset that took over last
+_MARKER = "large-preset"  # a file that earlier releases left in a data folder on a GPU
 _NAMING = {"preset", "model", "embedder"}
 
 
-def for_other_languages(settings: Settings) -> Settings | None:
-    """The settings for texts that are not in English, if they differ. Ask before `configured`."""
-    if settings.model_fields_set & _NAMING:
-        return None
-    other = settings.model_copy()
-    other.use_preset("multilingual")
-    return other
+def names_models(settings: Settings) -> bool:
+    return bool(settings.model_fields_set & _NAMING)
 
 
-def for_texts(settings: Settings, items: Iterable[Item]) -> Settings:
-    other = for_other_languages(settings)
-    return other if other and are_foreign(items) else settings
+def with_preset(settings: Settings, preset: Preset) -> Settings:
+    """A copy, in which the preset's models do not count as named by the user."""
+    named = settings.model_fields_set
+    models = {role: name for role, name in PRESETS[preset].items() if role not in named}
+    return Settings.model_construct(set(named), **dict(settings) | models | {"preset": preset})
 
 
-def settle_preset(settings: Settings, device: "Device") -> None:
-    """Switch `settings` to the large preset where it is the default. A named model rules it out."""
-    if settings.model_fields_set & _NAMING:
-        return
-    marker = settings.data_dir / _MARKER
-    if not marker.exists():
-        has_room = device.kind == "cuda" and device.free_bytes() >= _LEAST_FREE_BYTES
-        if not (has_room and Store(settings.data_dir).is_empty()):
-            return
-        marker.touch()
-        log.warning(
-            "This GPU has room for the large models, so they are used from now on. "
-            "Set ADAICL_PRESET=english for the smaller ones."
-        )
-    settings.use_preset("large")
+def for_texts(settings: Settings, items: Iterable[Item] = ()) -> Settings:
+    """With the models that a project of these texts starts with."""
+    if names_models(settings):
+        return settings
+    if are_foreign(items):
+        return with_preset(settings, "multilingual")
+    return with_preset(settings, "large") if (settings.data_dir / _MARKER).exists() else settings
+
+
+def larger_presets(settings: Settings) -> tuple[Preset, ...]:
+    return () if names_models(settings) else LARGER.get(settings.preset, ())
+
+
+def for_project(settings: Settings, journal: Journal) -> Settings:
+    """With the models that serve a project now. `settings` are those for its texts."""
+    serving = journal.note(SERVING)
+    return with_preset(settings, serving) if serving in larger_presets(settings) else settings

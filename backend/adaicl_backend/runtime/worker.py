@@ -1,11 +1,15 @@
 """The loop that each of a project's background threads runs."""
 
+import os
+import sys
 import threading
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
 from typing import ClassVar
 
 from adaicl_backend.errors import Faults
+
+_LOWEST_PRIORITY = 19
 
 
 class Worker(ABC):
@@ -60,3 +64,14 @@ class Worker(ABC):
 
     def _after_failure(self) -> None:  # noqa: B027 (most workers just wait for the next request)
         pass
+
+
+class IdleWorker(Worker):
+    """One whose thread gets only the processor time that all else leaves."""
+
+    def run(self) -> None:
+        # Pausing covers only our own part of an annotator's wait, and not Label Studio's. Linux
+        # alone has a priority for each thread, which the threads that torch starts inherit.
+        if sys.platform == "linux":
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
+        super().run()

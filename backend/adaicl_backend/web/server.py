@@ -14,7 +14,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.limits import REQUEST_BYTES
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.runtime.models import Models, cap_notice, configured, device_for
-from adaicl_backend.runtime.presets import for_other_languages
+from adaicl_backend.runtime.presets import for_texts
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.claim import claim
@@ -50,11 +50,13 @@ def build_backend(settings: Settings) -> Backend:
         log.warning("This machine's GPU is not used, because %s", reason)
     if settings.model_url:
         log.warning("%s", cap_notice(settings))
-    other = for_other_languages(settings)
-    services = Services(settings, Studio(settings), store, Models(*configured(settings)), claimed)
-    if other:
-        services.add_multilingual(other, Models(*configured(other)))
-    return Backend(services)
+
+    def models(settings: Settings) -> Models:
+        return Models(*configured(settings))
+
+    settings = for_texts(settings)
+    parts = settings, Studio(settings), store, models(settings), claimed
+    return Backend(Services(*parts, make_models=models))
 
 
 def started_app(settings: Settings) -> Flask:

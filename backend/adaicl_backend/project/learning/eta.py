@@ -18,6 +18,11 @@ class Eta:
         self._seconds += time.monotonic() - start
         self._amount += amount
 
+    @property
+    def speed(self) -> float:
+        """The amount in a second; 0 until there is something to go by."""
+        return self._amount / self._seconds if self._seconds else 0
+
     def seconds_for(self, amount: int) -> float | None:
         """None until there is something to go by."""
         if amount and not self._amount:

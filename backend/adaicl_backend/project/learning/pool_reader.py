@@ -1,6 +1,7 @@
 """Embed the project, have the model read the working set, and hand the learner its pool."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _CPU_EMBED_STEP, _GPU_EMBED_STEP = 256, 4096
 _STEP_SECONDS, _LEAST_STEP_CHARACTERS = 1.5, 3000  # the least is about one batch on a CPU
+_EMBEDDING, _READING = "embedding speed", "reading speed"  # as the cache keeps them
 _LEAST_TIMED = 500  # items, before their speed can grow the working set
 
 
@@ -66,6 +68,7 @@ class PoolReader:
         self._embed_step = _GPU_EMBED_STEP if reader.is_on_gpu else _CPU_EMBED_STEP
         self._script_checked: dict[str, int] = {}  # at how many items
         self._embedding, self._reading = Eta(), Eta()  # by the item, and by the character
+        self._has_noted_speeds = False
 
     def is_done(self, snapshot: Snapshot | None = None) -> bool:
         """Whether the learner's pool is the project's, read as far as it will be."""
@@ -91,6 +94,20 @@ class PoolReader:
         )
         seconds = None if None in parts else sum(filter(None, parts))
         return ReadingProgress(len(to_read) - len(unread), len(to_read), seconds)
+
+    def seconds_for_all(self) -> tuple[float, float]:
+        """How long embedding and reading take here from the start; 0 if that was never timed."""
+        now = self._state.snapshot
+        read = {*self._working_set.items(now), *_labelled(now)} if now.slow else ()
+        embedding = self._reader.speed(_EMBEDDING) or self._embedding.speed or math.inf
+        reading = self._reader.speed(_READING) or self._reading.speed or math.inf
+        return len(now.texts.tasks_of) / embedding, sum(map(prompt_characters, read)) / reading
+
+    def read_as_many_as(self, other: "PoolReader") -> None:
+        """Slower models that take over must not shrink the working set."""
+        if other._working_set.speed > self._working_set.speed:
+            self._working_set.speed = other._working_set.speed
+            self._reader.note_speed(self._working_set.speed)
 
     def step_for_queue(self) -> bool:
         steps = self._look_up, self._embed, self._check_script, self._rebuild, self._read_labelled
@@ -153,6 +170,11 @@ class PoolReader:
             return False
         self._state.use_pool(build_pool(plan, now, items, self._reader.prompter.names))
         self._on_change()
+        if plan.is_final and not self._has_noted_speeds:
+            self._has_noted_speeds = True  # later steps may only fetch from the cache
+            for kind, timed in ((_EMBEDDING, self._embedding), (_READING, self._reading)):
+                if timed.speed:
+                    self._reader.note_speed(timed.speed, kind)
         return True
 
     def _read_labelled(self, now: Snapshot) -> bool:

@@ -1,21 +1,16 @@
 """Run the slow learner behind everything else."""
 
-import os
-import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
 from adaicl_backend.errors import Faults
 from adaicl_backend.project.learning.tuner import Tuner
 from adaicl_backend.runtime.right_of_way import RightOfWay
-from adaicl_backend.runtime.worker import Worker
+from adaicl_backend.runtime.worker import IdleWorker
 from adaicl_core.models.checkpoints import at_checkpoints
 
-_LOWEST_PRIORITY = 19
 
-
-class TuningWorker(Worker):
+class TuningWorker(IdleWorker):
     """Lets the serving session's tuner catch up, and pauses it while an annotator waits."""
 
     job = "tuning"
@@ -29,13 +24,6 @@ class TuningWorker(Worker):
     ) -> None:
         super().__init__(faults)
         self._tuner, self._on_turn, self._right_of_way = tuner, on_turn, right_of_way
-
-    def run(self) -> None:
-        # Pausing covers only our own part of an annotator's wait, and not Label Studio's. Linux
-        # alone has a priority for each thread, which the threads that torch starts inherit.
-        if sys.platform == "linux":
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
-        super().run()
 
     def _work(self, turn: Future[None]) -> None:
         self._right_of_way.give_way()
