@@ -1,4 +1,4 @@
-"""A real llama-server as the language model."""
+"""A real llama-server as the language model, and as a chat model beside the local one."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from adaicl_backend.cli import processes
 from adaicl_backend.errors import ModelAwayError, UnreadableError
 from adaicl_backend.remote.model import RemoteModel, _with_legend
 from adaicl_backend.settings import Settings
-from tests.e2e.driver import TEXTS, program, suggested
+from tests.e2e.driver import TEXTS, eventually, program, suggested
 from tests.e2e.gguf_file import convert
 
 MODEL, KEY = "HuggingFaceTB/SmolLM2-135M-Instruct", "a-key-for-this-test"
@@ -78,4 +78,26 @@ def test_labelling_goes_on_without_the_server_and_it_is_taken_up_again(
     with llama():
         project.wait_for(read=12, labelled=4, error=None)
         assert suggested(owner.next_task(project))
+    assert KEY not in own_backend.log
+
+
+def test_it_joins_the_local_model_and_a_restart_buys_nothing_again(
+    llama, new_project, own_backend, owner
+):
+    project = new_project(8)
+    for task, text in zip(project.task_ids[:4], TEXTS, strict=False):
+        owner.submit({"id": task, "data": {"text": text}})
+    chat = {"ADAICL_CHAT_URL": llama.url, "ADAICL_CHAT_MODEL": "smol", "ADAICL_CHAT_API_KEY": KEY}
+    own_backend.start(**chat, ADAICL_CHAT_BUDGET="3")
+    project.connect(own_backend).wait_for(read=8)
+    eventually(lambda: "cannot be reached" in project.status()["chat"]["message"])
+    with llama():
+        eventually(lambda: project.status()["chat"]["state"] == "spent")
+        bought = project.status()["chat"]
+        own_backend.stop()
+        own_backend.start(**chat, ADAICL_CHAT_BUDGET="3")
+        assert project.wait_for(read=8)["chat"] == bought
+    assert bought["answered"] + bought["unreadable"] == bought["spent"] == 3
+    assert bought["answered"]
+    assert suggested(owner.next_task(project))
     assert KEY not in own_backend.log

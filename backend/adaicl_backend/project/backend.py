@@ -14,7 +14,7 @@ from adaicl_backend.studio.client import NotFoundError
 
 log = logging.getLogger(__name__)
 
-_RETRY_SECONDS, _PRUNE_SECONDS = 5, 3600
+_RETRY_SECONDS, _PRUNE_SECONDS, _FINISH_SECONDS = 5, 3600, 30
 _MOST_STRANGERS = 100  # projects that have called, and are not known to have connected us
 
 
@@ -42,6 +42,15 @@ class Backend:
             "prune": self._keep_pruning,
         }.items():
             threading.Thread(target=work, name=name, daemon=True).start()
+
+    def finish(self) -> None:
+        """Before a stop, wait for the chat model's replies that are being paid for."""
+        workers = [project.chat for project in self._projects.copy().values()]
+        give_up_at = time.monotonic() + _FINISH_SECONDS
+        for worker in workers:
+            worker.stop()
+        for worker in workers:
+            worker.wait_for_replies(max(give_up_at - time.monotonic(), 0))
 
     def follow(self, project_id: int) -> Project:
         """Nothing is written to a project until Label Studio confirms that it is connected."""

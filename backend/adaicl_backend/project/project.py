@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
 
+from adaicl_backend.chat.project_chat import ProjectChat
+from adaicl_backend.chat.worker import ChatWorker
 from adaicl_backend.errors import AdaICLError, Faults, ModelAwayError
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.larger.report import larger_status
@@ -63,6 +65,7 @@ class Project:
         )
         self.larger = LargerWorker(project_id, self._sessions, services.right_of_way, self.resync)
         self._cleanup = CleanupWorker(self.queue, services, faults)
+        self.chat = ChatWorker(project_id, services, self._settled_chat, self._on_answers)
         self._setup: object = None
         self._asked_shape: object = None
         self._config_sync: Future[None] | None = None  # the sync that brings a changed config
@@ -75,6 +78,7 @@ class Project:
             "cleanup": self._cleanup,
             "tune": self._tuning,
             "larger": self.larger,
+            "chat": self.chat,
         }
 
         def sync() -> None:
@@ -175,13 +179,22 @@ class Project:
         self._services.scheduler.wake()
         wait([self.queue.request()], _QUEUE_SECONDS)
 
+    def set_chat_budget(self, budget: int) -> None:
+        for session in self._sessions.all()[-1:]:
+            session.chat.set_budget(budget)
+        self.chat.start_over()
+
     def status(self) -> Status:
         services = self._services
         errors = self._faults.messages() + services.store.faults.messages()
         is_changing = bool(self._config_sync and not self._config_sync.done())
         record = services.store.project(self.id)
-        status = describe(self._sessions.all(), self.queue, record, errors, is_changing, services)
+        sessions = self._sessions.all()
+        status = describe(sessions, self.queue, record, errors, is_changing, services)
         status.larger = larger_status(self._sessions, self.larger.failures())
+        status.chat = self.chat.status(sessions[-1].chat) if sessions else None
+        if status.chat and status.chat.state == "error":
+            status.warnings.append(status.chat.message)
         return status
 
     def _notice_changes(self, serving: Session, tasks: Sequence[Task], form: Form) -> None:
@@ -232,10 +245,18 @@ class Project:
         self._services.scheduler.wake()
 
     def on_disconnected(self, was_removed: bool) -> None:
+        if not was_removed and (session := self.session):
+            self._erase_replies_if_deleted(session)
         self._pause()
         if was_removed:
             for done in restore(self._services.studio, self._services.store, self.id):
                 log.info("Project %d: %s", self.id, done)
+
+    def _erase_replies_if_deleted(self, session: Session) -> None:
+        """They can quote its texts. A 404 alone may be a proxy's, so the listing must agree."""
+        replies, studio = session.chat.log, self._services.studio
+        if replies.spent() and self.id not in (one.id for one in studio.projects()):
+            replies.erase()
 
     def _refresh_figures(self) -> None:
         with self.larger.reviewing:
@@ -246,6 +267,19 @@ class Project:
         self._quality.request()
         self._tuning.request()
         self.larger.request()
+        self.chat.request()
+
+    def _settled_chat(self) -> ProjectChat | None:
+        """Nothing is bought under guidance or a budget that the user has just replaced."""
+        sessions = self._sessions.all()
+        return sessions[0].chat if len(sessions) == 1 else None
+
+    def _on_answers(self) -> None:
+        if rival := self._sessions.rival:  # or it would be compared without them
+            rival.chat.load()
+        self.queue.request()
+        self._quality.request()
+        self._services.scheduler.wake()
 
     def _pause(self) -> None:
         self.queue.follow(None)

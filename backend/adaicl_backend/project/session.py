@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from adaicl_backend.chat.project_chat import ProjectChat
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.control_learner import ControlLearner
@@ -54,6 +55,10 @@ class Session:
         ]
         self.audits, self._on_change = Audits(self.driver.state, self.journal), on_change
         self._load_records()
+        state = self.driver.state
+        self.chat = ProjectChat(
+            form.driver, settings, self.journal, lambda: state.snapshot.study, state.change
+        )
         told = form.driver.question.cache_key(), services.settings.model, services.settings.embedder
         wording = hashlib.sha256(ascii(told).encode()).hexdigest()
         self.reviewer = Reviewer(self.driver, self.journal, wording)
@@ -81,6 +86,7 @@ class Session:
         for control in self.controls:
             codebooks = codebooks_of(configs, control.snapshot.labeling)
             control.state.replace_tasks(texts, tasks, since, queue_rows, codebooks)
+        self.chat.follow_tasks()
 
     def apply(self, change: Change) -> None:
         for control in self.controls:
@@ -97,6 +103,7 @@ class Session:
     def take_over(self, old: "Session") -> None:
         """From the session that has served while this one read."""
         self._load_records()
+        self.chat.load()
         for task in old.study.in_hand:
             for control in self.controls:
                 control.state.mark_served(task)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from adaicl_backend.chat.status import ChatStatus
 from adaicl_backend.project.learning.larger_status import LargerStatus
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.learning.tuning_status import TuningStatus
@@ -54,6 +55,7 @@ class Status(Results):
     rewordings: list[Rewording] = field(default_factory=list)
     tuning: TuningStatus | None = None
     larger: LargerStatus | None = None
+    chat: ChatStatus | None = None
     requests: dict[str, int] | None = None
     problem_count: int = 0
     problems: list[Problem] = field(default_factory=list)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from adaicl_backend.storage.chat_log import ChatLog
 from adaicl_backend.storage.store import Store
 from adaicl_core.records.records import Serving, Way
 from adaicl_core.review.reviewing import Review
@@ -31,6 +32,9 @@ class Journal:
     @property
     def _id(self) -> int:
         return self._store.key(self._project_id)
+
+    def chat_log(self) -> ChatLog:
+        return ChatLog(self._store, self._project_id)
 
     def servings(self) -> list[Serving]:
         """Oldest first."""

@@ -95,6 +95,7 @@ class RecordsFile(Database):
         version = version or self._restore()
         db = connect(self._path)
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+        db.execute("PRAGMA secure_delete = ON")  # a chat model's reply can quote a text
         _migrate(db, version)
         return db
 

@@ -88,5 +88,20 @@ MIGRATIONS = [
         DROP TABLE audit_weights;
         DROP TABLE screened""",
     ),
+    (
+        5,
+        """CREATE TABLE chat_requests (
+            project INTEGER NOT NULL,
+            model TEXT NOT NULL,
+            control TEXT NOT NULL,
+            classes TEXT NOT NULL,
+            text TEXT NOT NULL,
+            is_trial INTEGER NOT NULL,
+            state TEXT NOT NULL,
+            reply TEXT,
+            UNIQUE (project, model, control, classes, text)
+        );
+        CREATE INDEX chat_requests_by_state ON chat_requests (project, state)""",
+    ),
 ]
 FORMAT_VERSION = MIGRATIONS[-1][0]

@@ -77,7 +77,10 @@ def serve(settings: Settings, host: str, port: int) -> NoReturn:
     backend.start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then lets requests finish
     server.run()
-    _stop()
+    try:
+        backend.finish()
+    finally:  # a second Ctrl-C cuts that short
+        _stop()
 
 
 def _stop() -> NoReturn:
