@@ -175,6 +175,9 @@ class Study:
         """What to record when a task of the queue is served. An audit is recorded at its draw."""
         if task in self.records.pending_audits:
             return []
+        if task in self.replies.reopened:  # it counts as it was first served
+            is_known = any(one.task == task for one in self.records.servings)
+            return [] if is_known else [Serving(task, Way.NOT_RECORDED)]
         if not self.goal.find:
             return [Serving(task, Way.STRATEGY, self.strategy, self.tasks.newest)]
         newest = self.tasks.newest if self._ranks_everything() else None
@@ -193,7 +196,7 @@ class Study:
         replies, pending = self.replies, self.records.pending_audits.values()
         seen = {*self.items_in_hand().values(), *pending, *replies.left_at, *self.unreadable}
         tasks = self.tasks.item_of.items() if self.tasks.is_whole else ()
-        found = {t: i for t, i in tasks if i and i not in seen and t not in replies.closed}
+        found = {t: i for t, i in tasks if i and i not in seen and t not in replies.submitted}
         if not found:
             return []
         odds = audit_odds(self.learner, list(found.values()))
@@ -211,12 +214,13 @@ class Study:
         return [drawn]
 
     def next_tasks(self, count: int, ranked: int | None = None) -> list[int]:
-        """The pending audits, and then one task for each text that needs a label, best first.
+        """Audits, reopened tasks, and then one task for each text that needs a label, best first.
 
         Only the first so many are `ranked`. Tasks in hand are left out.
         """
         replies, pending, in_hand = self.replies, self.records.pending_audits, self.items_in_hand()
-        audits = [task for task in pending if task not in in_hand]
+        first = sorted([*replies.reopened, *pending], key=lambda t: t not in self.records.audits)
+        audits = [task for task in first if task not in in_hand]
         if len(audits) >= count:
             return audits[:count]
         passed = {*replies.left_at, *self.unreadable, *in_hand.values(), *pending.values()}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from adaicl_core.questions import Question
 from adaicl_core.questions.choice import Choice
-from adaicl_core.records.replies import Replies, Reply
+from adaicl_core.records.replies import Possible, Replies, Reply
 from adaicl_core.types import Item
 
 
@@ -43,13 +43,6 @@ class ReplyRecord(NamedTuple):
     reply: Reply
     serving: Serving
     is_disputed: bool
-
-
-class Possible(NamedTuple):
-    """The classes that a text surely has under today's codebook, and all that it may have."""
-
-    surely: frozenset[int]
-    maybe: frozenset[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +99,7 @@ class Records:
             if (item := replies.tasks.item_of.get(task)) and item in replies.left_at:
                 if item in self.outdated:
                     counted.clear()
-                elif not any(one.saw_suggestion for one in replies.given.get(task, ())):
+                elif not any(one.saw_suggestion for one in replies.standing(task)):
                     counted.append(audit)
         return counted
 
@@ -114,15 +107,19 @@ class Records:
     def outdated(self) -> dict[Item, frozenset[int]]:
         """The texts that were answered only before some classes came, with those classes."""
         item_of, found, current = self.replies.tasks.item_of, dict[Item, frozenset[int]](), set()
+        known = [
+            one.first_codebook if one.codebook is None else one.codebook
+            for one in self.replies.every
+        ]
         later = {
             codebook: frozenset(at for at, name in enumerate(self.names) if name not in codebook)
-            for codebook in {reply.codebook for reply in self.replies.every}
+            for codebook in set(known)
             if codebook is not None
         }
-        for reply in self.replies.every if any(later.values()) else ():
+        for reply, codebook in zip(self.replies.every, known, strict=True):
             if reply.is_an_answer and (item := item_of.get(reply.task)):
-                if reply.codebook is not None and later[reply.codebook]:
-                    found[item] = later[reply.codebook]
+                if codebook is not None and later[codebook]:
+                    found[item] = later[codebook]
                 else:
                     current.add(item)
         return {item: classes for item, classes in found.items() if item not in current}
@@ -134,9 +131,14 @@ class Records:
         assert item
         later = self.outdated.get(item, frozenset())
         if (label := replies.labels.get(task, replies.item_labels.get(item))) is None:
-            return Possible(frozenset(), frozenset(range(len(self.names))))
-        given = frozenset(question.classes_of(label))
-        return Possible(frozenset() if later else given, given | later)
+            given = replies.on_split_texts.get(item, [])
+            if not (split := [one.split for one in given if one.split]) or len(split) < len(given):
+                return Possible(frozenset(), frozenset(range(len(self.names))))
+            surely = frozenset.intersection(*(one.surely for one in split))
+            maybe = frozenset[int]().union(*(one.maybe for one in split))
+        else:
+            surely = maybe = frozenset(question.classes_of(label))
+        return Possible(frozenset() if later else surely, maybe | later)
 
     def screened(self, name: str, since_task: int) -> list[Item]:
         """The texts served as that class's likeliest since a task was added, oldest first."""

@@ -28,6 +28,13 @@ class Stance(enum.StrEnum):
     MISFIT = "misfit"  # its answer is none of today's codebook
 
 
+class Possible(NamedTuple):
+    """The classes that a text surely has under today's codebook, and all that it may have."""
+
+    surely: frozenset[int]
+    maybe: frozenset[int]
+
+
 class Reply(NamedTuple):
     """One annotation, as one question sees it."""
 
@@ -40,6 +47,9 @@ class Reply(NamedTuple):
     is_ground_truth: bool = False
     saw_suggestion: bool = False
     codebook: tuple[str, ...] | None = None  # the classes at that time; None if not recorded
+    first_codebook: tuple[str, ...] | None = None  # if so, the earliest that is
+    split: Possible | None = None  # for a misfit whose class has been split since
+    is_reopened: bool = False  # it was taken off its task, so that the task is served again
 
     @property
     def is_an_answer(self) -> bool:
@@ -64,10 +74,21 @@ class Replies:
                 found[reply.task] = [*(one for one in earlier if _stands(one, reply)), reply]
         return found
 
+    def standing(self, task: int) -> list[Reply]:
+        """The answers given, and those that wait to be given again since a split."""
+        return self.awaiting_split.get(task, []) + self.given.get(task, [])
+
+    @cached_property
+    def on_split_texts(self) -> dict[Item, list[Reply]]:
+        """All that stand, for each text that has such an answer."""
+        items = filter(None, map(self.tasks.item_of.get, self.awaiting_split))
+        tasks_of = self.tasks.tasks_of
+        return {i: [one for t in tasks_of[i] for one in self.standing(t)] for i in set(items)}
+
     @cached_property
     def labels(self) -> dict[int, Answer]:
         """By task, in the same order. A tie is no label."""
-        found = ((task, _label(given)) for task, given in self.given.items())
+        found = ((task, _label(self.standing(task))) for task in self.given)
         return {task: label for task, label in found if label is not None}
 
     @cached_property
@@ -98,8 +119,15 @@ class Replies:
 
     @cached_property
     def closed(self) -> set[int]:
-        """The tasks with any reply. They are not served again."""
-        return {reply.task for reply in self.every}
+        """The tasks with any reply that was not reopened. They are not served again."""
+        return {reply.task for reply in self.every if not reply.is_reopened}
+
+    @cached_property
+    def reopened(self) -> dict[int, Item]:
+        """The tasks that people have answered, and are asked to answer again."""
+        own = (one.task for one in self.every if one.is_reopened and one.author is not Author.MODEL)
+        found = ((task, self.tasks.item_of.get(task)) for task in own if task not in self.closed)
+        return {task: item for task, item in found if item}
 
     @cached_property
     def submitted(self) -> set[int]:
@@ -126,6 +154,15 @@ class Replies:
     @cached_property
     def newest(self) -> int:
         return max((reply.number for reply in self.every), default=0)
+
+    @cached_property
+    def awaiting_split(self) -> dict[int, list[Reply]]:
+        """People's answers whose class has been split since, by task."""
+        found: dict[int, list[Reply]] = {}
+        for reply in self.every:
+            if reply.split and reply.author is not Author.MODEL:
+                found.setdefault(reply.task, []).append(reply)
+        return found
 
 
 def settled(given: Sequence[tuple[Answer, bool]]) -> Answer | None:

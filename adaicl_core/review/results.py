@@ -100,7 +100,12 @@ def _undecided(records: Records) -> list[int]:
 def _cautions(records: Records, review: Review | None) -> list[str]:
     """What widens or withholds a figure, and what would bring it back."""
     found, item_of = [], records.replies.tasks.item_of
-    if undecided := records.replies.undecided:
+    if split := records.replies.undecided & records.replies.on_split_texts.keys():
+        found.append(
+            f"A change of classes has reopened {counted(len(split), 'text')}. The figures allow "
+            "for any of the new classes there, and narrow as those are answered again."
+        )
+    if undecided := records.replies.undecided - split:
         audits = sum(item_of[one.task] in undecided for one in records.counted_audits)
         first = f", beginning with {counted(audits, 'audit')}" * bool(audits)
         found.append(

@@ -28,7 +28,8 @@ def screening(records: Records, name: str) -> Screening:
     assert isinstance(question, Choice)
     tasks_of, outdated = replies.tasks.tasks_of, records.outdated
     given = {item for item, one in replies.item_labels.items() if label in question.classes_of(one)}
-    undecided = replies.undecided | {item for item in outdated if label in outdated[item]}
+    undecided = {i for i in replies.undecided if label in records.possible(tasks_of[i][0]).maybe}
+    undecided |= {item for item in outdated if label in outdated[item]}
     unread = tasks_of.keys() - replies.left_at.keys()
     served = records.screened(name, max((tasks_of[item][0] for item in unread), default=0))
     hits = tuple(item in given or item in undecided for item in served if item not in unread)

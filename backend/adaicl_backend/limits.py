@@ -9,6 +9,7 @@ CONFIG_CHARACTERS = 2_000_000
 CONFIG_TAGS, CONFIG_DEPTH = 20_000, 50
 FIELDS = CONTROLS = 100
 LABELS = 5000  # of one control
+CLASS_NAME, DESCRIPTION = 200, 2000  # characters, as typed on the codebook page
 FILE_BYTES = 1_000_000_000  # of a file that is held in memory whole
 ROW_CHARACTERS = 50_000_000
 

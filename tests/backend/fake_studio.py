@@ -1,7 +1,7 @@
 """A live project whose threads take their turns by hand, against a Label Studio in memory."""
 
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import numpy as np
@@ -14,6 +14,7 @@ from adaicl_backend.runtime.scheduler import Urgency
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
+from adaicl_backend.studio.client import NotFoundError
 from adaicl_backend.studio.records import (
     Annotation,
     Connection,
@@ -67,6 +68,33 @@ class FakeStudio:
             )
             for task, text in self.texts.items()
         ]
+
+    def last_change(self, project_id):
+        return THEN + timedelta(seconds=next(self.ids))
+
+    def update_extra_params(self, project_id, connection, params):
+        connection.extra_params = params
+
+    def annotation(self, annotation_id):
+        if not (found := [one for one in self.annotations if one.id == annotation_id]):
+            raise NotFoundError
+        return found[0]
+
+    def annotation_ids(self, task):
+        return [one.id for one in self.annotations if one.task == task and not one.was_cancelled]
+
+    def update_result(self, annotation_id, result, **fields):
+        old = self.annotation(annotation_id)
+        fields |= {"result": result, "updated_at": self.last_change(1), "updated_by": 1}
+        self.annotations[self.annotations.index(old)] = old.model_copy(update=fields)
+
+    def delete_annotation(self, annotation_id):
+        self.annotations.remove(self.annotation(annotation_id))
+
+    def restore_annotation(self, annotation):
+        fields = {"id": next(self.ids), "updated_at": self.last_change(1), "updated_by": 1}
+        self.annotations.append(annotation.model_copy(update=fields))
+        return fields["id"]
 
     def create_queue_row(self, task, title, score):
         row = {"id": next(self.ids), "task": task, "model_version": title, "score": score}

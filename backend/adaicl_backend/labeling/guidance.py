@@ -37,8 +37,9 @@ class Guidance:
         )
 
     def renames_to(self, in_use: Collection[str]) -> Renames:
-        """Each old name, with the end of its chain."""
-        return tuple((old, followed(new, self.renamed, in_use)) for old, new in self.renamed)
+        """Each old name, with the end of its chain. One that is still in use stands for itself."""
+        gone = (old for old, _ in self.renamed if old not in in_use)
+        return tuple((old, followed(old, self.renamed, in_use)) for old in gone)
 
     def described(self, labels: Collection[str]) -> dict[str, str]:
         """The descriptions under the config's spelling. One under today's name wins."""

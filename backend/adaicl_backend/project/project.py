@@ -152,6 +152,8 @@ class Project:
         if len(tasks) == 1 and tasks[0].id in self.queue.published.queue:
             serving.mark_served(tasks[0].id)
             self._services.scheduler.wake()
+        if len(tasks) == 1 and (kept := serving.snapshot.answers.kept.get(tasks[0].id)) is not None:
+            return [Suggestion(kept)]
         try:
             found = session.suggest(tasks, self.is_hurried)
         except Exception as error:  # the annotator still gets the task, and the status says why

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from adaicl_backend.chat.project_chat import ProjectChat
+from adaicl_backend.codebook.log import ChangeLog
+from adaicl_backend.codebook.reading import LogReader
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Form
 from adaicl_backend.project.learning.control_learner import ControlLearner
@@ -83,8 +85,9 @@ class Session:
         queue_rows: frozenset[int] = frozenset(),
     ) -> None:
         configs = note_config(self.journal, self.form, tasks, texts.is_whole)
+        changes = LogReader(ChangeLog.load(self.journal), self.form)
         for control in self.controls:
-            codebooks = codebooks_of(configs, control.snapshot.labeling)
+            codebooks = codebooks_of(configs, changes, control.snapshot.labeling)
             control.state.replace_tasks(texts, tasks, since, queue_rows, codebooks)
         self.chat.follow_tasks()
 
@@ -172,6 +175,7 @@ class Session:
     def _load_records(self) -> None:
         goal = load_goal(self.journal, self.settings, self.form.driver)
         target, servings = self.journal.target(self.settings.target), self.journal.servings()
+        servings = LogReader(ChangeLog.load(self.journal), self.form).servings(servings)
         sought = {one.detail for one in servings if one.way is Way.SEARCH}
         today = {name: self.form.driver.class_name(name) or name for name in sought}
         servings = [one._replace(detail=today.get(one.detail, one.detail)) for one in servings]

@@ -166,6 +166,7 @@ def _count_answers(status: Status, snapshots: list[Snapshot]) -> dict[int, str]:
     }
     status.skipped, status.misfits = len(replies.skipped), len(misfits)
     status.blanks, given = len(answers.blanks), {*replies.given, *replies.by_model}
+    given |= {one.task for one in replies.every if one.split}
     unanswered = () if answers.labeling.conditions else replies.submitted - given
     empty = f"its annotation does not answer '{answers.labeling.control.name}', so it is no label"
     return dict.fromkeys(unanswered, empty) | dict(misfits.values())

@@ -136,6 +136,10 @@ class Studio:
         totals = Totals(page["total"], page["total_annotations"], page["total_predictions"])
         return totals, next(stamps, None)
 
+    def last_change(self, project_id: int) -> datetime:
+        """By Label Studio's clock. No annotation is newer."""
+        return self.totals(project_id)[1] or self.project(project_id).created_at
+
     def _incomplete_task(self, project_id: int, filters: list[Json]) -> Any:
         """A page of one task without its data, or failing that, with little more than its id."""
         try:
@@ -191,6 +195,11 @@ class Studio:
             sdk.ml.update(connection.id, project=project_id, url=url, **self._backend_auth)
             for webhook in self.webhooks(project_id, connection.webhook_url):
                 sdk.webhooks.update(webhook.id, url=moved.webhook_url)
+
+    def update_extra_params(self, project_id: int, connection: Connection, params: object) -> None:
+        body = {"project": project_id, "url": connection.url, "extra_params": params}
+        route = f"api/ml/{connection.id}"  # the SDK's method takes the params only as an object
+        self._request("change the extra params", route, "PATCH", json=body | self._backend_auth)
 
     def delete_connection(self, connection: Connection) -> None:
         with self._calling("remove the model connection") as sdk:
@@ -252,6 +261,23 @@ class Studio:
     def annotation_ids(self, task_id: int) -> list[int]:
         route = f"api/tasks/{task_id}/annotations/"
         return [one["id"] for one in self._get(f"read task {task_id}", route, {})]
+
+    def annotation(self, annotation_id: int) -> Annotation:
+        route = f"api/annotations/{annotation_id}/"
+        return Annotation.model_validate(self._get(f"read annotation {annotation_id}", route, {}))
+
+    def update_result(self, annotation_id: int, result: Sequence[Json]) -> None:
+        """The annotation keeps its author, and Label Studio names us as its last editor."""
+        purpose, route = f"change annotation {annotation_id}", f"api/annotations/{annotation_id}/"
+        self._request(purpose, route, "PATCH", json={"result": result})
+
+    def restore_annotation(self, annotation: Annotation) -> int:
+        """Make a deleted one again, in its author's name. Returns its new id."""
+        body = annotation.model_dump(exclude={"id", "updated_at", "updated_by", "completed_by"})
+        if isinstance(author := annotation.annotator, int):
+            body["completed_by"] = author
+        route = f"api/tasks/{annotation.task}/annotations/"
+        return int(self._request(f"label task {annotation.task}", route, "POST", json=body)["id"])
 
     def create_annotation(self, task_id: int, result: Sequence[Json]) -> None:
         with self._calling(f"label task {task_id}") as sdk:

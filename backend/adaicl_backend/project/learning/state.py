@@ -11,7 +11,7 @@ from typing import Any
 from adaicl_backend.labeling import Labeling
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.sync.annotations import Answers, Change
-from adaicl_backend.project.sync.codebooks import Codebook
+from adaicl_backend.project.sync.codebooks import Codebooks
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.settings import ProjectSettings
 from adaicl_backend.studio.records import Task
@@ -60,7 +60,7 @@ class LearningState:
         tasks: Sequence[Task],
         since: Iterable[Change],
         queue_rows: frozenset[int],
-        codebooks: Sequence[Codebook],
+        codebooks: Codebooks,
     ) -> None:
         """Take in a listing of the project, and the changes that came while it was fetched."""
         annotations = [entry for task in tasks for entry in task.annotations]

@@ -9,7 +9,10 @@ from adaicl_core.records.goal import Goal
 def load_goal(journal: Journal, settings: ProjectSettings, labeling: Labeling) -> Goal:
     """One chosen on the dashboard holds until the extra params name another, or its label goes."""
     usual, saved = _usual(settings, labeling), journal.note("goal")
-    if not saved or saved["instead_of"] != usual._asdict() or not labeling.class_names:
+    if not saved or not labeling.class_names:
+        return usual
+    then = Goal(**saved["instead_of"])
+    if then._replace(find=labeling.class_name(then.find or "")) != usual:
         return usual
     chosen = Goal(**saved["chosen"])
     name = labeling.class_name(chosen.find or "")
