@@ -133,10 +133,6 @@ class ClassifierFit(Fit, Guide):
         order = (-self.probabilities([reading])[0]).argsort()
         return [self._pool.classes.answer_of(int(label)) for label in order]
 
-    def support(self, readings: Sequence[Reading], answers: Sequence[Answer]) -> Floats:
-        is_given = self._pool.classes.shares(answers) > 0
-        return np.asarray(self.probabilities(readings).min(axis=1, where=is_given, initial=np.inf))
-
     def probabilities_of(self, features: Features, readings: Sequence[Reading]) -> Floats:
         return self._probabilities(self._opinions(features, readings))
 

@@ -63,10 +63,6 @@ class Fit(Protocol):
         """The log-likelihood that k-shot readings add to the labels; None if it cannot be told."""
         return None
 
-    def support(self, readings: Sequence[Reading], answers: Sequence[Answer]) -> Floats | None:
-        """How far each answer is believed, at its weakest class; None if there are no classes."""
-        return None
-
 
 @runtime_checkable
 class Guide(Protocol):

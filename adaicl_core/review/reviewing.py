@@ -1,9 +1,9 @@
 """Look at a learner as it stands: its estimate, how much it still changes, and doubtful labels."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from adaicl_core.review.audits import LEAST_AUDITS, audit_odds
 from adaicl_core.review.betting import is_below
 from adaicl_core.review.confidence import fit_correction
 from adaicl_core.review.design import Designs
+from adaicl_core.review.doubts import Doubt, ranked_by_doubt
 from adaicl_core.review.estimate import (
     Audit,
     Estimate,
@@ -30,24 +31,11 @@ from adaicl_core.review.estimate import (
 )
 from adaicl_core.review.evidence import Evidence, Share
 from adaicl_core.review.per_class import PerClass, per_class
-from adaicl_core.types import NO_PREDICTION, Answer, Item, Prediction, Reading, Use
+from adaicl_core.types import NO_PREDICTION, Item, Prediction, Reading, Use
 
 RECENT_LABELS = 20
 _LEAST_SCORED = 5  # audits for another metric: a correlation of two is always 1 or -1
-_STRONG_DOUBT = 0.8
 _MOST_REFITS = 10  # leaving each label out alone would take a fit for each
-
-
-class Doubt(NamedTuple):
-    """A label that the other labels contradict."""
-
-    item: Item
-    label: Answer
-    guess: Prediction  # what the other labels say
-
-    def is_strong(self) -> bool:
-        """The queue seeks out hard tasks, so many a right label is mildly contradicted."""
-        return self.guess.confidence >= _STRONG_DOUBT
 
 
 @dataclass(frozen=True)
@@ -57,7 +45,7 @@ class Review:
     records: Records
     learner: Learner
     held_out: Mapping[Item, Prediction]  # none is made with its own label, or corrected
-    doubted: Sequence[Item]  # the labelled items that those contradict, the most strongly first
+    doubts: Sequence[Doubt]  # every label, the most doubtful first
     changed: float | None  # of the open tasks' suggestions, by the recent labels
     unreadable: Collection[Item] = ()
 
@@ -97,11 +85,6 @@ class Review:
         """Without its own label, as it is shown."""
         found = self.held_out.get(item, NO_PREDICTION)
         return self.correction.shown([found], self.records.question)[0]
-
-    @property
-    def doubts(self) -> Iterator[Doubt]:
-        labels = self.learner.labels
-        return (Doubt(item, labels[item], self.guess(item)) for item in self.doubted)
 
     @cached_property
     def confidence(self) -> float | None:
@@ -182,34 +165,27 @@ def review(
     plain = replace(predictor, absent=lambda: [Role.LANGUAGE_MODEL])
     undecided = (item for item in replies.left_at if item in replies.undecided)
     more = [item for item in undecided if item not in learner.pool and item not in unreadable]
-    guesses, doubted = _held_out(plain, more, readings)
+    guesses = _held_out(plain, more, readings)
     if records.question.is_generative:
         asked = {i: learner.readings[i] for i in records.audited_items if i in learner.readings}
         guesses |= zip(asked, predictor.in_context(asked), strict=True)
-    changed = _changed(plain, guesses)
-    return Review(records, learner, guesses, doubted, changed, unreadable).worked_out()
+    doubts, changed = ranked_by_doubt(learner, guesses), _changed(plain, guesses)
+    return Review(records, learner, guesses, doubts, changed, unreadable).worked_out()
 
 
 def _held_out(
     predictor: Predictor, more: list[Item], known: Mapping[Item, Reading]
-) -> tuple[dict[Item, Prediction], list[Item]]:
-    """Each item's prediction without its own label, and the labels that these contradict."""
+) -> dict[Item, Prediction]:
+    """Each item's prediction without its own label."""
     learner = predictor.learner
-    readings, labels, question = learner.readings, learner.labels, learner.pool.question
+    readings, labels = learner.readings, learner.labels
     items = [item for item in (*learner.pool.items, *more) if item not in labels]
     guesses = predictor.uncorrected(items, known)
-    strength = dict[Item, float]()
     for first in range(min(len(readings), _MOST_REFITS)):
         checkpoint()
         fold = {item: readings[item] for item in list(readings)[first::_MOST_REFITS]}
-        others = predictor.without(fold)
-        guesses |= others.uncorrected(fold, fold)
-        believed = others.learner.fit.support(list(fold.values()), [labels[item] for item in fold])
-        for row, item in enumerate(fold):
-            answer, confidence = guesses[item]
-            if answer is not None and (gap := 1 - question.agreement(answer, labels[item])):
-                strength[item] = gap * confidence if believed is None else 1 - float(believed[row])
-    return guesses, sorted(strength, key=lambda item: -strength[item])
+        guesses |= predictor.without(fold).uncorrected(fold, fold)
+    return guesses
 
 
 def _changed(predictor: Predictor, guesses: Mapping[Item, Prediction]) -> float | None:

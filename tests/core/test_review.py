@@ -121,9 +121,10 @@ def test_audits_are_scored_by_todays_model():
 
 
 def test_the_most_doubtful_labels_are_the_flipped_ones():
-    doubts = list(taught(60, lambda number: number in (7, 33)).make_review().doubts)
-    assert {doubt.item for doubt in doubts} == {ITEMS[7], ITEMS[33]}
-    assert all(doubt.guess.label == topic_of(doubt.item[0]) for doubt in doubts)
+    doubts = taught(60, lambda number: number in (7, 33)).make_review().doubts
+    assert {doubt.item for doubt in doubts[:2]} == {ITEMS[7], ITEMS[33]}
+    assert all(doubt.rival == topic_of(doubt.item[0]) for doubt in doubts[:2])
+    assert len(doubts) == 60
 
 
 def test_the_change_is_that_of_the_last_twenty_labels():
