@@ -17,7 +17,7 @@ from adaicl_core.records.records import Records, Serving, Way
 from adaicl_core.records.replies import Replies, Reply, Stance
 from adaicl_core.records.tasks import Tasks
 from adaicl_core.review.acceptance import AcceptanceRule
-from adaicl_core.review.advice import Action, Advice, advise
+from adaicl_core.review.advice import Action, advise
 from adaicl_core.review.audits import audit_odds, is_audit_due
 from adaicl_core.review.results import Results, results
 from adaicl_core.review.reviewing import Review, review
@@ -160,7 +160,7 @@ class Study:
 
     def with_review(self, found: Review, rule: AcceptanceRule | None = None) -> Self:
         """Take in what `make_review` and its `acceptance` gave, here or in an earlier study."""
-        action = advise(found, self.target, self.last_advice).action
+        action = advise(found, self.target, self.last_advice, self.goal.error_in_force).action
         return replace(self, review=found, rule=rule, last_advice=action)._taught(self.learner)
 
     def reviewed(self, max_error: float | None = None) -> Self:
@@ -284,17 +284,8 @@ class Study:
 
     def results(self) -> Results:
         """Quick, with the figures of the latest review."""
-        found = results(
-            self.records, self.goal, self.target, self.review, self.rule, self.last_advice
-        )
-        is_open = len(self.replies.left_at) < len(self.tasks.tasks_of)
-        if self.goal.find and is_open and not self._ranks_everything():
-            found.advice = Advice(
-                "go on",
-                f"The queue is drawn from {len(self.pool or ()):,} of the texts. A stop can be "
-                "advised once the model has read them all, up to 20 times the working_set.",
-            )
-        return found
+        latest = self.review, self.rule, self.last_advice
+        return results(self.records, self.goal, self.target, *latest, self._ranks_everything())
 
     def _ranks_everything(self) -> bool:
         """A part of the tasks can run dry while the other parts are still full."""

@@ -142,7 +142,7 @@ def peak_memory_gb(server: processes.Server) -> float:
 def dashboard(project: Project, backend: processes.Server, labels: int) -> Json:
     """Label in turns with the page closed and open. Each visit has an empty browser cache."""
     waits: dict[str, list[float]] = {"closed": [], "open": []}
-    usable, plotted = [], []
+    usable = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(_VISITS):
@@ -150,13 +150,11 @@ def dashboard(project: Project, backend: processes.Server, labels: int) -> Json:
             with browser.new_page() as page:
                 start = time.monotonic()
                 page.goto(f"{backend.url}/projects/{project.id}", wait_until="domcontentloaded")
-                page.get_by_label("Task id").fill("1")
+                page.wait_for_selector("#next")
                 usable.append(round(time.monotonic() - start, 2))
-                page.wait_for_selector("#map .legend")
-                plotted.append(round(time.monotonic() - start, 2))
                 waits["open"] += [project.answer_next(1)[1] for _ in range(labels // _VISITS)]
     medians = {f"median_wait_{state}_s": round(median(own), 3) for state, own in waits.items()}
-    return {"usable_s": usable, "plotted_s": plotted} | medians
+    return {"usable_s": usable} | medians
 
 
 def measure(

@@ -1,118 +1,278 @@
-"""Say in plain words whether to go on labelling."""
+"""The one piece of advice: where a job stands, the next step, and how many labels it will take."""
 
+import math
 from typing import Literal, NamedTuple, TypeAlias
 
+from adaicl_core.review import forecast
+from adaicl_core.review.acceptance import Acceptance, AcceptanceCurve
 from adaicl_core.review.audits import LABELS_BEFORE_AUDITS, LEAST_AUDITS
 from adaicl_core.review.estimate import Estimate
 from adaicl_core.review.per_class import PerClass
 from adaicl_core.review.recall import Screening
 from adaicl_core.review.reviewing import RECENT_LABELS, Review
+from adaicl_core.review.words import counted, percent, quoted, roughly
 
 Action: TypeAlias = Literal["go on", "stop", "not helping"]
+Step: TypeAlias = Literal["label", "audit", "review", "improve", "choose rate", "export", "report"]
 
+COUNT_MARGIN = 0.05  # a count is done once no share can be further off than this
+_ACTIONS: dict[Step, Action] = {
+    "improve": "not helping",
+    "choose rate": "not helping",
+    "export": "stop",
+    "report": "stop",
+}
 _SETTLED = 0.05  # of the suggestions, changed by the recent labels
-_DONE = (
-    "Nothing is left to label. A task that is still in the queue repeats a labelled text, or has "
-    "none that can be read."
-)
+_MANY_UNDECIDED = 0.1  # of the audits
 
 
 class Advice(NamedTuple):
-    """Whether to go on, and why."""
+    """What to do next, and why."""
 
     action: Action
-    reason: str
+    reason: str  # all its sentences
+    headline: str  # the first of them
+    step: Step
+    more_labels: int | None  # a forecast; None where labelling is not the next step
 
 
-def advise(found: Review, target: float, before: Action = "go on") -> Advice:
-    """For labelling the rest. `before` is the last advice, which one more answer must not flip."""
-    estimate, classes, goal = found.estimate, found.per_class, f"your target of {100 * target:g}%"
+def advise(
+    found: Review, target: float, before: Action = "go on", max_error: float | None = None
+) -> Advice:
+    """For labelling the rest. An error rate takes the target's place, since the export follows it.
+
+    `before` is the last advice, which one more answer must not flip.
+    """
     if found.confidence is None:
-        return _nothing_open(len(found.records.replies.undecided))
+        return _nothing_open(len(found.records.replies.undecided), "export")
+    curve, estimate = found.acceptable if max_error else None, found.estimate
+    if curve and max_error and curve.at(max_error).tasks:
+        return _accepting(found, curve, max_error)
     if not estimate or estimate.audited < LEAST_AUDITS:
-        if not estimate and found.labels < LABELS_BEFORE_AUDITS:
-            return Advice("go on", f"Audits begin after {LABELS_BEFORE_AUDITS} labels.")
-        return Advice("go on", f"It takes at least {LEAST_AUDITS} audits to judge {goal}.")
-    weak = weak_classes(classes) if classes else ""
-    if classes and classes.baseline >= estimate.low and estimate.high >= target:
-        return Advice(
-            "go on",
-            f"The suggestions score {estimate.accuracy:.0%}, which is not clearly above the "
-            f"{classes.baseline:.0%} of always answering {classes.commonest!r}. {weak}".strip(),
-        )
-    if estimate.accuracy >= target and found.meets(target):
-        return Advice(
-            "stop",
-            f"The suggestions meet {goal}, at 95% confidence. They score about "
-            f"{estimate.accuracy:.0%}. {weak}Export them to label the rest.",
-        )
-    return _short_of_target(estimate, found.changed, target, goal, before)
+        return _beginning(found, "how good the suggestions are")
+    if curve and max_error:
+        advice = _accepting_none(found, estimate, curve, max_error, before)
+    else:
+        advice = _toward_target(found, estimate, target, before)
+    return advice if advice.action == "stop" else _undecided_audits(found) or advice
 
 
-def weak_classes(figures: PerClass) -> str:
-    """Sentences that name every class whose texts may be mostly missed, each with a space after."""
-    weak = [(name, one) for name, one in figures.classes.items() if one.may_be_missed]
-    groups = {
-        "They miss most texts of": [name for name, one in weak if one.is_missed],
-        "They may miss most texts of": [n for n, one in weak if one.recall and not one.is_missed],
-        "The audits have not measured": [name for name, one in weak if not one.recall],
-    }
-    return "".join(f"{start} {', '.join(map(repr, own))}. " for start, own in groups.items() if own)
-
-
-def advise_search(screening: Screening, target: float, name: str) -> Advice:
-    """For finding the texts of one class."""
-    found, missed, undecided = screening.found, screening.most_missed(), screening.undecided
-    if not (screening.unread or undecided):
-        return Advice("stop", _DONE)
-    left = f"At 95% confidence, the unread texts hold at most {missed:,} of {name!r}"
-    if undecided:
-        left += f", and {counted(undecided, 'text')} with no clear label may hold more"
+def advise_search(screening: Screening, target: float, name: str, can_test: bool) -> Advice:
+    """For finding the texts of one class. The test needs a queue that is ranked from all texts."""
+    found, undecided = f"{counted(screening.found, 'text')} of “{name}”", screening.undecided
     goal = f"your target of {100 * target:g}% recall"
+    if not (screening.unread or undecided):
+        return _advice("export", f"You have read everything, and found {found}.")
+    if screening.unread and not can_test:
+        wait = "A stop can be advised once the model has read all texts, up to 20 times the"
+        return _advice("label", f"You have found {found} so far.", f"{wait} working_set.")
+    missed, unclear = screening.most_missed(), f"{counted(undecided, 'text')} with no clear label"
+    left = (
+        f"At 95% confidence, the unread texts hold {f'at most {missed:,}' if missed else 'no'} more"
+    )
+    left += f", and {unclear} may hold others." if undecided else "."
     if screening.reaches(target):
-        return Advice("stop", f"{left}, so the {found:,} that you have found meet {goal}.")
-    return Advice("go on", f"{left}. That is too many to be sure of {goal}.")
-
-
-def advise_count(found: Review) -> Advice:
-    """For counting the classes. Only the user knows how narrow an interval is narrow enough."""
-    if found.confidence is None:
-        return _nothing_open(len(found.records.replies.undecided))
-    if not found.shares or len(found.designs.audits) < LEAST_AUDITS:
-        needed = f"The count needs at least {LEAST_AUDITS} audits"
-        return Advice("go on", f"{needed}, which begin after {LABELS_BEFORE_AUDITS} labels.")
-    width, name = max((one.high - one.low, name) for name, one in found.shares.items())
-    return Advice(
-        "go on",
-        f"Stop when the intervals are narrow enough for you. The widest, of {name!r}, spans "
-        f"{100 * width:.0f} points, and four times as many audits would about halve it.",
+        return _advice("export", f"You can stop: with {found}, you meet {goal}.", left)
+    if not screening._replace(unread=0).reaches(target):
+        if not screening.unread or screening._replace(undecided=0).reaches(target):
+            return _advice("review", f"You have found {found}, and cannot be sure of {unclear}.")
+        left += " No stop can be advised until those have one."
+        screening = screening._replace(undecided=0)
+    more = min(roughly(screening.misses_to_go(target)), screening.unread)
+    return _advice(
+        "label",
+        f"You have found {found} so far."
+        if screening.found
+        else f"The likeliest texts of “{name}” come first, and none is found yet.",
+        f"If no more turn up, it takes about {_more(more, 'label')} to be sure of {goal}.",
+        left if missed < screening.unread or undecided else "",
+        more=more,
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def advise_count(found: Review) -> Advice:
+    """For counting the classes."""
+    if found.confidence is None:
+        return _nothing_open(len(found.records.replies.undecided), "report")
+    if not found.shares or len(found.designs.audits) < LEAST_AUDITS:
+        return _beginning(found, "how common each class is")
+    margin = max(max(s.high - s.share, s.share - s.low) for s in found.shares.values())
+    within = f"every share is known to within {counted(math.ceil(100 * margin), 'point')}"
+    if margin <= COUNT_MARGIN:
+        finer = "If you need it finer, four times as many audits would at least halve that."
+        return _advice("report", f"You can stop: {within}.", finer)
+    more = forecast.audits_to_narrow(found, margin, COUNT_MARGIN)
+    more = min(roughly(more), forecast.open_texts(found))
+    return _undecided_audits(found) or _advice(
+        "label",
+        f"So far, {within}.",
+        f"It takes about {_more(more, 'label')} to bring that to {100 * COUNT_MARGIN:g} points.",
+        more=more,
+    )
 
 
-def _nothing_open(undecided: int) -> Advice:
+def weak_classes(figures: PerClass | None) -> str:
+    """A score of all suggestions together can hide a class whose texts are mostly missed."""
+    classes = figures.classes if figures else {}
+    missed = [name for name, one in classes.items() if one.is_missed]
+    unsure = [name for name, one in classes.items() if one.may_be_missed and not one.is_missed]
+    found = [f"The suggestions seem to miss most texts of {quoted(missed)}."] if missed else []
+    if unsure:
+        which = "any single class" if len(unsure) == len(classes) else quoted(unsure)
+        found.append(f"The audits are still too few to judge {which}.")
+    return " ".join(found)
+
+
+def lowest_rate(steps: list[Acceptance]) -> str:
+    if not steps:
+        return ""
+    rate, tasks = f"{100 * steps[0].max_error:g}%", counted(steps[0].tasks, "task")
+    return f"The lowest rate that works today is {rate}, for about {tasks}."
+
+
+def _advice(step: Step, headline: str, *details: str, more: int | None = None) -> Advice:
+    reason = " ".join(filter(None, (headline, *details)))
+    return Advice(_ACTIONS.get(step, "go on"), reason, headline, step, more)
+
+
+def _more(count: int, noun: str) -> str:
+    return counted(count, f"more {noun}")
+
+
+def _nothing_open(undecided: int, last_step: Step) -> Advice:
     if undecided:
         left = counted(undecided, "text")
-        return Advice("go on", f"All that is left is {left} that people skipped or differ on.")
-    return Advice("stop", _DONE)
+        return _advice("review", f"All that is left is {left} that people skipped or differ on.")
+    rest = (
+        "A task that is still in the queue repeats a labelled text, or has none that can be read."
+    )
+    return _advice(last_step, "Nothing is left to label.", rest)
 
 
-def _short_of_target(
-    estimate: Estimate, changed: float | None, target: float, goal: str, before: Action
-) -> Advice:
-    if changed is None:
-        return Advice("go on", f"The suggestions are not yet sure to meet {goal}.")
-    change = f"The last {RECENT_LABELS} labels changed {changed:.1%} of the suggestions"
-    is_held = before == "not helping" and changed < 2 * _SETTLED
-    if (changed < _SETTLED and estimate.high < target) or (is_held and estimate.accuracy < target):
-        return Advice(
-            "not helping",
-            f"{change}, which stay below {goal}. Try a larger model, describe the labels, or "
-            "review the doubtful ones.",
+def _beginning(found: Review, question: str) -> Advice:
+    labelled, left = len(found.records.replies.labels), forecast.open_texts(found)
+    audits = max(LEAST_AUDITS - len(found.designs.audits), 1)
+    first = max(LABELS_BEFORE_AUDITS - labelled, 0)
+    more = min(first + audits, left)
+    labels = _more(more, "label") if labelled else counted(more, "label")
+    if more == left:
+        return _advice("label", f"With {labels}, every text will have one.", more=more)
+    headline = f"After {labels}, you will see {question}."
+    audit = "An audit is a task that is drawn at random, and shown with no suggestion."
+    if first:
+        plan = f"The first {LABELS_BEFORE_AUDITS} teach the model, and audits then check it."
+        return _advice("label", headline, plan, audit, more=more)
+    return _advice("audit", headline, "It is now time for audits.", audit, more=more)
+
+
+def _undecided_audits(found: Review) -> Advice | None:
+    """Each stands for many tasks, so further labels cannot make up for them."""
+    replies, audits = found.records.replies, found.designs.audits
+    count = sum(replies.tasks.item_of[one.task] in replies.undecided for one in audits)
+    if count < max(_MANY_UNDECIDED * len(audits), 1):
+        return None
+    return _advice(
+        "review",
+        f"The figures are wide because of {counted(count, 'audit')} with no clear label.",
+        "A label there narrows them more than any other would.",
+    )
+
+
+def _toward_target(found: Review, estimate: Estimate, target: float, before: Action) -> Advice:
+    classes, goal = found.per_class, f"your target of {100 * target:g}%"
+    score = f"about {percent(estimate.accuracy)} {found.records.question.metric}"
+    audits, strict = forecast.audits_to_meet(found, estimate, target), ""
+    if classes and classes.baseline >= estimate.low and estimate.high >= target:
+        audits = max(audits, forecast.audits_to_clear(estimate, classes.baseline))
+        headline = (
+            f"The suggestions reach {score}, which is not clearly above the "
+            f"{percent(classes.baseline)} of always answering “{classes.commonest}”."
         )
-    if changed < _SETTLED:
-        return Advice("go on", f"{change}. More audits will show soonest if they meet {goal}.")
-    return Advice("go on", f"{change}, which are not yet sure to meet {goal}.")
+    elif estimate.accuracy >= target and found.meets(target) and not found.is_worse_than_none:
+        return _advice(
+            "export",
+            f"You can stop: the suggestions meet {goal}.",
+            f"That holds at 95% confidence, and they reach {score}.",
+            weak_classes(classes),
+        )
+    elif _is_stuck(found, before, estimate.high < target, estimate.accuracy < target):
+        return _advice(
+            "improve",
+            f"More labels are not helping: the suggestions stay at {score}, below {goal}.",
+            _change(found),
+            "Describe the labels, try a larger model, or lower the target.",
+        )
+    elif estimate.low >= target:
+        headline = f"The suggestions reach {score}, and seem to meet {goal}."
+        strict = "A stop needs more than this interval, since it must hold however often you look."
+    else:
+        how = "which is below" if estimate.high < target else "and are not yet sure to meet"
+        headline = f"The suggestions reach {score}, {how} {goal}."
+    if audits < (left := forecast.open_texts(found)):
+        more = min(roughly(audits), left)
+        tell = f"About {_more(more, 'audit')} should tell."
+        return _advice("audit", headline, strict, tell, more=more)
+    return _learning(
+        found, estimate, 1 - target, headline, strict or "A lower target is met sooner."
+    )
+
+
+def _accepting(found: Review, curve: AcceptanceCurve, max_error: float) -> Advice:
+    tasks, rate = curve.at(max_error).tasks, f"an error of at most {100 * max_error:g}%"
+    sure, weak = "That holds at 95% confidence.", weak_classes(found.per_class)
+    if (left := round(found.evidence.design.rest.sum()) - tasks) <= 0:
+        headline = f"You can stop: all {counted(tasks, 'suggestion')} can be accepted at {rate}."
+        return _advice("export", headline, sure, weak)
+    more = min(left, forecast.open_texts(found))
+    return _advice(
+        "label",
+        f"About {counted(tasks, 'suggestion')} can be accepted at {rate}.",
+        sure,
+        f"The queue serves the other tasks, which take up to {_more(more, 'label')}.",
+        weak,
+        more=more,
+    )
+
+
+def _accepting_none(
+    found: Review, estimate: Estimate, curve: AcceptanceCurve, max_error: float, before: Action
+) -> Advice:
+    none = f"suggestion can be accepted at an error of {100 * max_error:g}%"
+    instead = lowest_rate(curve.steps())
+    if audits := curve.at(max_error).more_audits:
+        more = min(audits, forecast.open_texts(found))
+        do = f"About {_more(more, 'audit')} should do."
+        return _advice("audit", f"No {none} yet.", do, instead, more=more)
+    is_short = estimate.high < 1 - max_error, estimate.accuracy < 1 - max_error
+    if _is_stuck(found, before, *is_short):
+        return _advice(
+            "choose rate" if instead else "improve",
+            f"More labels are not helping: no {none}.",
+            _change(found),
+            instead or "Describe the labels, or try a larger model.",
+        )
+    return _learning(found, estimate, max_error, f"No {none} yet.", instead)
+
+
+def _learning(
+    found: Review, estimate: Estimate, allowed_error: float, headline: str, instead: str
+) -> Advice:
+    """Audits alone will not do."""
+    left = forecast.open_texts(found)
+    more = min(roughly(min(forecast.labels_to_improve(found, estimate, allowed_error), left)), left)
+    if more < left:
+        takes = f"At the usual pace of learning, it takes about {_more(more, 'label')}."
+    else:
+        takes = f"It may take up to {_more(left, 'label')}, which is all that are left."
+    return _advice("label", headline, takes, instead, more=more)
+
+
+def _is_stuck(found: Review, before: Action, is_surely_short: bool, seems_short: bool) -> bool:
+    if found.changed is None:
+        return False
+    is_held = before == "not helping" and found.changed < 2 * _SETTLED and seems_short
+    return is_held or (found.changed < _SETTLED and is_surely_short)
+
+
+def _change(found: Review) -> str:
+    return f"The last {RECENT_LABELS} labels changed {found.changed:.1%} of the suggestions."

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from adaicl_core.review.design import Design
 from adaicl_core.types import Floats
 
-_NEEDED = np.log(20)
+RISK = 0.05
 # Several gamblers share the first wealth. Each stakes a part of the most that an audit could lose.
 _STAKES, _WEALTH = np.array([0.1, 0.25, 0.5, 0.75, 0.97]), np.array([0.05, 0.15, 0.25, 0.25, 0.3])
 
@@ -22,6 +22,7 @@ def is_below(
     domain: NDArray[np.bool_],
     bound: float,
     known: float = 0,
+    risk: float = RISK,
 ) -> bool:
     """Whether the open tasks in the domain have fewer errors than `bound` allows, less `known`."""
     if not len(design.drawn):
@@ -29,7 +30,7 @@ def is_below(
     paths = _log_wealth(design, wrong, domain, bound, known)
     # What has been shown stays so, unless later audits were needed for later tasks.
     moments = paths[-1:] if design.windows[0].any() else paths
-    return bool(np.logaddexp.reduce(moments, axis=1).max() >= _NEEDED)
+    return bool(np.logaddexp.reduce(moments, axis=1).max() >= -np.log(risk))
 
 
 def audits_to_go(
@@ -38,17 +39,22 @@ def audits_to_go(
     domain: NDArray[np.bool_],
     bound: float,
     errors: Floats,
+    known: float = 0,
+    risk: float = RISK,
 ) -> float:
     """A forecast, in which each open row is wrong with its chance in `errors`."""
     so_far = (
-        _log_wealth(design, wrong, domain, bound, 0)[-1] if len(design.drawn) else np.log(_WEALTH)
+        _log_wealth(design, wrong, domain, bound, known)[-1]
+        if len(design.drawn)
+        else np.log(_WEALTH)
     )
     weights = design.usual_weight[:, None] * domain[:, None]
     stakes = weights * _STAKES / ((1 - bound) * design.usual_weight.max())
     lost, won = np.log1p(-stakes * (1 - bound)), np.log1p(stakes * bound)
     chances = design.rest / design.usual_weight
     growth = chances @ (errors[:, None] * lost + (1 - errors[:, None]) * won) / chances.sum()
-    return float(np.min((_NEEDED - so_far)[growth > 0] / growth[growth > 0], initial=np.inf))
+    missing = -np.log(risk) - so_far
+    return float(np.min(missing[growth > 0] / growth[growth > 0], initial=np.inf))
 
 
 def _log_wealth(

@@ -49,6 +49,14 @@ class Evidence:
         """Tasks, the skipped ones too."""
         return int(self.is_unlabelled.sum()) + self.design.unread
 
+    @property
+    def unknown(self) -> float:
+        """Those of them that no audit speaks for."""
+        design = self.design
+        return float(
+            np.sum(self.is_unlabelled & ~design.is_open) + design.rest @ (design.boost == 0)
+        )
+
     @cached_property
     def right(self) -> Marks:
         """One column: whether the suggestion is the very answer."""

@@ -51,6 +51,15 @@ class Screening(NamedTuple):
         allowed = math.floor(self.found / target - self.found + 1e-9) - self.undecided
         return allowed >= 0 and self.rules_out(allowed + 1)
 
+    def misses_to_go(self, target: float) -> int:
+        """How many more texts it takes to reach the target, if none of them is a hit."""
+
+        def reaches_after(misses: int) -> bool:
+            later = self._replace(hits=[*self.hits, *[False] * misses], unread=self.unread - misses)
+            return later.reaches(target)
+
+        return bisect_left(range(self.unread), True, key=reaches_after)
+
     def recall(self, expected_missed: float) -> Recall:
         """`expected_missed` is the model's guess. It has no part in the lower bound."""
         most = self.most_missed()

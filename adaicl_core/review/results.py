@@ -1,6 +1,7 @@
 """All figures of a job. The status, the dashboard, the report and the card only render them."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -9,15 +10,16 @@ from adaicl_core.records.goal import Goal
 from adaicl_core.records.records import Records
 from adaicl_core.review import search
 from adaicl_core.review.acceptance import Acceptance, AcceptanceRule
-from adaicl_core.review.advice import Action, Advice, advise, advise_count, advise_search, counted
+from adaicl_core.review.advice import Action, Advice, advise, advise_count, advise_search
 from adaicl_core.review.agreement import Agreement, agreement
-from adaicl_core.review.audits import LABELS_BEFORE_AUDITS
+from adaicl_core.review.audits import LABELS_BEFORE_AUDITS, LEAST_AUDITS
 from adaicl_core.review.estimate import Estimate
 from adaicl_core.review.evidence import Share
 from adaicl_core.review.methods import Methods, methods
 from adaicl_core.review.per_class import PerClass
 from adaicl_core.review.recall import Recall
 from adaicl_core.review.reviewing import Review
+from adaicl_core.review.words import counted
 from adaicl_core.types import Answer
 
 _RARE = 0.25  # of the share that a class would have if all were equally common
@@ -49,6 +51,7 @@ class Results:
     recall: Recall | None = None
     shares: dict[str, Share] | None = None
     accepted: Acceptance | None = None
+    acceptable: list[Acceptance] = field(default_factory=list)
     agreement: Agreement | None = None
     undecided: list[int] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
@@ -63,12 +66,12 @@ def results(
     review: Review | None,
     rule: AcceptanceRule | None,
     last_advice: Action = "go on",
+    ranks_everything: bool = True,
 ) -> Results:
     """Quick. `review` and `rule` may be of an earlier moment."""
     found = Results(
         goal=goal,
         target=target,
-        accepted=rule.summary if rule else None,
         agreement=_agreement(records),
         undecided=_undecided(records),
         cautions=_cautions(records, review),
@@ -79,12 +82,20 @@ def results(
         found.audited, found.is_complete = len(review.designs.audits), review.confidence is None
         found.estimate, found.per_class = review.estimate, review.per_class
         found.shares, found.rare = review.shares, _rare(review)
-        is_count = goal.job == "count"
-        found.advice = advise_count(review) if is_count else advise(review, target, last_advice)
+        max_error = rule.summary.max_error if rule else goal.error_in_force
+        if curve := review.acceptable:
+            found.accepted = curve.at(max_error) if max_error else None
+            found.acceptable = curve.steps()
+        if goal.job == "label":
+            found.advice = advise(review, target, last_advice, max_error)
+        elif goal.job == "count":
+            found.advice = advise_count(review)
     if goal.find:
         so_far = search.progress(records, goal.find, review.held_out if review else {})
         found.found, found.found_curve = max(so_far.curve, default=0), so_far.curve
-        found.advice = advise_search(so_far.screening, goal.recall_target, goal.find)
+        found.advice = advise_search(
+            so_far.screening, goal.recall_target, goal.find, ranks_everything
+        )
         found.recall = so_far.recall
     return found
 
@@ -133,15 +144,17 @@ def _cautions(records: Records, review: Review | None) -> list[str]:
 
 
 def _rare(review: Review) -> list[str]:
-    """By the audits, or before there are any, by the model. Either is only a hint."""
+    """By the audits, or while they are few, by the model. Either is only a hint."""
     names = review.records.names
     if not names or review.labels < LABELS_BEFORE_AUDITS:
         return []
-    if review.shares:
+    if review.shares and len(review.designs.audits) >= LEAST_AUDITS:
         shares = [share.share for share in review.shares.values()]
     else:
         shares = np.mean(review.evidence.classes.chance, axis=0).tolist()
-    return [name for name, share in zip(names, shares, strict=True) if share < _RARE / len(names)]
+    given = review.evidence.classes.surely.sum(axis=0)
+    is_rare = (np.array(shares) < _RARE / len(names)) & (given < given.max())
+    return list(compress(names, is_rare))
 
 
 def _agreement(records: Records) -> Agreement | None:

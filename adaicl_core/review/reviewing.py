@@ -14,7 +14,7 @@ from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.questions.choice import Choice
 from adaicl_core.records.records import Records
-from adaicl_core.review.acceptance import AcceptanceRule, accept
+from adaicl_core.review.acceptance import AcceptanceCurve, AcceptanceRule
 from adaicl_core.review.audits import LEAST_AUDITS, audit_odds
 from adaicl_core.review.betting import is_below
 from adaicl_core.review.confidence import fit_correction
@@ -119,7 +119,7 @@ class Review:
 
     def worked_out(self) -> Self:
         """With its figures made, so that no page waits for them."""
-        _ = self.confidence, self.per_class, self.shares
+        _ = self.confidence, self.per_class, self.shares, self.acceptable
         return self
 
     def shares_of(self, tasks: Collection[int]) -> dict[str, Share]:
@@ -136,21 +136,24 @@ class Review:
 
     def meets(self, target: float) -> bool:
         """Whether the audits show that score, however often this is asked."""
-        evidence, design = self.evidence, self.evidence.design
         if self.records.question.metric != "accuracy":
             return bool(self.estimate and least_at_any_look(self.estimate) >= target)
-        unknown = np.sum(evidence.is_unlabelled & ~design.is_open)
-        unknown += design.rest @ (design.boost == 0)
+        evidence, design = self.evidence, self.evidence.design
         wrong, every = ~evidence.right.surely[:, 0], np.ones_like(design.is_open)
-        return target < 1 and is_below(design, wrong, every, 1 - target, unknown * target)
+        return target < 1 and is_below(design, wrong, every, 1 - target, evidence.unknown * target)
 
-    def acceptance(self, max_error: float | None) -> AcceptanceRule | None:
+    @cached_property
+    def acceptable(self) -> AcceptanceCurve | None:
         """None for a question that has no classes, or with nothing left to label."""
         design = self.evidence.design
-        if not (max_error and self.records.names and self.evidence.unlabelled):
+        if not (self.records.names and self.evidence.unlabelled):
             return None
-        left_out = np.concatenate([self.designs.uncovered, design.tasks[~design.is_open]])
-        return accept(self.evidence, self.correction, max_error, frozenset(left_out.tolist()))
+        left_out = {*self.designs.uncovered.tolist(), *design.tasks[~design.is_open].tolist()}
+        are_made = not self.is_worse_than_none
+        return AcceptanceCurve(self.evidence, self.correction, frozenset(left_out), are_made)
+
+    def acceptance(self, max_error: float | None) -> AcceptanceRule | None:
+        return self.acceptable.rule(max_error) if max_error and self.acceptable else None
 
 
 def review(

@@ -83,7 +83,11 @@ def look(study: Study, rows: Rows) -> Json:
     return found | {
         "accepted": {rate: accepted(one, rows)._asdict() for rate, one in rules.items()},
         "stops": list(stops),
-        "unnamed": any(repr(name) not in reason for name in missed for reason in stops.values()),
+        "unnamed": any(
+            name not in reason and "any single class" not in reason
+            for name in missed
+            for reason in stops.values()
+        ),
     }
 
 

@@ -25,7 +25,7 @@ _WITHIN_REACH, _USEFUL_ERROR = 0.12, 0.2
 
 
 def label_and_count(people: People) -> Measures:
-    """The target and the error rate are set just beyond the truth, where a mistake is likeliest.
+    """The target is set just beyond the truth, and every offered error rate is tried.
 
     With looks, the run ends when a target that is within reach is said to be met.
     """
@@ -126,28 +126,28 @@ def _accuracy(people: People, guesses: Mapping[Item, Prediction]) -> float:
     return sum(guesses[item].label == people.truth[task] for task, item in rest) / len(rest)
 
 
-def _accepted(
-    people: People, review: Review, guesses: Mapping[Item, Prediction], max_error: float
-) -> list[bool]:
-    """Whether each accepted task is wrong."""
-    rule, rest = review.acceptance(max_error), _unlabelled(people)
-    if not (rule and rule.summary.tasks):
-        return []
+def _is_over_a_rate(people: People, review: Review, guesses: Mapping[Item, Prediction]) -> bool:
+    """Whether someone who picks the worst of the offered rates gets more errors than it allows."""
+    if not (review.acceptable and (steps := review.acceptable.steps())):
+        return False
+    rule, rest = review.acceptable.rule(steps[-1].max_error), _unlabelled(people)
     shown = review.correction.shown(
         map(guesses.__getitem__, rest.values()), review.records.question
     )
-    pairs = zip(rest, shown, strict=True)
-    return [one.label != people.truth[task] for task, one in pairs if rule.accepts(task, one)]
+    accepted = [(t, one) for t, one in zip(rest, shown, strict=True) if rule.accepts(t, one)]
+    wrong = np.array([one.label != people.truth[task] for task, one in accepted])
+    confidence = np.array([one.confidence for _, one in accepted])
+    parts = ((wrong[confidence >= one.least_confidence], one.max_error) for one in steps)
+    return any(own.sum() > rate * len(own) for own, rate in parts)
 
 
 def _mistakes(
     people: People, review: Review, guesses: Mapping[Item, Prediction], accuracy: float
 ) -> list[bool]:
     """Whether a stop is wrongly advised, and whether accepted tasks exceed their bound."""
-    target, max_error = accuracy + _JUST, min(max(0.7 * (1 - accuracy), 0.02), 0.5)
-    wrong = _accepted(people, review, guesses, max_error)
+    target = accuracy + _JUST
     is_stopped = review.meets(target) and advise(review, target).action == "stop"
-    return [is_stopped, sum(wrong) > max_error * len(wrong)]
+    return [is_stopped, _is_over_a_rate(people, review, guesses)]
 
 
 def _judged(
@@ -179,8 +179,8 @@ def _judged(
         if figures and figures.recall and (truth == at).any():
             true = float(np.mean(suggested[truth == at] == at))
             note("recall", *figures.recall[1:], true, share < _RARE)
-    wrong = _accepted(people, review, guesses, _USEFUL_ERROR)
+    rule = review.acceptance(_USEFUL_ERROR)
     found["stop"] = [bool(mistakes[0])]
-    found["acceptance"] = [bool(mistakes[1]) or sum(wrong) > _USEFUL_ERROR * len(wrong)]
-    found["accepted"] = [len(wrong) / len(rest)]
+    found["acceptance"] = [bool(mistakes[1])]
+    found["accepted"] = [rule.summary.share if rule else 0]
     return found

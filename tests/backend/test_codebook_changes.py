@@ -55,7 +55,7 @@ class Changing(Server):
     def change(self, *forms):
         for form in forms:
             self.begin(form)
-            assert self.part("job").startswith("Done"), self.part("job")
+            assert (message := self.part("job")).startswith("Done"), message
             self.work()
         return self
 

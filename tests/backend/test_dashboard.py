@@ -1,7 +1,10 @@
 """The pages and their guards, with stand-in models and no Label Studio."""
 
+import csv
+import io
 import re
 from concurrent.futures import Future
+from urllib.request import urlopen
 
 import lxml.html
 import pytest
@@ -11,6 +14,7 @@ from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.project import Project as LiveProject
 from adaicl_backend.project.queue.worker import Published
 from adaicl_backend.settings import Settings
+from adaicl_backend.studio.records import Task
 from adaicl_backend.studio.webhook import WEBHOOK_HEADER, webhook_token
 from adaicl_backend.web.routes import create_app
 from tests.backend.harness import CONFIG, Project
@@ -18,9 +22,19 @@ from tests.fakes import texts
 from tests.kinds import KINDS
 
 OWN_PAGE = {"Origin": "http://localhost"}
-BUTTONS = ["goal", "target", "audits", "download", "predictions", "priorities", "blanks"]
+BUTTONS = ["goal", "audits", "download", "predictions", "priorities", "blanks"]
 BUTTONS += ["confirm", "labeller"]
-PAGES = ["", "/charts", "/tasks/1", "/tasks?id=1", "/prompt.txt"]
+PAGES = [
+    "",
+    "/results",
+    "/review",
+    "/codebook",
+    "/export",
+    "/queue",
+    "/tasks/1",
+    "/tasks?id=1",
+    "/prompt.txt",
+]
 
 
 def served(project):
@@ -36,10 +50,31 @@ def served(project):
     return create_app(backend).test_client()
 
 
+def text_of(element):
+    return " ".join(element.text_content().split())
+
+
+def points(client):
+    """The map's mark for each task."""
+    page = lxml.html.fromstring(client.get("/projects/1/queue").data)
+    found = page.xpath("//*[@id='map']//circle")
+    return {int(one.getparent().get("href").split("/")[-1]): one.get("class") for one in found}
+
+
+def tables(client, route):
+    """Each table's rows on the page, and in its CSV, by the file's name."""
+    page, found = lxml.html.fromstring(client.get(route).text), {}
+    for table, link in zip(page.iter("table"), page.xpath("//a[@download]"), strict=True):
+        text = urlopen(link.get("href")).read().decode()
+        found[link.get("download")] = rows = list(csv.DictReader(io.StringIO(text, newline="")))
+        assert len(rows) == len(table.xpath("tbody/tr"))
+    return found
+
+
 def part(client, name, route="/projects/1"):
     reply = client.get(route)
     assert reply.status_code == 200
-    return " ".join(lxml.html.fromstring(reply.text).get_element_by_id(name).text_content().split())
+    return text_of(lxml.html.fromstring(reply.text).get_element_by_id(name))
 
 
 @pytest.fixture
@@ -56,20 +91,22 @@ def test_every_kind_has_its_pages_before_and_after_labels(tmp_path, kind):
         client = served(project)
         for page in [*PAGES, "/tasks/15", "/tasks/20", "/tasks/21"]:
             assert client.get(f"/projects/1{page}").status_code == 200
-    points = client.get("/projects/1/charts").json["points"]
-    assert sum(point["mark"] == "labelled" for point in points) == 9
-    assert re.search(r"No. \d+ of 12 by (doubt|usefulness)", part(client, "queue"))
+    assert list(points(client).values()).count("labelled") == 9
+    assert re.search(
+        "It is like|The model is|It may be", part(client, "queue", "/projects/1/queue")
+    )
 
 
 @pytest.mark.parametrize("tasks", [0, 1])
 def test_empty_states(tmp_path, tasks):
     client = served(Project(tmp_path, texts(tasks)))
-    assert ("Import some tasks" in part(client, "state")) == (tasks == 0)
-    assert "No estimate yet" in part(client, "estimate")
-    assert part(client, "classes") == "Not yet seen: sport, money, food"
-    assert len(client.get("/projects/1/charts").json["points"]) == tasks
+    assert ("Import some tasks" in part(client, "advice")) == (tasks == 0)
+    results = lxml.html.fromstring(client.get("/projects/1/results").text)
+    assert results.xpath("//section/@id") == ["too-few", "models"]
+    assert len(points(client)) == tasks
     assert "Project 1" in part(client, "projects", "/")
     assert "Settings &gt; Model" in client.get("/projects/2").text
+    assert client.get("/projects").location == "/"
 
 
 def test_the_time_left_shrinks_as_the_model_reads(tmp_path):
@@ -91,8 +128,9 @@ def test_labels_to_review(project):
     project.answer(5, 0)
     project.answer(5, ground_truth=True)
     client = served(project)
-    assert "3 sport note 3 foodsport" in part(client, "doubts")
-    assert part(client, "disputes").endswith("Learnt 4 money note 4 money (2); sport (1)money")
+    assert "3 sport note 3 foodsport" in part(client, "doubts", "/projects/1/review")
+    (row,) = tables(client, "/projects/1/review")["disputes.csv"]
+    assert list(row.values()) == ["4", "money note 4", "money (2); sport (1)", "money"]
 
 
 def test_a_task_shows_the_prompt_that_the_model_was_given(project):
@@ -111,14 +149,13 @@ def test_a_task_shows_the_prompt_that_the_model_was_given(project):
 def test_the_button_draws_one_run_of_audits_whose_suggestions_stay_hidden(project):
     client = served(project)
     for _ in range(2):
-        assert client.post("/projects/1/audits", headers=OWN_PAGE).status_code == 303
+        reply = client.post("/projects/1/audits", headers=OWN_PAGE)
+        assert reply.headers["Refresh"].endswith("localhost:8080/projects/1/data?labeling=1")
     audits = client.get("/api/projects/1/status").json["audits"]
     assert len(audits) == 10
     assert 'id="suggestion"' not in client.get(f"/projects/1/tasks/{audits[0]}").text
-    assert not {point["task"] for point in client.get("/projects/1/charts").json["points"]} & {
-        *audits
-    }
-    assert part(served(project), "queue").count("%") == 0
+    assert not points(client).keys() & audits
+    assert part(served(project), "queue", "/projects/1/queue").count("%") == 0
 
 
 @pytest.mark.parametrize(
@@ -126,7 +163,9 @@ def test_the_button_draws_one_run_of_audits_whose_suggestions_stay_hidden(projec
 )
 def test_the_target_is_a_percentage(project, given, target):
     client = served(project)
-    reply = client.post("/projects/1/target", data={"target": given}, headers=OWN_PAGE)
+    reply = client.post(
+        "/projects/1/goal", data={"job": "label", "target": given}, headers=OWN_PAGE
+    )
     assert reply.status_code == (400 if target == 0.9 else 303)
     assert client.get("/api/projects/1/status").json["target"] == target
 
@@ -135,7 +174,7 @@ def test_markup_stays_text(tmp_path):
     form = CONFIG.replace("sport", "&lt;i&gt;sport")
     project = Project(tmp_path, [f"<i>{text}" for text in texts(9)], config=form)
     project.answer(0)
-    for page in ("", "/tasks/1"):
+    for page in ("", "/queue", "/tasks/1"):
         text = served(project).get(f"/projects/1{page}").text
         assert ("<i>" in text, "&lt;i&gt;sport" in text) == (False, True)
 
@@ -152,10 +191,45 @@ def test_a_download_that_fails_is_cut_off_and_named_on_the_page(project):
         client.post("/projects/1/download", **asked).get_data()
     assert part(client, "job") == "The model server is away."
     project.reader.read_steps = read
-    cancelled = client.post("/projects/1/download", **asked)
-    assert client.post("/projects/1/download", **asked).status_code == 409
-    cancelled.close()
     assert len(client.post("/projects/1/download", **asked).text.splitlines()) == 41
+    assert part(client.application.test_client(), "job") == ""
+    assert [part(client, "job") for _ in range(2)] == ["The download is complete.", ""]
+
+
+def test_a_double_click_gives_the_file_and_a_flood_gets_a_way_back(project):
+    client, asked = served(project), {"data": {"format": "csv"}, "headers": OWN_PAGE}
+    *running, refused = [client.post("/projects/1/download", **asked) for _ in range(4)]
+    assert (refused.status_code, 'href="/projects/1"' in refused.text) == (409, True)
+    assert [len(one.text.splitlines()) for one in reversed(running)] == [41] * 3
+
+
+def test_every_table_downloads_whole_and_safe_for_a_spreadsheet(tmp_path):
+    long = '=1+1, "quoted"\r\n<b>' + " word" * 60
+    form = CONFIG.replace("food", "@food")
+    project = Project(tmp_path, [f"{long} {text}" for text in texts(60)], config=form)
+    for task in project.work().session.audits.draw(20):
+        project.answer(task)
+    client = served(project)
+    status, found = client.get("/api/projects/1/status").json, tables(client, "/projects/1/results")
+    assert found.items() <= tables(client, "/projects/1/report.html").items()
+    assert {"classes.csv", "confusion-matrix.csv"} < found.keys()
+    label, *figures = found["shares.csv"][2].values()
+    assert (label, list(found["shares.csv"][2])[1:]) == (
+        "'@food",
+        ["Share", "Share, low", "Share, high"],
+    )
+    expected = [status["shares"]["@food"][key] for key in ("share", "low", "high")]
+    assert list(map(float, figures)) == pytest.approx(expected, abs=1e-4)
+    row = tables(client, "/projects/1/queue")["queue.csv"][0]
+    assert row["Text"].splitlines() == f"'{long} {texts(60)[int(row['Task'])]}".splitlines()
+
+
+def test_no_column_of_texts_or_ids_is_offered_to_count_by(tmp_path):
+    project = Project(tmp_path, [])
+    rows = [{"text": text, "id": n, "year": n % 2} for n, text in enumerate(texts(12) * 3)]
+    project.sync([Task(id=number, data=data) for number, data in enumerate(rows)])
+    page = lxml.html.fromstring(served(project).get("/projects/1/export").text)
+    assert page.xpath("//select[@name='by']/option/@value") == ["", "year"]
 
 
 @pytest.mark.parametrize("button", BUTTONS)
@@ -193,17 +267,3 @@ def test_with_a_password_only_the_health_check_is_open(project):
     )
     assert client.post("/webhook", json={}, headers=token).status_code == 200
     assert client.get("/projects/1", headers=token).status_code == 401
-
-
-def test_the_labels_to_review_are_few_and_one_can_be_confirmed(tmp_path):
-    project = Project(tmp_path, texts(60))
-    assert "Label All Tasks" in part(served(project), "state")
-    for task in range(45):
-        project.answer(task, 1 if task == 30 else None)
-    client = served(project)
-    assert re.findall(r"note \d+", part(client, "doubts")) == ["note 30"]
-    client.post("/projects/1/confirm", data={"task": 30}, headers=OWN_PAGE)
-    assert part(client, "doubts") == "None."
-    project.answer(30, 2, id=31)
-    assert "note 30" in part(served(project), "doubts")
-    assert client.get("/projects").location == "/"

@@ -57,8 +57,8 @@ def test_a_dispute_is_flagged_and_agreement_is_measured(project):
             project.answer(task, answer, completed_by=person)
     rows = [(row["annotators"], row["disputed"], row["confidence"]) for row in exported(project)]
     assert rows[:4] == [(2, True, None), (2, False, 1), (2, False, 1), (1, False, 1)]
-    assert "alpha is 0.55, on 3 tasks" in part(served(project), "agreement")
-    assert "“sport” and “money”" in part(served(project), "agreement")
+    assert "alpha is 0.55, on 3 tasks" in part(served(project), "agreement", "/projects/1/review")
+    assert "“sport” and “money”" in part(served(project), "agreement", "/projects/1/review")
 
 
 def test_a_renamed_label_is_warned_of_and_can_be_mapped(tmp_path, project):
@@ -95,15 +95,19 @@ def test_a_new_wording_is_marked_and_compared_on_the_same_audits(tmp_path, proje
     reworded = Project(tmp_path, texts(90), instructions="Think of money.")
     for task in project.snapshot.study.replies.labels:
         reworded.answer(task)
-    assert "changed at 12 labels. On the same 12 audits" in part(served(reworded), "rewordings")
+    assert "changed at 12 labels. On the same 12 audits" in part(
+        served(reworded), "rewordings", "/projects/1/results"
+    )
     assert reworded.session.journal.history() == before
 
 
 def test_no_figure_leads_the_page_before_ten_audits(project):
     audit(project, 9)
-    assert "%" not in part(served(project), "estimate") + part(served(project), "shares")
+    assert "%" not in part(served(project), "standing") + part(
+        served(project), "main", "/projects/1/results"
+    )
     audit(project, 1)
-    assert "from 10 audits" in part(served(project), "estimate")
+    assert "from 10 audits" in part(served(project), "picture")
 
 
 def test_a_field_keeps_the_name_that_a_newer_column_wants(tmp_path):

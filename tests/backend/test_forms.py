@@ -128,8 +128,9 @@ def test_it_is_ordered_prefilled_audited_exported_and_saved(tmp_path, case):
     for task in project.session.audits.draw(10):
         answer(project, case, task)
     assert reviewed(project).estimate.accuracy > 0.8
+    client = served(project)
     for page in [*PAGES, f"/tasks/{project.best[0]}", "/report.html"]:
-        assert served(project).get(f"/projects/1{page}").status_code == 200
+        assert client.get(f"/projects/1{page}").status_code == 200
 
     rows, data = exported(project), [task.data for task in project.tasks]
     assert (

@@ -53,7 +53,7 @@ def test_a_search_stops_by_the_test_and_stays_stopped(tmp_path):
     read_next(project, 72)
     late = status(project)
     assert (late["advice"]["action"], late["recall"]["low"] >= 0.7) == ("stop", True)
-    assert served(project).get("/projects/1/charts").json["found"][:6] == [1, 2, 3, 4, 5, 5]
+    assert late["found_curve"][:6] == [1, 2, 3, 4, 5, 5]
     project.answer(project.best[0], 2)
     assert status(project)["advice"]["action"] == "stop"
 
@@ -87,7 +87,7 @@ def test_an_unknown_label_is_refused_with_the_known_ones(tmp_path):
 def test_a_goal_from_the_dashboard_holds_until_the_params_name_another(tmp_path):
     project = Project(tmp_path, SKEWED[:60])
     assert choose(project, job="find", find="food", recall="80").status_code == 303
-    assert "0 found of “food”" in part(served(project), "found")
+    assert "“food” come first, and none is found" in part(served(project), "advice")
     assert SKEWED[project.best[0]].startswith("food")
     assert Project(tmp_path, []).session.study.goal.recall_target == 0.8
     assert Project(tmp_path, [], count=True).session.study.goal.job == "count"
@@ -122,7 +122,7 @@ def test_shares_by_a_column_cover_tasks_beyond_the_working_set(tmp_path):
     assert [(name, one["tasks"]) for name, one in groups.items()] == [("2020", 200), ("2021", 400)]
     assert groups["2020"]["shares"]["sport"]["low"] > 0.7
     assert groups["2021"]["shares"]["food"]["share"] == pytest.approx(0.5, abs=0.1)
-    assert "2021" in part(served(project), "groups", "/projects/1?by=Year")
+    assert "2021" in part(served(project), "groups", "/projects/1/results?by=Year")
     assert status(project, "?by=age")["error"].endswith("The columns are: text, Year.")
     assert "600 different values" in status(project, "?by=text")["error"]
 
@@ -155,7 +155,7 @@ def test_the_report_is_one_page_with_the_figures_in_which_names_stay_text(tmp_pa
         "fake-model",
     ):
         assert words in text
-    assert page.xpath("//img")
+    assert page.xpath("//svg")
     assert all(link.startswith("data:") for _, _, link, _ in page.iterlinks())
 
 
@@ -167,5 +167,5 @@ def test_every_kind_has_a_report_that_says_what_it_leaves_out(tmp_path, kind):
         project.answer(task, kind.truth(project.tasks[task].data["text"]))
     client, has_classes = served(project), bool(project.form.driver.class_names)
     assert ("are left out" in client.get("/projects/1/report.html").text) != has_classes
-    assert ("are left out" in part(client, "left-out")) != has_classes
+    assert ("are left out" in part(client, "left-out", "/projects/1/results")) != has_classes
     assert bool(client.get("/api/projects/1/status").json["shares"]) == has_classes

@@ -1,6 +1,7 @@
 """The figures against the truth. `benchmarks.untidy` does the same with enough runs to publish."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -128,3 +129,34 @@ def test_the_confusion_matrix_agrees_with_the_precision_on_few_audits(seed):
     for name, row in found.confusion.items():
         if precision := found.classes[name].precision:
             assert row[name] / sum(row.values()) == pytest.approx(precision.estimate, abs=0.03)
+
+
+def test_more_is_accepted_at_each_higher_rate_and_any_rate_gets_the_step_below_it():
+    curve = audited(200, model="confidently wrong", texts=1000).study.make_review().acceptable
+    steps = curve.steps()
+    assert len(steps) > 1
+    for step, higher in pairwise(steps):
+        assert step.tasks == curve.at(higher.max_error - 0.001).tasks < higher.tasks
+        assert len(curve.rule(step.max_error).items) == step.tasks
+    assert not curve.at(steps[0].max_error - 0.001).tasks
+
+
+def test_a_search_stops_when_its_forecast_said():
+    hits = [True] * 40 + [False] * 400
+    stop = next(n for n in range(40, 440) if Screening(hits[:n], 40, 450 - n).reaches(0.95))
+    assert Screening(hits[:50], 40, 400).misses_to_go(0.95) == stop - 50
+
+
+@pytest.mark.parametrize("job", ["label", "count"])
+def test_the_forecast_of_labels_is_about_right(job):
+    ratios = []
+    for seed in range(3):
+        team = audited(20, seed=seed, texts=600)
+        team.pursue(Goal(job))
+        team.study, given = team.study.with_goal(Goal(job), 0.85), 0
+        forecast = (advice := team.study.reviewed().results().advice).more_labels
+        while advice.action != "stop":
+            team.label(15, 15)
+            advice, given = team.study.reviewed().results().advice, given + 15
+        ratios.append(forecast / given)
+    assert 0.4 < np.median(ratios) < 2.5

@@ -1,4 +1,5 @@
-from types import SimpleNamespace
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ from adaicl_core.sources.cache import MemoryCache
 from adaicl_core.sources.embedder import EMBEDDING
 from adaicl_core.study import Study
 from adaicl_core.types import Prediction, Reading
+from tests.core.test_guarantees import audited
 from tests.fakes import TASK, FakeEmbedder, FakeModel, reader_of, texts, topic_of
 
 ITEMS = [(text,) for text in texts(120)]
@@ -140,7 +142,7 @@ def test_tasks_beyond_the_pool_are_part_of_the_rest():
 def test_each_pick_has_a_reason():
     learner = taught(2).learner
     (best,) = learner.rank(1)
-    assert "near" in reasons(learner, [best], DEFAULT_STRATEGY)[best]
+    assert "other texts" in reasons(learner, [best], DEFAULT_STRATEGY)[best]
     assert "strategy vote-k" in reasons(learner, [best], "vote-k")[best]
     assert reasons(learner, ITEMS[:1], DEFAULT_STRATEGY) == {}
 
@@ -163,10 +165,15 @@ def test_krippendorffs_alpha_on_the_example_in_his_2011_paper():
     assert (round(found.alpha, 3), found.tasks, found.confused[0]) == (0.743, 11, (["2", "3"], 2))
 
 
+@cache
+def reviewed():
+    return audited(30).study.make_review()
+
+
 def advice(estimate, changed=0.2, classes=None):
     """For a target of 90%, which the test is said to show once the interval is above it."""
-    found = SimpleNamespace(labels=100, confidence=0.9, estimate=estimate, changed=changed)
-    found.per_class, found.meets = classes, lambda target: estimate.low >= target
+    found = replace(reviewed(), changed=changed)
+    vars(found).update(estimate=estimate, per_class=classes, meets=lambda t: estimate.low >= t)
     return advise(found, 0.9)
 
 
@@ -179,13 +186,13 @@ def two_classes(baseline, recall):
 @pytest.mark.parametrize(
     ("estimate", "changed", "action", "words"),
     [
-        (None, 0, "go on", "at least 10 audits"),
-        (Estimate(1, 0.95, 1, 9), 0, "go on", "at least 10 audits"),
+        (None, 0, "go on", "time for audits"),
+        (Estimate(1, 0.95, 1, 9), 0, "go on", "time for audits"),
         (Estimate(0.95, 0.91, 0.99, 30), 0.2, "stop", "meet your target of 90%"),
-        (Estimate(0.95, 0.89, 0.99, 30), 0.01, "go on", "More audits"),
-        (Estimate(0.89, 0.885, 0.895, 900), 0.2, "go on", "changed 20.0%"),
+        (Estimate(0.95, 0.89, 0.99, 30), 0.01, "go on", "not yet sure"),
+        (Estimate(0.89, 0.885, 0.895, 900), 0.2, "go on", "below your target"),
         (Estimate(0.7, 0.5, 0.85, 30), 0.01, "not helping", "larger model"),
-        (Estimate(0.7, 0.5, 0.85, 30), None, "go on", "not yet sure"),
+        (Estimate(0.7, 0.5, 0.85, 30), None, "go on", "which is all"),
     ],
 )
 def test_advice(estimate, changed, action, words):
@@ -195,13 +202,12 @@ def test_advice(estimate, changed, action, words):
 
 
 def test_no_stop_is_advised_that_the_commonest_label_would_earn():
-    action, reason = advice(Estimate(0.99, 0.9, 1, 30), classes=two_classes(0.95, None))
+    action, reason, *_ = advice(Estimate(0.99, 0.9, 1, 30), classes=two_classes(0.95, None))
     assert action == "go on"
-    assert "always answering 'no'" in reason
-    assert "not measured 'yes'" in reason
+    assert "always answering “no”" in reason
 
 
 @pytest.mark.parametrize("recall", [None, Interval(0.2, 0, 0.6), Interval(0.8, 0.4, 1)])
 def test_a_stop_names_a_class_that_may_be_mostly_missed(recall):
-    action, reason = advice(Estimate(0.96, 0.9, 1, 30), classes=two_classes(0.8, recall))
-    assert (action, "'yes'" in reason, "'no'" in reason) == ("stop", True, False)
+    action, reason, *_ = advice(Estimate(0.96, 0.9, 1, 30), classes=two_classes(0.8, recall))
+    assert (action, "“yes”" in reason, "“no”" in reason) == ("stop", True, False)

@@ -3,10 +3,11 @@
 import csv
 import json
 import re
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
 import httpx
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.e2e.driver import (
@@ -69,40 +70,38 @@ def test_the_webhook_gets_past_the_password_without_holding_it(project):
 
 
 def test_audits_come_blank_and_the_open_page_shows_the_estimate(project, dashboard):
-    expect(dashboard.locator("#estimate")).to_contain_text("No estimate yet")
+    advice = dashboard.locator("#advice")
+    expect(advice).to_contain_text("After 11 more labels")
     served = [answer_next(project) for _ in range(3)]
     assert [bool(suggested(task)) for task in served] == [True, False, True]
-    expect(dashboard.locator("#estimate")).to_contain_text("needs 10 audits, and has 1.")
+    expect(advice).to_contain_text("After 9 more labels")
 
-    dashboard.get_by_role("button", name="Audit 10 tasks now").press("Enter")
-    expect(dashboard.locator("#queue tbody tr").first).to_contain_text("drawn at random")
+    with dashboard.expect_popup() as studio:
+        dashboard.get_by_role("button", name="Audit the next 9").press("Enter")
+    studio.value.wait_for_url("**/user/login/**", wait_until="commit")
+    studio.value.close()
     assert not any(suggested(answer_next(project)) for _ in range(10))
-    expect(dashboard.locator("#estimate")).to_contain_text("from 11 audits")
+    expect(dashboard.locator("#picture")).to_contain_text("from 11 audits")
     estimate = project.status()["estimate"]
     assert 0 < estimate["low"] < estimate["accuracy"] <= estimate["high"] <= 1
 
-    expect(dashboard.locator("#advice")).not_to_contain_text("You can stop")
-    dashboard.get_by_label("Target").fill("5")
+    expect(advice).not_to_contain_text("You can stop")
+    dashboard.get_by_text("Change", exact=True).click()
+    dashboard.get_by_role("spinbutton", name=re.compile("^Target")).fill("5")
+    with dashboard.expect_response(dashboard.url):  # a refresh leaves the edit alone
+        pass
     dashboard.keyboard.press("Enter")
     # So few audits may not tell the suggestions from the commonest label.
-    expect(dashboard.locator("#advice")).to_contain_text(
-        re.compile("You can stop|always answering")
-    )
+    expect(advice).to_contain_text(re.compile("You can stop|always answering"))
     assert project.status()["target"] == 0.05
-    expect(dashboard.locator("#curve .legend")).to_contain_text("Estimate")
 
 
 def test_the_map_and_a_tasks_page_show_markup_as_text(project, dashboard):
     task = project.task_ids[-1]
     if task in project.status()["audits"]:
         project.owner.submit({"id": task}, TRUTH[TEXTS[0]])
-    hover = """task => map.data?.some((trace, curveNumber) => {
-        const pointNumber = trace.customdata.indexOf(task);
-        if (pointNumber >= 0) Plotly.Fx.hover(map, [{curveNumber, pointNumber}]);
-        return pointNumber >= 0;
-    })"""
-    eventually(lambda: dashboard.evaluate(hover, task))
-    expect(dashboard.locator("#map .hoverlayer")).to_contain_text(MARKUP)
+    dashboard.get_by_role("link", name="map of the texts").click()
+    expect(dashboard.locator(f"#map a[href$='/{task}'] title")).to_contain_text(MARKUP)
 
     dashboard.get_by_label("Task id").fill(str(task))
     dashboard.keyboard.press("Enter")
@@ -111,19 +110,37 @@ def test_the_map_and_a_tasks_page_show_markup_as_text(project, dashboard):
     assert dashboard.locator("img").count() == 0
 
 
-def test_a_phone_shows_each_text_with_its_label_and_no_wider_page(dashboard, tmp_path):
-    dashboard.set_viewport_size({"width": 390, "height": 800})
-    dashboard.locator("h1").evaluate("title => title.textContent = 'x'.repeat(99)")
-    expect(dashboard.locator("#map .legend")).to_be_visible()
-    eventually(
-        lambda: dashboard.evaluate("document.documentElement.scrollWidth") <= 390, seconds=10
-    )
-    edges = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
-    assert max(dashboard.locator("#queue td").evaluate_all(edges)) < 390
-    dashboard.screenshot(path=tmp_path / "phone.png", full_page=True)
+@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (375, "dark")])
+def test_every_page_is_near_fits_the_screen_and_is_accessible(dashboard, width, theme):
+    def check(name):
+        dashboard.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+        assert dashboard.evaluate("document.documentElement.scrollWidth") <= width, name
+        found = Axe().run(dashboard).response["violations"]
+        serious = [one for one in found if one["impact"] in ("serious", "critical")]
+        assert [(name, one["id"], one["nodes"][0]["html"]) for one in serious] == []
+
+    dashboard.set_viewport_size({"width": width, "height": 667})
+    dashboard.emulate_media(color_scheme=theme)
+    expect(dashboard.locator("#next")).to_be_in_viewport(ratio=1)
+    for name in ("Results", "Review", "Codebook", "Export", "Overview", "map of the texts"):
+        dashboard.get_by_role("link", name=name).first.click()
+        dashboard.wait_for_load_state()
+        check(name)
+    dashboard.set_content(dashboard.request.get(urljoin(dashboard.url, "report.html")).text())
+    check("Report")
+
+
+def test_a_table_downloads_as_csv(project, dashboard):
+    dashboard.get_by_role("link", name="Results").click()
+    with dashboard.expect_download() as download:
+        dashboard.get_by_role("link", name="Shares as CSV").click()
+    rows = csv.DictReader(download.value.path().read_text().splitlines())
+    assert download.value.suggested_filename == "shares.csv"
+    assert [row["Label"] for row in rows] == list(project.status()["shares"])
 
 
 def test_a_task_links_into_label_studio(project, dashboard, page):
+    dashboard.get_by_role("link", name="what comes next").click()
     row = dashboard.locator("#queue tbody tr").last
     link, text = row.get_by_role("link").all()
     start = text.inner_text()[:30]
@@ -135,15 +152,17 @@ def test_the_buttons_write_predictions_and_priorities_and_no_annotation(project,
     before = project.settings()
     labelled = before["total_annotations_number"]
     written = 91 - labelled - len(project.status()["audits"])
+    dashboard.get_by_role("link", name="Export").click()
     dashboard.get_by_role("button", name="Write predictions").click()
     expect(dashboard.locator("#job")).to_contain_text(f"Wrote {written} predictions")
     version = dashboard.locator("#job").inner_text().split("'")[1]
     assert [bool(row["result"]) for row in project.queue_rows(version)] == [True] * written
 
-    dashboard.get_by_label("less sure than").fill("30")
+    dashboard.get_by_text("Options").click()
+    dashboard.get_by_label("Least confidence").fill("30")
     dashboard.get_by_role("button", name="Write predictions").click()
     expect(dashboard.locator("#job")).to_contain_text("than 30% are left out. They replace those")
-    expect(dashboard.get_by_label("less sure than")).to_have_value("30")
+    expect(dashboard.get_by_label("Least confidence")).to_have_value("30")
     assert project.queue_rows(version) == []
 
     dashboard.get_by_role("button", name="Write priorities").click()
@@ -161,9 +180,10 @@ def test_the_buttons_write_predictions_and_priorities_and_no_annotation(project,
 def test_the_download_is_what_the_command_writes_with_the_server_stopped(
     project, dashboard, tmp_path
 ):
-    dashboard.get_by_label("less sure than").fill("0")
+    dashboard.get_by_role("link", name="Export").click()
+    dashboard.get_by_label("Least confidence").fill("0")
     with dashboard.expect_download() as download:
-        dashboard.get_by_role("button", name="Download CSV").click()
+        dashboard.get_by_role("button", name="Download CSV").dblclick()
     downloaded = download.value.path().read_text()
     dashboard.close()
     project.backend.stop()

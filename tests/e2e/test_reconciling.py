@@ -36,7 +36,8 @@ def test_a_model_is_tuned_on_a_hundred_labels_while_people_work(new_project, bac
     project.wait_for(labelled=101)
     eventually(lambda: project.status()["tuning"]["trained_on"] == 80)
     assert project.status()["tuning"]["held_out"] == 21
-    assert "was tuned on 80 labels" in httpx.get(f"{backend.url}/projects/{project.id}").text
+    page = httpx.get(f"{backend.url}/projects/{project.id}/results")
+    assert "was tuned on 80 labels" in page.text
     assert len(project.labels_held()) == 101
 
 
@@ -120,7 +121,7 @@ def test_a_task_that_label_studio_cannot_list_is_named_and_stops_no_other(
     route, origin = f"{backend.url}/projects/{project.id}", {"Origin": backend.url}
     download = httpx.post(f"{route}/download", data={"format": "jsonl"}, headers=origin, timeout=60)
     assert len(download.text.splitlines()) == 14
-    assert f"left empty: {broken}." in httpx.get(route, timeout=60).text
+    assert f"left empty: {broken}." in httpx.get(route, cookies=download.cookies, timeout=60).text
 
 
 def test_listing_is_whole_and_leaves_no_error_in_label_studios_log(

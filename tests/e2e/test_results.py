@@ -25,11 +25,16 @@ def convert(project, version, tasks):
 def test_accepted_blank_and_pre_filled_answers_are_no_evidence(new_project, backend, tab):
     project = new_project(20).connect(backend)
     project.wait_for()
-    tab.goto(f"{backend.url}/projects/{project.id}")
+    tab.goto(f"{backend.url}/projects/{project.id}/export")
     tab.get_by_role("button", name="Write predictions").click()
     expect(tab.locator("#job")).to_contain_text("choose that version")
     version = tab.locator("#job").inner_text().split("'")[1]
-    tab.get_by_role("button", name="Audit 10 tasks now").click()
+    tab.get_by_role("link", name="Results").click()
+    with tab.expect_popup() as studio:
+        tab.get_by_role("button", name="Audit 10 tasks now").click()
+    studio.value.wait_for_url("**/user/login/**", wait_until="commit")
+    studio.value.close()
+    tab.get_by_role("link", name="Overview").click()
     served = project.owner.next_task(project)
     accepted, shown, *_ = (task for task in project.status()["audits"] if task != served["id"])
     assert suggested(served) is None
@@ -43,6 +48,7 @@ def test_accepted_blank_and_pre_filled_answers_are_no_evidence(new_project, back
     tab.get_by_role("button", name="Remove 2 blank annotations").click()
     project.wait_for(blanks=0, warnings=[])
     assert project.settings()["total_annotations_number"] == 3
+    tab.get_by_role("link", name="Export").click()
     with tab.expect_download() as download:
         tab.get_by_role("button", name="Download JSON Lines").click()
     rows = {
@@ -72,15 +78,20 @@ def test_the_dashboard_starts_a_search_and_the_command_reports_it(
     project = new_project(40).connect(backend)
     project.wait_for()
     tab.goto(f"{backend.url}/projects/{project.id}")
-    tab.get_by_label("The label to find").select_option("delivery")
-    tab.get_by_role("button", name="Find the texts of").click()
+    other = tab.context.new_page()
+    other.goto(tab.url)
+    other.get_by_text("Change", exact=True).click()
+    other.get_by_label("Find the few that matter").check()
+    other.get_by_label("Class to find").select_option("delivery")
+    other.get_by_role("button", name="Save").click()
+    expect(tab.locator("#goal summary")).to_contain_text("find 95% of the texts of “delivery”")
     for earlier in range(5):
         project.wait_for(labelled=earlier)
         project.owner.submit(project.owner.next_task(project))
     found = list(project.labels().values()).count("delivery")
     assert found >= 3
-    expect(tab.locator("#found")).to_contain_text(f"{found} found of “delivery”")
-    expect(tab.locator("#recall-curve")).to_contain_text("Tasks labelled")
+    expect(tab.locator("#advice")).to_contain_text(f"found {found} texts of “delivery”")
+    expect(tab.locator("#picture")).to_contain_text("Tasks labelled")
 
     done = adaicl(backend.environment, "report", project.id, "--out", tmp_path / "report.html")
     assert done.returncode == 0, done.stderr

@@ -1,7 +1,8 @@
 """Say in words which suggestions the audits let through, or what it would take."""
 
-from adaicl_core.review.advice import counted, weak_classes
+from adaicl_core.review.advice import lowest_rate, weak_classes
 from adaicl_core.review.results import Results
+from adaicl_core.review.words import counted
 
 
 def acceptance_note(results: Results, tasks: int | None = None) -> str:
@@ -11,11 +12,12 @@ def acceptance_note(results: Results, tasks: int | None = None) -> str:
     audits, rate = counted(results.audited, "audit"), f"{100 * rule.max_error:g}%"
     if rule.least_confidence is None:
         start = f"No suggestion can be accepted yet at an error of {rate}, from {audits}."
+        takes = "More audits alone would not do."
         if rule.more_audits:
-            return f"{start} It would take about {rule.more_audits:,} more audits."
-        return f"{start} More audits alone would not do: label more, or allow a higher error."
+            takes = f"It would take about {rule.more_audits:,} more audits."
+        return f"{start} {takes} {lowest_rate(results.acceptable)}".strip()
     count = f"About {rule.tasks:,}" if tasks is None else f"{tasks:,}"
-    weak = weak_classes(results.per_class) if results.per_class else ""
+    weak = weak_classes(results.per_class)
     return (
         f"{count} suggestions are accepted. At 95% confidence, from {audits}, at most "
         f"{rate} of them are wrong. {weak}"

@@ -16,6 +16,7 @@ from adaicl_core.learning.predictor import Predictor
 from adaicl_core.learning.student import why_no_student
 from adaicl_core.progress import Progress
 from adaicl_core.records.replies import Replies
+from adaicl_core.review.words import counted
 from adaicl_core.study import Study
 from adaicl_core.types import NO_PREDICTION, Item, Prediction
 
@@ -63,8 +64,8 @@ class Labels:
             raise AdaICLError("The error rate cannot be checked until the models are loaded.")
         self._rule = self.study.rule if max_error else None
         self.results, records = self.study.results(), self.study.records
-        counted = (one for one in records.counted_audits if one.task in records.replies.labels)
-        self._weights = {one.task: one.weight for one in counted}
+        audits = (one for one in records.counted_audits if one.task in records.replies.labels)
+        self._weights = {one.task: one.weight for one in audits}
         studies = [self.study, *(snapshot.study for snapshot in self.snapshots[1:])]
         self.predictors = list(map(self._predictor, self.form.labelings, studies))
         self._let_through = self._from_student = 0  # by the last pass over the tasks
@@ -73,13 +74,14 @@ class Labels:
         """The message, followed by what was accepted, and what is wrong with tasks or answers."""
         notes = [message, *self._warnings, *self.results.cautions]
         if self._is_fast:
-            count = f"{self._from_student:,} task(s)"
+            count = counted(self._from_student, "task")
             notes.insert(1, f"The faster model answered {count}, of those outside the working set.")
         if self._rule:
             notes.insert(1, acceptance_note(self.results, self._let_through))
         if tasks := self._texts.unlisted:
             named = first_few(tasks, _GAPS_NAMED)
-            notes.append(f"Label Studio fails to list {len(tasks):,} task(s), left empty: {named}.")
+            count = counted(len(tasks), "task")
+            notes.append(f"Label Studio fails to list {count}, left empty: {named}.")
         return " ".join(notes)
 
     @property

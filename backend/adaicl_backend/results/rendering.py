@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from jinja2 import PackageLoader
@@ -9,7 +10,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from adaicl_backend.tables.columns import TEXT
 from adaicl_backend.tables.writing import encoded
-from adaicl_core.review.audits import LEAST_AUDITS
+from adaicl_core.review.audits import LABELS_BEFORE_AUDITS, LEAST_AUDITS
+from adaicl_core.review.words import counted, percent, quoted
 
 TEMPLATES = PackageLoader("adaicl_backend.results")
 _STEPS, _MOST_TICKS = [one * 10.0**power for power in range(-2, 9) for one in (1, 2, 5)], 6
@@ -57,16 +59,23 @@ def pairs(rows: Iterable[Any], x: str, y: str) -> list[tuple[float, float]]:
     return [(getattr(row, x), getattr(row, y)) for row in rows]
 
 
-def steps(counts: Sequence[int]) -> list[tuple[int, int]]:
-    """The corners of a running count's curve."""
-    heights = [0, *counts]
-    return [
-        (at, one)
-        for at, one in enumerate(heights)
-        if at in (0, len(counts)) or not heights[at - 1] == one == heights[at + 1]
-    ]
+def rises(counts: Sequence[int]) -> list[tuple[int, int]]:
+    """Where a running count goes up, and to what."""
+    return [(at, new) for at, (old, new) in enumerate(pairwise([0, *counts]), 1) if new != old]
 
 
-GLOBALS = {one.__name__: one for one in (csv_address, ticks, pairs, steps)} | {
-    "least_audits": LEAST_AUDITS
+def stairs(points: Sequence[tuple[float, float]], end: float) -> list[tuple[float, float]]:
+    """The corners of a line that begins at zero, and steps up at each point."""
+    found = [(0.0, 0.0)]
+    for x, y in points:
+        found += [(x, found[-1][1]), (x, y)]
+    return [*found, (end, found[-1][1])]
+
+
+GLOBALS = {
+    one.__name__: one for one in (csv_address, ticks, pairs, rises, stairs, counted, quoted)
+} | {
+    "as_percent": percent,
+    "least_audits": LEAST_AUDITS,
+    "labels_before_audits": LABELS_BEFORE_AUDITS,
 }

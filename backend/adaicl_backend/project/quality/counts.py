@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from adaicl_backend.errors import AdaICLError
@@ -11,6 +11,7 @@ from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.strings import matching
 
 MOST_GROUPS = 50
+_ROWS_SEEN = 1000
 _NO_VALUE = "(none)"
 
 
@@ -26,14 +27,20 @@ def shares_by(now: Snapshot, column: str) -> dict[str, Json]:
     }
 
 
-def short_columns(rows: Iterable[Any]) -> list[str]:
-    """Those that have few enough values to count by."""
+def columns_to_count_by(now: Snapshot) -> list[str]:
+    """Those with a few values that recur. Any other would put single tasks into a report."""
+    rows = [row for row in islice(now.texts.data.values(), _ROWS_SEEN) if isinstance(row, dict)]
+    texts = {
+        text.strip()
+        for item in islice(now.texts.item_of.values(), _ROWS_SEEN)
+        for text in item or ()
+    }
     values = defaultdict[str, set[str]](set)
-    for row in (row for row in rows if isinstance(row, dict)):
-        for name, value in row.items():
-            if len(values[name]) <= MOST_GROUPS:
-                values[name].add(_shown(value))
-    return [name for name, own in values.items() if len(own) <= MOST_GROUPS]
+    for name, value in (cell for row in rows for cell in row.items()):
+        if len(values[name]) <= MOST_GROUPS:
+            values[name].add(_shown(value))
+    most = min(MOST_GROUPS, len(rows) // 2) if now.labeling.class_names else 0
+    return [name for name, own in values.items() if len(own) <= most and not own & texts]
 
 
 def groups(rows: dict[int, Any], column: str) -> dict[str, list[int]]:

@@ -6,6 +6,7 @@ from adaicl_backend.labeling.renames import RENAME_FIX
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.studio.client import Studio
 from adaicl_core.progress import Progress
+from adaicl_core.review.words import counted
 
 
 def annotation_warnings(project_id: int, controls: Iterable[Answers]) -> list[str]:
@@ -14,12 +15,13 @@ def annotation_warnings(project_id: int, controls: Iterable[Answers]) -> list[st
     if misfits := {key: one for answers in every for key, one in answers.misfits.items()}:
         task, reason = next(iter(misfits.values()))
         warnings.append(
-            f"{len(misfits):,} annotation(s) do not fit the labeling config, so they do not count "
-            f"as people's answers. Task {task} is one: {reason}. {RENAME_FIX}."
+            f"An annotation that does not fit the labeling config is no person's answer, and "
+            f"there {'is' if len(misfits) == 1 else 'are'} {len(misfits):,}. "
+            f"Task {task} has one: {reason}. {RENAME_FIX}."
         )
     if blanks := every[0].blanks:
         warnings.append(
-            f"{len(blanks):,} task(s) were closed with blank annotations, because Create "
+            f"Blank annotations have closed {counted(len(blanks), 'task')}, because Create "
             "Annotations From Predictions was run on the queue's rows. Reopen them on the "
             f"dashboard, or with `adaicl remove-blanks {project_id}`."
         )
@@ -30,4 +32,6 @@ def remove_blanks(studio: Studio, answers: Answers, progress: Progress) -> str:
     """Returns what to tell the user."""
     for annotation in progress(answers.blanks, "Removing blank annotations"):
         studio.delete_annotation(annotation)
-    return f"Removed {len(answers.blanks):,} blank annotation(s). Their tasks are open again."
+    return (
+        f"Removed {counted(len(answers.blanks), 'blank annotation')}. Their tasks are open again."
+    )

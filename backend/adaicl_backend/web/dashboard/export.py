@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.predicting.save import labeller_files
+from adaicl_backend.project.quality.counts import columns_to_count_by
 from adaicl_backend.project.session import Session
 from adaicl_backend.results import table, upload
 from adaicl_backend.results.labels import Labels
@@ -67,7 +68,12 @@ def register(site: Site) -> None:
 
 
 def _values(session: Session) -> Json:
-    return {"names": session.form.driver.class_names, "last": session.journal.note(_FORM) or {}}
+    return {
+        "names": session.form.driver.class_names,
+        "withholds": session.study.withholds,
+        "columns": columns_to_count_by(session.snapshot),
+        "last": session.journal.note(_FORM) or {},
+    }
 
 
 def _download(site: Site, project_id: int) -> ResponseReturnValue:

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 Step = TypeVar("Step")
 
-_COOKIE, _COOKIE_SECONDS = "adaicl-job", 3600
+_COOKIE = "adaicl-job"
 _MOST_DOWNLOADS = 3  # of a project at once: each holds one of the server's threads
 
 
@@ -30,6 +30,7 @@ class Job:
     message: str = "Starting"
     share: float | None = 0.0  # None once it has ended
     failed: bool = False
+    is_seen: bool = False  # how it ended
     key: str = field(default_factory=secrets.token_hex)
 
     def progress(self, steps: Sequence[Step], description: str, /) -> Iterator[Step]:
@@ -55,15 +56,21 @@ class Jobs:
 
         @after_this_request
         def remember(reply: Response) -> Response:
-            reply.set_cookie(_COOKIE, job.key, _COOKIE_SECONDS, httponly=True, samesite="Strict")
+            reply.set_cookie(_COOKIE, job.key, httponly=True, samesite="Strict")
             return reply
 
         return job
 
-    def shown(self, project_id: int) -> Job | None:
-        """Everyone sees a running job, and only the browser that began it sees how it ended."""
+    def shown(self, project_id: int, is_refresh: bool) -> Job | None:
+        """Everyone sees a running job. The browser that began it sees its end, on one page."""
         jobs, own = reversed(self._jobs.get(project_id, [])), request.cookies.get(_COOKIE)
-        return next((one for one in jobs if one.share is not None or one.key == own), None)
+        job = next((one for one in jobs if one.share is not None or one.key == own), None)
+        if job and job.share is None:
+            if job.is_seen and not is_refresh:
+                job.key = ""
+                return None
+            job.is_seen = True
+        return job
 
     @contextmanager
     def running(self, job: Job) -> Iterator[None]:

@@ -2,22 +2,32 @@
 
 from functools import partial
 
+from flask import request
 from flask.typing import ResponseReturnValue
+from werkzeug.urls import iri_to_uri
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.mistakes import remove_blanks
 from adaicl_backend.web.dashboard import forms, opinions
-from adaicl_backend.web.dashboard.site import Site, back
+from adaicl_backend.web.dashboard.site import Site, back, rendered
+from adaicl_core.study import AUDIT_RUN
 
 
 def register(site: Site) -> None:
+    def labelling(project_id: int) -> str:
+        """Where Label All Tasks leads."""
+        return f"{site.services.settings.browser_url}/projects/{project_id}/data?labeling=1"
+
     def values(session: Session) -> Json:
         labeling = session.snapshot.labeling
         return {
             "metric": labeling.question.metric,
             "names": labeling.class_names,
             "reading": session.driver.pool_reader.progress(),
+            "labelling": labelling(session.project_id),
+            "run": AUDIT_RUN,
+            "draws_audits": bool(session.settings.audit_share),
             "opinions": opinions.values(site, session),
         }
 
@@ -28,18 +38,18 @@ def register(site: Site) -> None:
     @site.post("/goal")
     def goal(project_id: int) -> ResponseReturnValue:
         session = site.session(project_id)
-        site.project(project_id).set_goal(forms.goal(session.study.goal, session.form.driver))
-        return back(project_id)
-
-    @site.post("/target")
-    def target(project_id: int) -> ResponseReturnValue:
-        site.session(project_id).set_target(forms.share("target", least=1))
+        chosen = forms.goal(session.study.goal, session.form.driver)
+        if chosen.job == "label" and request.form.get("target"):
+            session.set_target(forms.share("target", least=1))
+        site.project(project_id).set_goal(chosen)
         return back(project_id)
 
     @site.post("/audits")
     def audits(project_id: int) -> ResponseReturnValue:
+        """The pages' policy lets no form redirect to another site, so a page leads there."""
         site.project(project_id).run_audits()
-        return back(project_id)
+        address = iri_to_uri(labelling(project_id))
+        return rendered("leaving.html", address=address), {"Refresh": f"0; url={address}"}
 
     @site.post("/blanks")
     def blanks(project_id: int) -> ResponseReturnValue:

@@ -58,7 +58,7 @@ class Site:
 
     def page(self, template: str, project_id: int, values: Callable[[Session], Json]) -> bytes:
         """One of a project's pages. Until the project is read, it only says so."""
-        if request.headers.get("X-Refresh"):  # nobody is waiting for it
+        if is_refresh := "X-Refresh" in request.headers:  # nobody is waiting for it
             self.services.right_of_way.give_way()
         project, status = self.backend.followed(project_id), self.backend.status(project_id)
         if not status:
@@ -69,7 +69,7 @@ class Site:
             id=project_id,
             title=self.title(project_id),
             status=status,
-            job=self.jobs.shown(project_id),
+            job=self.jobs.shown(project_id, is_refresh),
             **values(session) if session else {},
         )
 
