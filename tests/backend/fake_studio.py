@@ -69,7 +69,7 @@ class FakeStudio:
             for task, text in self.texts.items()
         ]
 
-    def last_change(self, project_id):
+    def now(self):
         return THEN + timedelta(seconds=next(self.ids))
 
     def update_extra_params(self, project_id, connection, params):
@@ -85,14 +85,14 @@ class FakeStudio:
 
     def update_result(self, annotation_id, result, **fields):
         old = self.annotation(annotation_id)
-        fields |= {"result": result, "updated_at": self.last_change(1), "updated_by": 1}
+        fields |= {"result": result, "updated_at": self.now(), "updated_by": 1}
         self.annotations[self.annotations.index(old)] = old.model_copy(update=fields)
 
     def delete_annotation(self, annotation_id):
         self.annotations.remove(self.annotation(annotation_id))
 
     def restore_annotation(self, annotation):
-        fields = {"id": next(self.ids), "updated_at": self.last_change(1), "updated_by": 1}
+        fields = {"id": next(self.ids), "updated_at": self.now(), "updated_by": 1}
         self.annotations.append(annotation.model_copy(update=fields))
         return fields["id"]
 

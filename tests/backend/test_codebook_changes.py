@@ -1,5 +1,6 @@
 """Classes are changed on the codebook page, also with a kill at every step."""
 
+import random
 import threading
 from contextlib import suppress
 from copy import copy
@@ -8,6 +9,7 @@ from itertools import count
 import lxml.html
 import pytest
 
+from adaicl_backend.codebook.change import standing
 from adaicl_backend.codebook.changer import Changer
 from adaicl_backend.codebook.log import ChangeLog
 from adaicl_backend.codebook.proposals import Proposer, Wanted
@@ -370,3 +372,50 @@ def test_the_page_offers_both_ways_on_after_a_kill(tmp_path):
     assert server.part("unfinished").endswith("Finish the change Undo…")
     assert "not finished" in (server.begin(ADD) or server.part("job"))
     assert server.finish().given(6) == [[["living"]]]
+
+
+def another_codebook(rng, classes, names):
+    """A change, and the kinds of text that each class then holds."""
+    (one, other), now = rng.sample(sorted(classes), 2), dict(classes)
+    kind, own = rng.choice(["rename", "merge", "split", "split", "add"]), sorted(now.pop(one))
+    name = rng.choice([one, next(names)])
+    if kind == "merge" and len(now) > 1:
+        now[name] = {*own, *now.pop(other)}
+        return lambda asker, _: asker.merge([one, other], Wanted(name)), now
+    new = next(names)
+    if kind == "split":
+        now |= {name: set(own[::2]), new: set(own[1::2])}
+        return lambda asker, _: asker.split(one, [Wanted(name), Wanted(new)]), now
+    if kind == "add":
+        taken = set(rng.sample(range(12), 3))
+        now = {key: held - taken for key, held in classes.items()} | {new: taken}
+        return lambda asker, _: asker.add(Wanted(new)), now
+    return lambda asker, _: asker.rename(one, new), now | {new: set(own)}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_after_any_changes_no_answer_is_read_as_a_class_that_it_is_not(tmp_path, seed):
+    rng, names = random.Random(seed), (f"class {number}" for number in count())
+    books = [{name: set(range(at, 12, 3)) for at, name in enumerate(TOPICS)}]
+    server, answered = Changing(tmp_path, texts(12), answers=[(1,), (2,), (3,)]), {1, 2, 3}
+
+    def truth(task):
+        return next(name for name, held in books[-1].items() if task - 1 in held)
+
+    for _ in range(10):
+        if len(books) > 1 and rng.random() < 0.4:
+            propose = lambda asker, changes: asker.undo(standing(changes)[-1])  # noqa: E731
+            books.pop()
+        else:
+            propose, classes = another_codebook(rng, books[-1], names)
+            books.append(classes)
+        assert made(server, propose, rng.randint(1, 12)) or made(server)
+        task = rng.randint(1, 12)
+        if not server.given(task):
+            answered.add(server.answer(task, truth(task)).task)
+        records = server.project.session.study.records
+        assert {one.task for one in records.replies.every} == answered
+        assert server.status.misfits == server.project.session.snapshot.answers.left_behind == 0
+        for task in answered:
+            surely, maybe = records.possible(task)
+            assert surely <= {records.names.index(truth(task))} <= maybe

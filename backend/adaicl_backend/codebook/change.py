@@ -43,7 +43,7 @@ class ClassChange(BaseModel):
     searched: list[int] = []  # the tasks that a search for one of the old classes had served
     moves_answers: bool = True  # false for a new description
     configs_before: int = 0  # how many had been recorded
-    made_at: datetime | None = None  # when the config was changed, by Label Studio's clock
+    made_at: datetime | None = None  # no annotation under the old config is newer
     is_finished: bool = False
 
     @property

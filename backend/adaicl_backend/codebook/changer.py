@@ -7,6 +7,7 @@ finished by taking all steps again, and an undoing is one more change.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from adaicl_backend.codebook.change import ClassChange
@@ -69,11 +70,14 @@ class Changer:
             for step in reversed(steps) if change.kind == "undo" else steps:
                 step()
         for _ in range(_MOST_ROUNDS):
-            form = parse_config(self.studio.project(self.project_id).label_config or "")
+            project = self.studio.project(self.project_id)
+            form = parse_config(project.label_config or "")
             if change and not change.shows_in(form):
                 raise AdaICLError("Someone has saved the old labeling config again. Try once more.")
             tasks = self._tasks()
-            due = writes_due(log, form, *_annotations_and_ids(tasks))
+            annotations, ids = _annotations_and_ids(tasks)
+            _date_changes(log, annotations, project.created_at)
+            due = writes_due(log, form, annotations, ids)
             log = due.log
             log.save(self.journal)
             self.sync()
@@ -99,10 +103,6 @@ class Changer:
             change.configs_before, change.made_at = self._configs(), None
             log.save(self.journal)
             self.studio.update_project(self.project_id, {"label_config": config})
-        made_at = self.studio.last_change(self.project_id)
-        for one in log.changes:
-            one.made_at = one.made_at or made_at
-        log.save(self.journal)
 
     def _write(self, due: AnnotationWrites, tasks: list[Task], progress: Progress) -> None:
         audits = {one.task for one in self.journal.servings() if one.way is Way.AUDIT}
@@ -140,6 +140,14 @@ class Changer:
 
     def _configs(self) -> int:
         return len(self.journal.note(CONFIGS_NOTE) or ())
+
+
+def _date_changes(log: ChangeLog, annotations: list[Annotation], start: datetime) -> None:
+    """By the newest annotation after the config's write: our clock is not Label Studio's."""
+    known = [*annotations, *(one.original for one in log.removals)]
+    dates = [start, *(one.updated_at for one in known), *(one.made_at for one in log.changes)]
+    for change in log.changes:
+        change.made_at = change.made_at or max(filter(None, dates))
 
 
 def _annotations_and_ids(tasks: list[Task]) -> tuple[list[Annotation], set[int]]:

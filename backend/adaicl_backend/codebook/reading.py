@@ -105,8 +105,8 @@ class LogReader:
         """An edit in the editor changes the lead time, even if it keeps the answer."""
         content = _content(live, live.result)
         found = self._originals.get((live.id, content)) or self._originals.get((None, content))
-        flags = live.model_dump(include={"ground_truth", "was_cancelled", "completed_by"})
-        return found.model_copy(update=flags) if found else live
+        flags = {"ground_truth", "was_cancelled", "completed_by"}
+        return found.model_copy(update=live.model_dump(include=flags)) if found else live
 
     def _carry(self, original: Annotation, live: Annotation | None) -> Carried:
         if original.was_cancelled or not isinstance(original.result, list):

@@ -136,10 +136,6 @@ class Studio:
         totals = Totals(page["total"], page["total_annotations"], page["total_predictions"])
         return totals, next(stamps, None)
 
-    def last_change(self, project_id: int) -> datetime:
-        """By Label Studio's clock. No annotation is newer."""
-        return self.totals(project_id)[1] or self.project(project_id).created_at
-
     def _incomplete_task(self, project_id: int, filters: list[Json]) -> Any:
         """A page of one task without its data, or failing that, with little more than its id."""
         try:
