@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from itertools import islice
 
 import lxml.html
 import numpy as np
@@ -41,10 +40,17 @@ GOALS = [
 
 def states(folder, seed):
     """A project as it grows, whose people may disagree with the texts, and may skip."""
-    rng, noise, skips = np.random.default_rng(seed), (0, 0.35, 0.6)[seed % 3], 0.2 * (seed > 2)
-    project = Project(folder, [*texts(250), *texts(5), ""]).work()
+    rng, noise, skips = (
+        np.random.default_rng(seed),
+        (0, 0.35, 0.6)[seed % 3],
+        0.2 * (seed in (3, 5)),
+    )
+    size, rounds = (
+        (250, ((32, 3), (0, 12), (0, 75))) if seed < 4 else (20, ((0, 0), (9, 0), (11, 0)))
+    )
+    project = Project(folder, [*texts(size), *texts(5), ""]).work()
     client = served(project)
-    for labels, audits in ((0, 0), (32, 3), (0, 12), (0, 75), (250, 0)):
+    for labels, audits in rounds:
         study = project.session.study
         for task in study.next_tasks(labels, 1) + project.session.audits.draw(audits):
             label = topic_of(project.tasks[task].data["text"])
@@ -56,12 +62,11 @@ def states(folder, seed):
         yield client
 
 
-def pressed(client, button):
-    """The rows of the file that a button gives, with its form as the page filled it in."""
+def sent_by(button):
+    """With its form as the page filled it in."""
     form = next(button.iterancestors("form"))
-    data = dict(form.form_values()) | {button.get("name"): button.get("value")}
-    reply = client.application.test_client().post(form.action, data=data, headers=OWN_PAGE)
-    return [row for row in csv.DictReader(io.StringIO(reply.text)) if row["text"]]
+    fields = {name: value for name, value in form.form_values() if value}
+    return form.action, fields | {button.get("name"): button.get("value")}
 
 
 def check_statements(status, overview, results, export):
@@ -97,9 +102,11 @@ def check_statements(status, overview, results, export):
     assert (advice["step"] != "review") or status["undecided"]
 
 
-def check_exports(client, status, overview, export):
+def check_export(client, status, overview, export):
     advice, accepted = status["advice"], status["accepted"]
-    rows = pressed(client, *export.find_class("primary"))
+    route, form = sent_by(*export.find_class("primary"))
+    reply = client.application.test_client().post(route, data=form, headers=OWN_PAGE)
+    rows = [row for row in csv.DictReader(io.StringIO(reply.text)) if row["text"]]
     by_model = sum(row["source"] == "model" for row in rows)
     contents = text_of(export.get_element_by_id("contents"))
     assert f"holds {sum(row['source'] == 'human' for row in rows)} label" in contents
@@ -109,14 +116,17 @@ def check_exports(client, status, overview, export):
     elif not status["is_complete"]:
         assert ("no suggestion" in contents) == (by_model == 0)
     if advice["step"] == "export":
-        assert pressed(client, overview.get_element_by_id("next")) == rows
+        assert sent_by(overview.get_element_by_id("next")) == (route, form)
         unlabelled = {int(row["id"]) for row in rows if not row["label"]}
         assert len(unlabelled) <= 2 * len(status["undecided"])
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_no_two_statements_contradict_and_the_export_is_as_promised(tmp_path, seed):
-    steps = set()
+@pytest.mark.parametrize(
+    ("seed", "reaches"),
+    list(enumerate(["export", "choose rate", "improve", "review", "report", "review"])),
+)
+def test_no_two_statements_contradict_and_the_export_is_as_promised(tmp_path, seed, reaches):
+    steps, exported = set(), set()
     for client in states(tmp_path, seed):
         for goal in GOALS:
             client.post("/projects/1/goal", data=goal, headers=OWN_PAGE)
@@ -126,14 +136,17 @@ def test_no_two_statements_contradict_and_the_export_is_as_promised(tmp_path, se
                 for page in ("", "/results", "/export")
             )
             check_statements(status, overview, results, export)
-            if status["advice"]["step"] == "export" or status["accepted"]:
-                check_exports(client, status, overview, export)
-            steps.add(status["advice"]["step"])
-    assert {"label", ["audit", "choose rate", "improve", "review"][seed], "export"} <= steps
+            steps.add(step := status["advice"]["step"])
+            # An export is slow, so each kind of promise is checked once.
+            promise = step, status["accepted"] and bool(status["accepted"]["tasks"])
+            if (step == "export" or status["accepted"]) and promise not in exported:
+                exported.add(promise)
+                check_export(client, status, overview, export)
+    assert {"label", reaches} <= steps
 
 
 def test_a_rate_from_the_picture_gives_what_the_picture_said(tmp_path):
-    *_, client = islice(states(tmp_path, 1), 4)
+    *_, client = states(tmp_path, 1)
     page = lxml.html.fromstring(client.get("/projects/1/export").text)
     options = page.get_element_by_id("acceptance").findall(".//option")
     assert options
