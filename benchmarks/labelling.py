@@ -4,6 +4,7 @@
 
 A folder holds config.xml, pool.jsonl and test.jsonl; a row is a task's data and its `label`.
 Past its last row, a set starts over with a number after each text.
+With --larger, it labels while the larger models read in the background, and does nothing else.
 Each set gets a new backend with an empty store, and prints one JSON object. Linux only.
 """
 
@@ -88,8 +89,8 @@ class Project:
         self._post(action, {"selectedItems": {"all": False, "included": self._answered}})
 
     def label(self, count: int, pause: float) -> Json:
-        turns = []
-        for earlier in range(count):
+        turns, first = [], self.status()["labelled"]
+        for earlier in range(first, first + count):
             status = self.status()
             task, wait = self.answer_next(pause)
             prefilled = any(prediction["result"] for prediction in task["predictions"] or ())
@@ -104,6 +105,15 @@ class Project:
             "median_wait_s": round(median(waits), 3),
             "longest_wait_s": round(max(waits), 3),
         }
+
+    def ask_for_larger(self) -> None:
+        """Press the dashboard's button, and wait until the larger models have begun to read."""
+        route, origin = f"/projects/{self.id}/larger-models", {"Origin": self._backend}
+        httpx.post(self._backend + route, data={"use": "larger"}, headers=origin)
+        while not (larger := self.status()["larger"])["read"]:
+            if larger["state"] not in ("downloading", "reading"):
+                raise SystemExit(larger["message"])
+            time.sleep(0.5)
 
     def accuracy(self, rows: list[tuple[Json, str]]) -> float:
         right = 0
@@ -157,6 +167,19 @@ def dashboard(project: Project, backend: processes.Server, labels: int) -> Json:
     return {"usable_s": usable} | medians
 
 
+def beside_larger(project: Project, labels: int, pause: float) -> Json:
+    """The waits count only if the larger models were still reading after the last of them."""
+    figures = {"offer": project.status()["larger"], "before": project.label(labels, 0)}
+    project.ask_for_larger()
+    for name, seconds in {"no_pause": 0, "with_pause": pause}.items():
+        before = project.status()["larger"]["read"]
+        figures[name], after = project.label(labels, seconds), project.status()["larger"]
+        if after["state"] != "reading":
+            raise SystemExit("The larger models finished too soon. Give more --tasks.")
+        figures[name]["read_by_larger"] = after["read"] - before
+    return figures
+
+
 def measure(
     session: httpx.Client, backend: processes.Server, folder: Path, options: argparse.Namespace
 ) -> Json:
@@ -165,11 +188,14 @@ def measure(
     project.clear_answers()
     figures = {"set": folder.name, "no_backend_wait_s": round(baseline, 3)}
     figures |= project.connect(backend.url)
-    figures["no_pause"] = project.label(options.labels, 0)
-    figures["accuracy"] = project.accuracy(read_rows(folder / "test.jsonl", options.test))
+    if options.larger:
+        figures["larger"] = beside_larger(project, options.labels, options.pause)
+    else:
+        figures["no_pause"] = project.label(options.labels, 0)
+        figures["accuracy"] = project.accuracy(read_rows(folder / "test.jsonl", options.test))
     if options.dashboard:
         figures["dashboard"] = dashboard(project, backend, options.labels)
-    if options.pause:
+    if options.pause and not options.larger:
         pausing = Project(session, folder, options.tasks)
         pausing.connect(backend.url)
         figures["with_pause"] = pausing.label(options.labels, options.pause)
@@ -187,6 +213,7 @@ def main() -> None:
     parser.add_argument("--test", type=int, default=300)
     parser.add_argument("--pause", type=float, default=3, help="0 leaves that run out")
     parser.add_argument("--dashboard", action="store_true", help="time its page in Chromium too")
+    parser.add_argument("--larger", action="store_true", help="label while larger models read")
     options = parser.parse_args()
 
     password = secrets.token_hex()

@@ -38,11 +38,16 @@ def larger_status(sessions: Sessions, failures: list[str]) -> LargerStatus | Non
     state: LargerState = "downloading" if missing else "reading"
     if failures or not wanted:
         state = "failed" if wanted else "offered"
-    seconds = _seconds_left(sessions.rival) if wanted and sessions.rival else None
-    if seconds is None:
-        seconds = _seconds_foreseen(choice.serving, *sizes.SIZES[preset])
-    message = said(state, *failures) if wanted else said(state)
-    return LargerStatus(state, preset, message, missing, seconds)
+    rival = sessions.rival if wanted else None
+    each = [control.pool_reader.progress() for control in rival.controls] if rival else []
+    left = [one.seconds_left for one in each]
+    seconds = _seconds_foreseen(choice.serving, *sizes.SIZES[preset])
+    if left and None not in left:
+        seconds = round(sum(filter(None, left)))
+    counts = sum(one.read for one in each), sum(one.to_read for one in each)
+    return LargerStatus(
+        state, preset, said(state, *failures if wanted else ()), missing, seconds, *counts
+    )
 
 
 def _verdict(standing: Standing) -> str:
@@ -54,11 +59,6 @@ def _verdict(standing: Standing) -> str:
             "again as labels come."
         )
     return f"A comparison on {standing.labels:,} of your labels did not show them to be worse."
-
-
-def _seconds_left(rival: Session) -> int | None:
-    left = [control.pool_reader.progress().seconds_left for control in rival.controls]
-    return None if None in left else round(sum(filter(None, left)))
 
 
 def _seconds_foreseen(smaller: Session, embedder: sizes.Size, model: sizes.Size) -> int | None:

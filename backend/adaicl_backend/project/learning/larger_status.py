@@ -15,3 +15,5 @@ class LargerStatus:
     message: str
     download_bytes: int = 0  # that are still to come
     seconds_left: int | None = None  # of reading
+    read: int = 0  # by the larger models, of the texts that they must read to take over
+    to_read: int = 0
