@@ -6,6 +6,7 @@ matters little. A speed-up is worth its code if it saves a fifth.
 
 import argparse
 import os
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,14 +18,18 @@ from unittest.mock import patch
 import torch
 
 from adaicl_backend.runtime.allocator import tune_allocator
+from adaicl_backend.storage.store import Store
 from adaicl_backend.tables.labelled import load_dataset
 from adaicl_core.models import DEFAULT_MODEL, t5
 from adaicl_core.models.answer_tree import Tokens
 from adaicl_core.models.device import best_device
+from adaicl_core.models.model_set import ModelSet
 from adaicl_core.models.tokenizer import PromptTokenizer
 from adaicl_core.models.transformers_model import TransformersModel
+from adaicl_core.sources.bulk import BulkReader
+from adaicl_core.sources.reader import Reader
 from benchmarks.evidence.bench import print_table
-from benchmarks.host import read_freely
+from benchmarks.host import FreeEmbedder, FreeNetwork
 
 _ROUNDS, _SCORED, _READ = 3, 40, 4000
 
@@ -62,9 +67,14 @@ def main() -> None:
     with patch.object(t5, "tune_for_cpu"):
         plain.load()
 
+    embedder, network = FreeEmbedder(), FreeNetwork()
+
     def read(fresh: list[PromptTokenizer]) -> None:
         ours._prompts = fresh.pop()
-        read_freely(ours, question, items)
+        models = ModelSet(embedder, ours, load=lambda *_: None)
+        ours._network, ours.is_on_gpu = network, True
+        with tempfile.TemporaryDirectory() as store:
+            BulkReader(Reader(question, models, Store(Path(store)).cache)).read_pool(items)
 
     every = range(len(question.options))
     prompts = [question.prompt(item, [], every, len, 10_000).text for item in items[:_SCORED]]

@@ -70,7 +70,7 @@ def unit_rows(rows: Floats) -> Floats:
 
 
 def embeddings_of(readings: Sequence[Reading]) -> Floats:
-    return np.stack([reading.embedding for reading in readings])
+    return np.array([reading.embedding for reading in readings])
 
 
 def arrays_in(pool: Sequence[Reading], use: Use) -> dict[Output, Floats]:
@@ -80,11 +80,11 @@ def arrays_in(pool: Sequence[Reading], use: Use) -> dict[Output, Floats]:
         for output, array in reading.arrays.items():
             if output.use is use:
                 found[output].append(array)
-    return {output: np.stack(arrays) for output, arrays in found.items()}
+    return {output: np.array(arrays) for output, arrays in found.items()}
 
 
 def table_of(readings: Sequence[Reading], output: Output, missing: Floats) -> Floats:
-    return np.stack([reading.arrays.get(output, missing) for reading in readings])
+    return np.array([reading.arrays.get(output, missing) for reading in readings])
 
 
 def scores_of(reading: Reading) -> Scores | None:

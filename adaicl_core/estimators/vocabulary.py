@@ -3,13 +3,13 @@
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from adaicl_core.text.words import folded_words
-from adaicl_core.types import Floats, Indices, Item
+from adaicl_core.types import Indices, Item
 
 _BUCKETS = 2**20  # terms are hashed, so that a text's terms need no vocabulary and can be cached
 _MOST_TERMS, _MOST_CHARACTERS = 20_000, 10_000
@@ -21,8 +21,7 @@ class Vocabulary:
     """TF-IDF over the words, marks and pairs that occur in at least two of a pool's texts."""
 
     def __init__(self, pool: Sequence[Item]) -> None:
-        every = np.concatenate([_terms(item)[0] for item in pool])
-        terms, texts = np.unique(every, return_counts=True)
+        terms, texts = np.unique(_counted(pool)[1], return_counts=True)
         kept = np.argsort(-texts, kind="stable")[: min(np.count_nonzero(texts > 1), _MOST_TERMS)]
         # Column 0 weighs nothing, and takes every other term.
         self._columns = np.zeros(_BUCKETS, dtype=np.int32)
@@ -33,23 +32,33 @@ class Vocabulary:
 
     def __call__(self, items: Sequence[Item]) -> csr_array:
         """Unit rows, or zeros for a text with no known term."""
-        terms, counts = zip(*map(_terms, items), strict=True)
-        columns, sizes = self._columns[np.concatenate(terms)], list(map(len, terms))
-        values = np.concatenate(counts) * self._weights[columns]
-        squares = np.bincount(np.repeat(np.arange(len(sizes)), sizes), values**2, len(sizes))
-        values /= np.repeat(np.sqrt(squares + 1e-9), sizes)
-        shape = len(sizes), self.size
-        vectors = csr_array((values, columns, np.cumsum([0, *sizes])), shape=shape)
+        rows, terms, counts = _counted(items)
+        columns, sizes = self._columns[terms], np.bincount(rows, minlength=len(items))
+        values = (1 + np.log(counts)).astype(np.float32) * self._weights[columns]
+        values /= np.sqrt(np.bincount(rows, values**2, len(items)) + 1e-9)[rows]
+        shape = len(items), self.size
+        vectors = csr_array((values, columns, np.append(0, sizes.cumsum())), shape=shape)
         vectors.eliminate_zeros()
         return vectors
 
 
+def _counted(items: Sequence[Item]) -> tuple[Indices, Indices, Indices]:
+    """For each distinct term of each item: the item's row, the term, and how often it occurs."""
+    each = list(map(_hashes, items))
+    rows = np.repeat(np.arange(len(each)), list(map(len, each)))
+    pairs, counts = np.unique(rows * _BUCKETS + np.concatenate(each) % _BUCKETS, return_counts=True)
+    return pairs // _BUCKETS, pairs % _BUCKETS, counts
+
+
 @lru_cache(maxsize=2**14)
-def _terms(item: Item) -> tuple[Indices, Floats]:
-    """The hashes of an item's distinct terms, and their damped counts."""
+def _hashes(item: Item) -> NDArray[np.uint32]:
+    """Of each word, and of each pair with a space between."""
     words = [word for text in item for word in folded_words(text[:_MOST_CHARACTERS])]
+    if not words:
+        return np.empty(0, dtype=np.uint32)
+    lines = "\n".join(words).encode(errors="replace")
+    alone = list(map(zlib.crc32, lines.split(b"\n")))
     # The ends count as words, so that a pair can say how a text begins and how it closes.
-    terms = [*words, *map(" ".join, pairwise(["", *words, ""]))] if words else []
-    hashes = [zlib.crc32(term.encode(errors="replace")) % _BUCKETS for term in terms]
-    distinct, counts = np.unique(np.array(hashes, dtype=np.int32), return_counts=True)
-    return distinct, (1 + np.log(counts)).astype(np.float32)
+    seconds = (b" %b\n " % lines.replace(b"\n", b"\n ")).split(b"\n")
+    # A checksum goes on from that of the pair's first word.
+    return np.array([*alone, *map(zlib.crc32, seconds, [0, *alone])], dtype=np.uint32)

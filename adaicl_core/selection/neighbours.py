@@ -34,11 +34,18 @@ def nearest(points: Floats, count: int) -> Indices:
     with _faiss_on_one_thread() as faiss:
         kind = f"IVF{math.isqrt(len(points))},SQ8"  # k-means cells, and a byte for each number
         index = faiss.index_factory(points.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
-        index.nprobe, index.cp.niter = _CELLS_SEARCHED, _KMEANS_ROUNDS
-        index.cp.max_points_per_centroid = _POINTS_A_CELL
+        index.cp.niter, index.cp.max_points_per_centroid = _KMEANS_ROUNDS, _POINTS_A_CELL
         index.train(points)
-        index.add(points)
-        return np.asarray(index.search(points, count)[1])
+        searched = index.quantizer.assign(points, _CELLS_SEARCHED)  # the first is a point's own
+        best = faiss.ResultHeap(len(points), count, keep_max=True)
+        # One product for each cell is twice as fast as the index's search, point by point.
+        for cell in np.unique(searched[:, 0]):
+            held, asking = np.flatnonzero(searched[:, 0] == cell), np.nonzero(searched == cell)[0]
+            stored = index.sa_decode(index.sa_encode(points[held]))
+            for part in np.array_split(asking, 1 + len(asking) * len(held) // BLOCK_SIMILARITIES):
+                best.add_result_subset(part, points[part] @ stored.T, held)
+        best.finalize()
+        return np.asarray(best.I)
 
 
 @contextmanager

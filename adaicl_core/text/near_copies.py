@@ -4,12 +4,12 @@ It goes by the words, because an embedder barely tells "good" from "not good". M
 a label, while a false one spreads a wrong answer, so the rules are strict.
 """
 
+import re
 import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from heapq import nsmallest
 
 import regex
 from rapidfuzz.distance import Indel
@@ -19,10 +19,10 @@ from adaicl_core.types import Item
 
 _FORWARDED = regex.compile(r"^(?:\s*(?:re|fwd?|aw|wg|rt @\w+)\s*:)+")
 # Punctuation is dropped unless it can change the sense, as in a number, a smiley or a question.
-_TOKEN = regex.compile(
-    rf"(?<!\w)-?\d+(?:[.,:/-]\d+)*(?!\w)|[\w--[{UNSPACED}]]+|[:;]-?[()]|!=|\?(?!\?)|[%#*]|[^\p{{P}}\s]",
-    regex.V1,
-)
+_NUMBER, _MARK = r"(?<!\w)-?\d+(?:[.,:/-]\d+)*(?!\w)", r"[:;]-?[()]|!=|\?(?!\?)|[%#*]"
+_TOKEN = regex.compile(rf"{_NUMBER}|[\w--[{UNSPACED}]]+|{_MARK}|[^\p{{P}}\s]", regex.V1)
+# The same for ASCII, and three times as fast.
+_ASCII_TOKEN = re.compile(rf"{_NUMBER}|\w+|{_MARK}|[$+<=>^`|~\x00-\x08\x0e-\x1f\x7f]", re.ASCII)
 # Only these headings say nothing, unlike "RETRACTED:".
 _HEADING = regex.compile(
     r"\b((?:abstract|aim|background|conclusion|design|discussion|finding|introduction|method"
@@ -99,10 +99,11 @@ def _in_one_spelling(word: str) -> str:
 def _keys(item: Item) -> tuple[int, ...]:
     """Hashes that near-copies are likely to share (MinHash), and last that of all the words."""
     fields = list(map(_words, item))
-    long = (words for words in fields if len(words) >= _LONG)
-    runs = {" ".join(words[at : at + 3]) for words in long for at in range(len(words) - 2)}
-    whole = hash(tuple(map(tuple, fields)))
-    return (*nsmallest(_KEYS, (zlib.crc32(ascii(run).encode()) for run in runs)), whole)
+    runs = set[bytes]()
+    for words in (words for words in fields if len(words) >= _LONG):
+        spelt = ascii(" ".join(words))[1:-1].encode().split(b" ")
+        runs.update(map(b"'%b %b %b'".__mod__, zip(spelt, spelt[1:], spelt[2:], strict=False)))
+    return (*sorted(map(zlib.crc32, runs))[:_KEYS], hash(tuple(map(tuple, fields))))
 
 
 def _words(text: str) -> list[str]:
@@ -112,7 +113,8 @@ def _words(text: str) -> list[str]:
 @lru_cache(maxsize=2**12)
 def _spaced(text: str) -> str:
     """One string takes far less memory than its words. A text with no word stands for itself."""
-    return " ".join(_TOKEN.findall(_FORWARDED.sub("", _folded(text)))) or text
+    token = _ASCII_TOKEN if text.isascii() else _TOKEN
+    return " ".join(token.findall(_FORWARDED.sub("", _folded(text)))) or text
 
 
 def _folded(text: str) -> str:

@@ -10,6 +10,7 @@ from adaicl_backend.errors import AdaICLError, Faults
 from adaicl_backend.project.project import Project
 from adaicl_backend.project.status import Status
 from adaicl_backend.runtime.services import Services
+from adaicl_backend.runtime.warming import warm_up
 from adaicl_backend.studio.client import NotFoundError
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Backend:
             self.follow(project_id)
         for name, work in {
             "load": lambda: self.services.models.load(scheduler.wake),
+            "warm": partial(warm_up, self.services.settings),
             "read": lambda: scheduler.run(lambda: list(self._projects.copy().values())),
             "find": self._find_projects,
             "store": self.services.store.watch,

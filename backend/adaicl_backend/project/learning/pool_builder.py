@@ -1,5 +1,6 @@
 """Decide which items the learner's pool holds, as more and more of them are read."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from adaicl_core.types import Floats, Item
 # Slow sources read random samples of this size, so what they have read so far stands for the pool.
 # From the first sample on, ranking those beats ranking everything by embeddings alone.
 SAMPLE = 128
+_NEAR_SECONDS = 30
 _MOST_TABLE_BYTES = 300_000_000  # of the vectors of each word, or of each passage
 
 
@@ -19,6 +21,7 @@ class PoolPlan(NamedTuple):
     items: list[Item]
     sources: frozenset[str]
     is_final: bool  # the slow sources have read as much of the working set as they will
+    unread: int = 0  # of the working set
 
     def is_met_by(self, pool: Pool) -> bool:
         return (pool.sources, pool.items) == (self.sources, self.items)
@@ -39,12 +42,17 @@ def plan_pool(snapshot: Snapshot, working_set: list[Item]) -> PoolPlan:
     count = sum(item in read for item in working_set)
     is_final = count == len(working_set) or sum(one.nbytes for one in tables) >= _MOST_TABLE_BYTES
     if is_final or count >= SAMPLE:
-        return PoolPlan(list(read), quick | slow, is_final)
+        return PoolPlan(list(read), quick | slow, is_final, len(working_set) - count)
     return PoolPlan(working_set, quick, is_final)
 
 
-def is_worth_building(plan: PoolPlan, snapshot: Snapshot, is_model_ready: bool) -> bool:
-    """Building costs more than a step of reading, so a growing pool waits until it doubles."""
+def is_worth_building(
+    plan: PoolPlan, snapshot: Snapshot, is_model_ready: bool, speed: float
+) -> bool:
+    """Building costs more than a step of reading, so a growing pool waits until it doubles.
+
+    It waits for the end if a model that reads `speed` items a second is nearly there.
+    """
     if not (current := snapshot.study.pool):
         return bool(plan.items)
     is_growing = (
@@ -54,7 +62,10 @@ def is_worth_building(plan: PoolPlan, snapshot: Snapshot, is_model_ready: bool) 
         and is_model_ready
     )
     doubled = 2 * len(current) - len(current.rows(snapshot.study.replies.item_labels))
-    is_early = is_growing and len(current) < len(plan.items) < doubled
+    is_end_near = plan.unread < speed * _NEAR_SECONDS
+    is_early = is_growing and len(current) < len(plan.items) < (
+        math.inf if is_end_near else doubled
+    )
     return not (plan.is_met_by(current) or is_early)
 
 

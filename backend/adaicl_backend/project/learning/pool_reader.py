@@ -3,7 +3,9 @@
 import logging
 import math
 import time
+from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from adaicl_backend.project.learning.eta import Eta
@@ -166,7 +168,7 @@ class PoolReader:
         ):
             return False
         plan = plan_pool(now, items)
-        if not is_worth_building(plan, now, self._are_ready(now.slow)):
+        if not is_worth_building(plan, now, self._are_ready(now.slow), self._working_set.speed):
             return False
         self._state.use_pool(build_pool(plan, now, items, self._reader.prompter.names))
         self._on_change()
@@ -196,7 +198,7 @@ class PoolReader:
         waiting = set(unread)
         self._sample = [item for item in self._sample if item in waiting]
         if not self._sample:
-            size = max(SAMPLE, int(self._step_characters / prompt_characters(unread[0])))
+            size = max(SAMPLE, bisect(_running_characters(unread), self._step_characters))
             self._sample = sorted(unread[:size], key=prompt_characters)  # so that little is padding
         # A step of writing is long, and the next task's answer must not wait behind it.
         is_slow = now.labeling.question.is_generative
@@ -238,17 +240,20 @@ class PoolReader:
 
     def _read_some(self, items: list[Item]) -> int:
         """Read as many as take about a step's time, and say how many that was."""
-        count = max(1, int(self._step_characters / prompt_characters(items[0])))
-        start = time.monotonic()
-        with self._reading.timing(sum(map(prompt_characters, items[:count]))):
+        totals = _running_characters(items)
+        count, start = max(1, bisect(totals, self._step_characters)), time.monotonic()
+        with self._reading.timing(characters := totals[count - 1]):
             self._read(self._read_in_bulk, items[:count])
-        if count <= len(items):
+        if 2 * characters >= self._step_characters:  # a few texts say nothing of a whole step
             growth = min(_STEP_SECONDS / max(time.monotonic() - start, 1e-3), 2)
             self._step_characters = max(self._step_characters * growth, _LEAST_STEP_CHARACTERS)
-        return min(count, len(items))
+        return count
 
     def _read_in_bulk(self, items: list[Item]) -> list[Reading]:
-        found = BulkReader(self._reader).read(items, self._reader.quick | self._state.snapshot.slow)
+        now = self._state.snapshot
+        found = BulkReader(self._reader).read(
+            items, self._reader.quick | now.slow, now.study.readings
+        )
         return [found[item] for item in items]
 
     def _read(self, read: Callable[[list[Item]], Sequence[Reading]], items: list[Item]) -> None:
@@ -258,6 +263,10 @@ class PoolReader:
         for item, why in failed.items():
             tasks = self._state.snapshot.texts.tasks_of.get(item)
             log.warning("The models cannot read task %s: %s", tasks, why)
+
+
+def _running_characters(items: list[Item]) -> list[int]:
+    return list(accumulate(map(prompt_characters, items)))
 
 
 def _labelled(snapshot: Snapshot) -> list[Item]:

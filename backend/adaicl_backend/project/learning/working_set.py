@@ -1,7 +1,7 @@
 """The part of a project that the queue is drawn from, however large the project is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.sync.tasks import Texts
@@ -21,6 +21,7 @@ class _Shuffled:
     unreadable: int
     order: list[Item]
     embedded: int = 0
+    drawn: list[Item] = field(default_factory=list)  # the start of it that was last asked for
 
 
 class WorkingSet:
@@ -51,8 +52,11 @@ class WorkingSet:
 
     def items(self, snapshot: Snapshot) -> list[Item]:
         """In the project's own order."""
-        drawn = self.order(snapshot)[: self.size(snapshot)]
-        return sorted(drawn, key=lambda item: snapshot.texts.tasks_of[item][0])
+        shuffled, tasks_of = self._shuffled(snapshot), snapshot.texts.tasks_of
+        drawn, size = shuffled.drawn, min(self.size(snapshot), len(shuffled.order))
+        if len(drawn) != size:
+            drawn = shuffled.drawn = sorted(shuffled.order[:size], key=tasks_of.__getitem__)
+        return drawn
 
     def embedded(self, snapshot: Snapshot) -> int:
         """How far from its start the order has been embedded."""
