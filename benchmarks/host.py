@@ -80,7 +80,11 @@ class FreeNetwork:
 
 def make_ready(config: str, tasks: list[Task], models: Models, store: Path) -> Session:
     """What the server's threads do between the listing and the state "ready", in turn."""
-    settings, form, changes = Settings(ADAICL_DATA_DIR=store), parse_config(config), list[None]()
+    settings, form, changes = (
+        Settings().model_copy(update={"data_dir": store}),
+        parse_config(config),
+        list[None](),
+    )
     services = Services(settings, cast(Any, None), Store(store), models)
     session = Session(1, form, settings.for_project(None), services, lambda: changes.append(None))
     for_texts(settings, (texts := Texts(form, tasks)).tasks_of)

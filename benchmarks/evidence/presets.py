@@ -60,6 +60,7 @@ def _curve(bench: Bench, preset: str, name: str, seeds: int) -> Json:
 def _contests_of(benches: Mapping[str, Bench], name: str, seeds: int) -> Json:
     def measure() -> Json:
         dataset = benches["english"].dataset(name, test=None)
+        assert dataset.test
         items = [*dataset.pool.items.values(), *dataset.test.items.values()]
         bulks = {preset: one.simulator.reader(dataset.question) for preset, one in benches.items()}
         read = {preset: (bulk.read_pool(items), bulk) for preset, bulk in bulks.items()}
@@ -73,6 +74,7 @@ def contests(
     dataset: Dataset, read: Mapping[str, tuple[Mapping[Item, Reading], BulkReader]], seeds: int
 ) -> Json:
     """For each contest and seed: macro-F1 at 30 and 100 labels, and whether the rival serves."""
+    assert dataset.test
     found: Json = {name: [] for name in _CONTESTS}
     for pool in map(dataset.pool.drawn, range(seeds)):
         studies = {preset: begin(Plan(max(_LABELS)), pool, *own) for preset, own in read.items()}
@@ -107,10 +109,9 @@ def _macro_f1(study: Study, test: Rows) -> float:
 
 def print_contests(by_set: Mapping[str, Json]) -> None:
     means = {
-        name: [100 * np.mean(found[contest], axis=0) for contest in _CONTESTS]
+        name: 100 * np.mean([found[contest] for contest in _CONTESTS], axis=1)
         for name, found in by_set.items()
     }
-    means["Mean"] = list(np.mean(list(means.values()), axis=0))
+    means["Mean"] = np.mean(list(means.values()), axis=0)
     for at, title in enumerate(("30 labels", "100 labels", "Runs in which the rival serves, %")):
-        rows = [[name, *(float(one[at]) for one in own)] for name, own in means.items()]
-        print_table([title, *_CONTESTS], rows)
+        print_table([title, *_CONTESTS], [[name, *own[:, at]] for name, own in means.items()])

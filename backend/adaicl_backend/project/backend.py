@@ -37,7 +37,7 @@ class Backend:
             self.follow(project_id)
         for name, work in {
             "load": lambda: self.services.models.load(scheduler.wake),
-            "warm": partial(warm_up, self.services.settings),
+            "warm": lambda: warm_up(self.services.settings),
             "read": lambda: scheduler.run(lambda: list(self._projects.copy().values())),
             "find": self._find_projects,
             "store": self.services.store.watch,
