@@ -12,7 +12,7 @@ import pytest
 from adaicl_backend.codebook.change import standing
 from adaicl_backend.codebook.changer import Changer
 from adaicl_backend.codebook.log import ChangeLog
-from adaicl_backend.codebook.proposals import Proposer, Wanted
+from adaicl_backend.codebook.proposals import Proposer, TypedClass
 from tests.backend.harness import config
 from tests.backend.server import Server, choices
 from tests.fakes import TOPICS, texts
@@ -284,6 +284,16 @@ def test_a_preview_that_is_out_of_date_changes_nothing(tmp_path):
     assert server.held() == before
 
 
+def test_a_change_starts_from_the_config_as_it_is_and_shows_before_the_texts_are_read(tmp_path):
+    server = Changing(tmp_path, texts(9))
+    styled = server.studio.info.label_config.replace("<View>", '<View style="color: red">')
+    server.studio.update_project(1, {"label_config": styled})
+    server.begin({"kind": "describe", "class": "food", "description": "what we eat"})
+    assert "what we eat" in server.part("classes")
+    server.change(RENAME)
+    assert server.held()[0] == styled.replace('"food"', '"meals" hint="what we eat"')
+
+
 class KilledError(Exception):
     pass
 
@@ -306,7 +316,9 @@ def made(server, propose=None, killed_at=None):
     changer = Changer(studio, journal, 1, server.sync)
     with suppress(KilledError):
         if propose:
-            proposer = Proposer(session.form, session.settings, session.form.driver)
+            proposer = Proposer(
+                studio.project(1).label_config, session.settings, session.form.driver
+            )
             changer.begin(propose(proposer, ChangeLog.load(journal).changes))
         changer.finish()
         return True
@@ -314,11 +326,11 @@ def made(server, propose=None, killed_at=None):
 
 
 def merge(proposer, _):
-    return proposer.merge(["money", "food"], Wanted("living"))
+    return proposer.merge(["money", "food"], TypedClass("living"))
 
 
 def split(proposer, _):
-    return proposer.split("food", [Wanted("fruit"), Wanted("food")])
+    return proposer.split("food", [TypedClass("fruit"), TypedClass("food")])
 
 
 def undo(proposer, changes):
@@ -381,15 +393,15 @@ def another_codebook(rng, classes, names):
     name = rng.choice([one, next(names)])
     if kind == "merge" and len(now) > 1:
         now[name] = {*own, *now.pop(other)}
-        return lambda asker, _: asker.merge([one, other], Wanted(name)), now
+        return lambda asker, _: asker.merge([one, other], TypedClass(name)), now
     new = next(names)
     if kind == "split":
         now |= {name: set(own[::2]), new: set(own[1::2])}
-        return lambda asker, _: asker.split(one, [Wanted(name), Wanted(new)]), now
+        return lambda asker, _: asker.split(one, [TypedClass(name), TypedClass(new)]), now
     if kind == "add":
         taken = set(rng.sample(range(12), 3))
         now = {key: held - taken for key, held in classes.items()} | {new: taken}
-        return lambda asker, _: asker.add(Wanted(new)), now
+        return lambda asker, _: asker.add(TypedClass(new)), now
     return lambda asker, _: asker.rename(one, new), now | {new: set(own)}
 
 

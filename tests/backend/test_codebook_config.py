@@ -4,7 +4,7 @@ import pytest
 
 from adaicl_backend.codebook.change import ParamEdit
 from adaicl_backend.codebook.params import edited
-from adaicl_backend.codebook.proposals import Proposer, Wanted, changed_config, descriptions
+from adaicl_backend.codebook.proposals import Proposer, TypedClass, changed_config, descriptions
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.settings import ProjectSettings
@@ -31,7 +31,7 @@ CONFIG = f"""<View>
 def proposer(config=CONFIG, **params):
     settings = ProjectSettings(**params)
     form = parse_config(config, settings.guidance())
-    return Proposer(form, settings, form.driver)
+    return Proposer(config, settings, form.driver)
 
 
 def test_a_rename_keeps_the_tag_and_its_condition():
@@ -41,7 +41,7 @@ def test_a_rename_keeps_the_tag_and_its_condition():
 
 
 def test_a_merge_takes_away_one_line():
-    change = proposer().merge(["food", "money"], Wanted("money"))
+    change = proposer().merge(["food", "money"], TypedClass("money"))
     merged = CONFIG.replace(f"\n    {FOOD}", "").replace(",food", "").replace("a > b", "a &gt; b")
     assert change.config_after == merged
     assert {(one.key, one.new) for one in change.params} == {("food", "money"), ("F", "money")}
@@ -49,16 +49,19 @@ def test_a_merge_takes_away_one_line():
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_split_and_a_new_class_follow_the_indent(end):
-    own, parts = proposer(CONFIG.replace("\n", end)), [Wanted("fruit", "raw"), Wanted("meat")]
+    own, parts = (
+        proposer(CONFIG.replace("\n", end)),
+        [TypedClass("fruit", "raw"), TypedClass("meat")],
+    )
     tags = '<Choice value="fruit" hint="raw"/>\n    <Choice value="meat"/>'
     split = CONFIG.replace(FOOD, tags).replace(",food", ",fruit,meat")
     assert own.split("food", parts).config_after == split.replace("\n", end)
     added = CONFIG.replace('"art"/>', '"art"/>\n    <Choice value="law"/>')
-    assert own.add(Wanted("law")).config_after == added.replace("\n", end)
+    assert own.add(TypedClass("law")).config_after == added.replace("\n", end)
 
 
 def test_an_edit_of_the_config_outlasts_the_change_and_its_undoing():
-    change = proposer().merge(["money", "food"], Wanted("living"))
+    change = proposer().merge(["money", "food"], TypedClass("living"))
     own = CONFIG.replace("<View>", "<View><Header value='Read'/>")
     merged = changed_config(change, own)
     assert merged == change.config_after.replace("<View>", "<View><Header value='Read'/>")
@@ -70,7 +73,7 @@ def test_a_taxonomy_can_be_described_and_no_more():
     texts = {name: f"about {name}" for name in own.labeling.class_names}
     assert descriptions(parse_config(own.describe(texts).config_after).driver) == texts
     with pytest.raises(AdaICLError, match="cannot be changed"):
-        own.add(Wanted("law"))
+        own.add(TypedClass("law"))
 
 
 @pytest.mark.parametrize(
@@ -78,15 +81,15 @@ def test_a_taxonomy_can_be_described_and_no_more():
     [
         (lambda one: one.rename("food", "Sport"), "is taken"),
         (lambda one: one.rename("art", "f"), "stands for 'food'"),
-        (lambda one: one.add(Wanted("games")), "stands for 'sport'"),
+        (lambda one: one.add(TypedClass("games")), "stands for 'sport'"),
         (lambda one: one.rename("food", " "), "needs a name"),
         (lambda one: one.rename("food", "x" * 201), "past the limit"),
         (lambda one: one.rename("food", "Under $5"), "column of the task"),
         (lambda one: one.rename("food", "a, b"), "comma"),
         (lambda one: one.rename("fod", "meals"), "no class 'fod'"),
-        (lambda one: one.merge(["food"], Wanted("x")), "at least two"),
-        (lambda one: one.merge(["food", "art"], Wanted("x")), "whenChoiceValue"),
-        (lambda one: one.split("art", [Wanted("a"), Wanted("A")]), "is taken"),
+        (lambda one: one.merge(["food"], TypedClass("x")), "at least two"),
+        (lambda one: one.merge(["food", "art"], TypedClass("x")), "whenChoiceValue"),
+        (lambda one: one.split("art", [TypedClass("a"), TypedClass("A")]), "is taken"),
         (lambda one: one.describe({"money": "a > b"}), "nothing to change"),
     ],
 )
@@ -98,7 +101,7 @@ def test_a_refusal_names_its_cause(ask, why):
 def test_the_last_two_classes_cannot_be_merged():
     own = proposer(KINDS["single"].config)
     with pytest.raises(AdaICLError, match="at least two Choice"):
-        own.merge(own.labeling.class_names, Wanted("all"))
+        own.merge(own.labeling.class_names, TypedClass("all"))
 
 
 def test_the_params_keep_their_form_and_a_later_edit():

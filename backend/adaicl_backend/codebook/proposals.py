@@ -9,7 +9,7 @@ from adaicl_backend.codebook.change import ChangeKind, ClassChange, ListedClass
 from adaicl_backend.codebook.config_text import ConfigText, with_attribute, with_value
 from adaicl_backend.codebook.params import following, undoing
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.labeling import Form, Labeling, parse_config
+from adaicl_backend.labeling import Labeling, parse_config
 from adaicl_backend.labeling.controls.choices import ChoicesControl
 from adaicl_backend.labeling.fields import VARIABLE
 from adaicl_backend.limits import CLASS_NAME, DESCRIPTION, check
@@ -20,7 +20,7 @@ from adaicl_core.questions.choice import Choice
 _EVERY: tuple[ChangeKind, ...] = ("describe", "rename", "merge", "split", "add")
 
 
-class Wanted(NamedTuple):
+class TypedClass(NamedTuple):
     """A class as a user types it."""
 
     name: str
@@ -43,7 +43,7 @@ def descriptions(labeling: Labeling) -> dict[str, str]:
 class Proposer:
     """Proposes changes to one control of a project's present config."""
 
-    form: Form
+    config: str
     settings: ProjectSettings
     labeling: Labeling
 
@@ -60,19 +60,19 @@ class Proposer:
         if _clean(to) == name:
             raise AdaICLError(f"'{name}' has that name already.")
         old = [self._listed(name)]
-        new = [self._renamed(old[0], Wanted(to, descriptions(self.labeling)[name]))]
+        new = [self._renamed(old[0], TypedClass(to, descriptions(self.labeling)[name]))]
         return self._change("rename", f"Rename {_listing(old)} to {_listing(new)}", old, new)
 
-    def merge(self, names: Sequence[str], into: Wanted) -> ClassChange:
+    def merge(self, names: Sequence[str], into: TypedClass) -> ClassChange:
         """With no description, it gets those of its parts."""
         ordered = sorted(dict.fromkeys(names), key=lambda name: name != _clean(into.name))
         if len(old := list(map(self._listed, ordered))) < 2:
             raise AdaICLError("Choose at least two classes to merge.")
         parts = dict.fromkeys(filter(None, map(descriptions(self.labeling).get, ordered)))
-        new = [self._renamed(old[0], Wanted(into.name, into.description or "; ".join(parts)))]
+        new = [self._renamed(old[0], TypedClass(into.name, into.description or "; ".join(parts)))]
         return self._change("merge", f"Merge {_listing(old)} into {_listing(new)}", old, new)
 
-    def split(self, name: str, parts: Sequence[Wanted]) -> ClassChange:
+    def split(self, name: str, parts: Sequence[TypedClass]) -> ClassChange:
         """One part may keep the name."""
         if len(parts) < 2:
             raise AdaICLError(f"Name at least two classes to split '{name}' into.")
@@ -82,7 +82,7 @@ class Proposer:
         ]
         return self._change("split", f"Split {_listing(old)} into {_listing(new)}", old, new)
 
-    def add(self, wanted: Wanted) -> ClassChange:
+    def add(self, wanted: TypedClass) -> ClassChange:
         new = [_fresh(wanted)]
         return self._change("add", f"Add {_listing(new)}", [], new)
 
@@ -101,14 +101,14 @@ class Proposer:
 
     @cached_property
     def _text(self) -> ConfigText:
-        return ConfigText(self.form.config, self.labeling.control.name)
+        return ConfigText(self.config, self.labeling.control.name)
 
     def _listed(self, name: str) -> ListedClass:
         earlier = (one for one in self.settings.renamed if self.labeling.class_name(one) == name)
         spellings = dict.fromkeys([self._text.tag(name).get("alias") or name, name, *earlier])
         return ListedClass(name=name, tag=self._text.source(name), spellings=list(spellings))
 
-    def _renamed(self, old: ListedClass, wanted: Wanted) -> ListedClass:
+    def _renamed(self, old: ListedClass, wanted: TypedClass) -> ListedClass:
         """It keeps the tag's alias, hotkey and style."""
         name, alias = _name(wanted.name), self._text.tag(old.name).get("alias")
         tag = old.tag if name == old.name else with_value(old.tag, name)
@@ -129,12 +129,12 @@ class Proposer:
             control=self.labeling.control.name,
             old=old,
             new=new,
-            config_before=self.form.config,
+            config_before=self.config,
             config_after="",
             params=[one for one in edits if kind != "describe" or one.param == "descriptions"],
             moves_answers=kind != "describe",
         )
-        change.config_after = changed_config(change, self.form.config)
+        change.config_after = changed_config(change, self.config)
         after = parse_config(change.config_after)
         if not change.shows_in(after):
             raise AdaICLError(f"That would leave too few classes. {' '.join(after.left_alone)}")
@@ -165,7 +165,7 @@ def changed_config(change: ClassChange, config: str) -> str:
     return config
 
 
-def _fresh(wanted: Wanted) -> ListedClass:
+def _fresh(wanted: TypedClass) -> ListedClass:
     name = _name(wanted.name)
     listed = ListedClass(name=name, tag=with_value("<Choice/>", name), spellings=[name])
     return _described(listed, wanted.description)

@@ -98,6 +98,11 @@ class Project:
         return self._sessions.serving
 
     @property
+    def newest_session(self) -> Session | None:
+        """The one for the latest config and params, which may not serve yet."""
+        return next(reversed(self._sessions.all()), None)
+
+    @property
     def title(self) -> str | None:
         return project.title if (project := self._sync.project) else None
 

@@ -10,7 +10,7 @@ from adaicl_backend.codebook.change import ClassChange, standing
 from adaicl_backend.codebook.changer import Changer
 from adaicl_backend.codebook.log import ChangeLog
 from adaicl_backend.codebook.preview import preview
-from adaicl_backend.codebook.proposals import Proposer, Wanted, possible_changes
+from adaicl_backend.codebook.proposals import Proposer, TypedClass, possible_changes
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.session import Session
@@ -28,20 +28,19 @@ def register(site: Site) -> None:
 
     @site.post("/codebook/preview")
     def preview_change(project_id: int) -> ResponseReturnValue:
-        session = site.synced(project_id)
-        now, log = session.snapshot, ChangeLog.load(session.journal)
+        session, config, log = _as_it_is(site, project_id)
+        now = session.snapshot
         project = [*now.answers.annotations], now.texts.item_of, now.study.records.audits
-        found = preview(_asked(session, log), log, session.form.config, *project)
-        shown = {"preview": found, "seen": _fingerprint(session, log)}
+        found = preview(_asked(session, config, log), log, config, *project)
+        shown = {"preview": found, "seen": _fingerprint(config, log)}
         return site.page("codebook_preview.html", project_id, lambda _: shown)
 
     @site.post("/codebook/change")
     def change_classes(project_id: int) -> ResponseReturnValue:
-        session = site.synced(project_id)
-        log = ChangeLog.load(session.journal)
-        if request.form.get("seen") != _fingerprint(session, log):
+        session, config, log = _as_it_is(site, project_id)
+        if request.form.get("seen") != _fingerprint(config, log):
             raise AdaICLError("The codebook has changed since that preview. Look at it again.")
-        return _carry_out(site, session, _asked(session, log))
+        return _carry_out(site, session, _asked(session, config, log))
 
     @site.post("/codebook/finish")
     def finish_change(project_id: int) -> ResponseReturnValue:
@@ -49,6 +48,7 @@ def register(site: Site) -> None:
 
 
 def values(site: Site, session: Session) -> Json:
+    session = site.project(session.project_id).newest_session or session
     log, answers = ChangeLog.load(session.journal), session.snapshot.answers
     snapshots = [control.snapshot for control in session.controls]
     split = {task for one in snapshots for task in one.study.replies.awaiting_split}
@@ -68,18 +68,26 @@ def values(site: Site, session: Session) -> Json:
     }
 
 
-def _asked(session: Session, log: ChangeLog) -> ClassChange:
+def _as_it_is(site: Site, project_id: int) -> tuple[Session, str, ChangeLog]:
+    """A session outlasts an edit of the config that means nothing to it, so we ask for the text."""
+    serving = site.synced(project_id)
+    session = site.project(project_id).newest_session or serving
+    config = site.services.studio.project(project_id).label_config or ""
+    return session, config, ChangeLog.load(session.journal)
+
+
+def _asked(session: Session, config: str, log: ChangeLog) -> ClassChange:
     """The change that the request's form describes."""
     form, kind, undoable = request.form, request.form.get("kind"), _undoable(log)
     control = undoable.control if kind == "undo" and undoable else form.get("control")
     labeling = next((one for one in session.form.labelings if one.control.name == control), None)
     if not labeling:
         raise AdaICLError("That is no longer in the codebook. Look at it again.")
-    proposer = Proposer(session.form, session.settings, labeling)
+    proposer = Proposer(config, session.settings, labeling)
     classes, texts = form.getlist("class"), form.getlist("description")
     typed = zip(form.getlist("name"), texts or [""], strict=False)
-    wanted = [Wanted(name, text) for name, text in typed if name.strip() or text.strip()]
-    first = next(iter(wanted), Wanted(""))
+    wanted = [TypedClass(name, text) for name, text in typed if name.strip() or text.strip()]
+    first = next(iter(wanted), TypedClass(""))
     match kind:
         case "describe":
             return proposer.describe(dict(zip(classes, texts, strict=False)))
@@ -114,5 +122,5 @@ def _undoable(log: ChangeLog) -> ClassChange | None:
     return None if is_undoing else next(reversed(standing(log.changes)), None)
 
 
-def _fingerprint(session: Session, log: ChangeLog) -> str:
-    return hashlib.sha256(ascii((session.form.config, len(log.changes))).encode()).hexdigest()
+def _fingerprint(config: str, log: ChangeLog) -> str:
+    return hashlib.sha256(ascii((config, len(log.changes))).encode()).hexdigest()
