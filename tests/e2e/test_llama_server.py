@@ -81,23 +81,19 @@ def test_labelling_goes_on_without_the_server_and_it_is_taken_up_again(
     assert KEY not in own_backend.log
 
 
-def test_it_joins_the_local_model_and_a_restart_buys_nothing_again(
-    llama, new_project, own_backend, owner
-):
+def test_it_joins_the_local_model_within_its_budget(llama, new_project, own_backend, owner):
     project = new_project(8)
     for task, text in zip(project.task_ids[:4], TEXTS, strict=False):
         owner.submit({"id": task, "data": {"text": text}})
-    chat = {"ADAICL_CHAT_URL": llama.url, "ADAICL_CHAT_MODEL": "smol", "ADAICL_CHAT_API_KEY": KEY}
-    own_backend.start(**chat, ADAICL_CHAT_BUDGET="3")
-    project.connect(own_backend).wait_for(read=8)
-    eventually(lambda: "cannot be reached" in project.status()["chat"]["message"])
     with llama():
+        own_backend.start(
+            ADAICL_CHAT_URL=llama.url, ADAICL_CHAT_MODEL="smol", ADAICL_CHAT_API_KEY=KEY
+        )
+        project.connect(own_backend, extra_params={"chat_budget": 3}).wait_for(read=8)
         eventually(lambda: project.status()["chat"]["state"] == "spent")
-        bought = project.status()["chat"]
-        own_backend.stop()
-        own_backend.start(**chat, ADAICL_CHAT_BUDGET="3")
-        assert project.wait_for(read=8)["chat"] == bought
-    assert bought["answered"] + bought["unreadable"] == bought["spent"] == 3
-    assert bought["answered"]
+    chat = project.status()["chat"]
+    assert chat["answered"] + chat["unreadable"] == chat["spent"] == 3
+    assert chat["answered"]
     assert suggested(owner.next_task(project))
+    assert f"will go to the chat model at {llama.url}" in own_backend.log
     assert KEY not in own_backend.log

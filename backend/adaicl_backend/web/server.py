@@ -50,6 +50,8 @@ def build_backend(settings: Settings) -> Backend:
         log.warning("This machine's GPU is not used, because %s", reason)
     if settings.model_url:
         log.warning("%s", cap_notice(settings))
+    if settings.chat_url:
+        log.warning("Texts and labels will go to the chat model at %s", settings.chat_url)
 
     def models(settings: Settings) -> Models:
         return Models(*configured(settings))
