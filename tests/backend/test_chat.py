@@ -11,6 +11,9 @@ from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.session import Session
 from adaicl_backend.storage.chat_log import ChatLog
 from adaicl_backend.studio.client import NotFoundError
+from adaicl_core.learning.asking import Ask
+from adaicl_core.sources.answers import AnswerSource
+from adaicl_core.study import Study
 from benchmarks.replay import Response, asked_text, completion, refusal, replaying
 from tests.backend.server import Server, choices
 from tests.fakes import TOPICS, texts, topic_of
@@ -27,6 +30,20 @@ def rightly(text, body=None):
 def replay():
     with replaying(rightly) as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def in_task_order(monkeypatch):
+    """Most of these tests count requests, so no budget is kept for later."""
+
+    def worth_asking(study, name, budget_left, count):
+        source = study.answer_sources.get(name) or AnswerSource(name)
+        due = (one for one in study.tasks.tasks_of if one not in {*source.said, *source.unreadable})
+        return [Ask(one, one in study.replies.item_labels) for one in due][
+            : min(budget_left, count)
+        ]
+
+    monkeypatch.setattr(Study, "worth_asking", worth_asking)
 
 
 class ChatServer(Server):
@@ -62,6 +79,18 @@ def truth(paid):
     return {text: TOPICS[topic_of(text)] for text in paid}
 
 
+def test_the_studys_own_choice_tries_labelled_texts_and_then_open_ones(
+    tmp_path, replay, monkeypatch
+):
+    monkeypatch.undo()
+    server = ChatServer(tmp_path, replay, budget=40)
+    assert server.buy().answered == len(replay.seen) <= 40
+    labelled = {server.studio.texts[task] for (task,) in LABELLED}
+    assert asked_text(replay.seen[0]) in labelled
+    assert replay.paid.keys() - labelled
+    assert server.said() == truth(replay.paid)
+
+
 def test_the_budget_is_spent_once_whatever_restarts_or_changes(tmp_path, replay):
     server = ChatServer(tmp_path, replay)
     status = server.buy()
@@ -95,6 +124,16 @@ def test_replies_follow_a_merge_and_are_not_taken_for_another_question(tmp_path,
     assert (server.status.chat.answered, server.status.chat.spent) == (0, 10)
 
 
+def test_a_trial_that_is_wanted_for_its_own_sake_is_not_bought_again(tmp_path, replay):
+    server = ChatServer(tmp_path, replay)
+    item = (server.studio.texts[1],)
+    for is_trial in (True, False):
+        with patch.object(Study, "worth_asking", return_value=[Ask(item, is_trial)]):
+            server.buy()
+        source = server.restart().project.session.study.answer_sources[source_name("m")]
+        assert (item in source.trial, item in source.said, len(replay.seen)) == (is_trial, True, 1)
+
+
 def test_a_command_uses_the_replies_with_no_chat_model_set(tmp_path, replay):
     server = ChatServer(tmp_path, replay)
     server.buy()
@@ -125,6 +164,15 @@ def test_the_prompt_has_the_codebook_and_examples_that_give_nothing_away(tmp_pat
         assert (len(shown), prompt.count("</text>")) == (4, 5)
         assert not {one.strip("!") for one, _ in shown} & {text.strip("!"), *audited}
         assert "&lt;" in text + shown[-1][0] or shown[-1][1] == TOPICS[topic_of(text)]
+
+
+def test_a_long_text_keeps_its_start_and_leaves_no_room_for_examples(tmp_path, replay):
+    long = "sport " + "long " * 3000
+    ChatServer(tmp_path, replay, 20, [long, *texts(14)]).buy()
+    (prompt,) = (
+        body["messages"][0]["content"] for body in replay.seen if asked_text(body) == long[:12_000]
+    )
+    assert "<example>" not in prompt
 
 
 @pytest.mark.parametrize("code", [429, 503])

@@ -50,8 +50,9 @@ class ProjectChat:
         self._journal.set_note(_NOTE, {"budget": budget, "setting": self.settings.chat_budget})
 
     def asked(self, model: str) -> dict[str, LoggedRequest]:
-        """By the text's fingerprint."""
-        return {one.request.text: one for one in self._logged if one.request.model == model}
+        """By the text's fingerprint. If it was asked under two codebooks, a reply wins."""
+        own = (one for one in self._logged if one.request.model == model)
+        return {one.request.text: one for one in sorted(own, key=lambda one: bool(one.reply))}
 
     def load(self) -> bool:
         """Bring the study up to date with the records. Returns whether they had news."""

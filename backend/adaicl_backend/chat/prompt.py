@@ -9,12 +9,12 @@ from adaicl_core.study import Study
 from adaicl_core.text.near_copies import are_copies
 from adaicl_core.types import Example, Item
 
-# Characters for the text and its examples, tried in turn while the server finds a prompt too long.
+# Bytes for the text and its examples, tried in turn while the server finds a prompt too long.
 # The first is about 3,000 tokens, which Ollama's smallest context holds without a silent cut.
 SIZES = (12_000, 3_000, 750)
 _LONGEST_EXAMPLE = 1_000
 _SPARE_EXAMPLES = 20  # in place of the text's near-copies
-_OUR_TAG = re.compile(r"<(?=\s*/?\s*(?:text|examples?|answer)\b)", re.IGNORECASE)
+_OUR_TAG = re.compile(r"<(?=\s*/?\s*(?:text|example)\b)", re.IGNORECASE)
 
 
 class ChatPrompts:
@@ -45,7 +45,7 @@ class ChatPrompts:
             names = ", ".join(self._names[at] for at in classes if at < len(self._names))
             text = self._tagged(example.item, _LONGEST_EXAMPLE)
             shown.append(f"<example>\n{text}\nAnswer: {names or 'none'}\n</example>")
-            if len(asked) + sum(map(len, shown)) > size:
+            if _size(asked, *shown) > size:
                 shown.pop()
         solved = ["People have labelled these similar texts:", *shown[::-1]] if shown else []
         return "\n\n".join([*self._codebook(), *solved, f"Label this text:\n{asked}", self._form()])
@@ -73,9 +73,18 @@ class ChatPrompts:
 
     def _tagged(self, item: Item, size: int) -> str:
         """Each field keeps its start, and cannot close the tag."""
-        text, captions = item[0][:size], self._question.wording.fields
+        text, captions = _start(item[0], size), self._question.wording.fields
         if len(item) > 1:
             filled = [(name, one) for name, one in zip(captions, item, strict=True) if one]
-            room = size if sum(map(len, item)) <= size else size // len(filled)
-            text = "\n".join(f"{name}: {one[:room]}" for name, one in filled)
+            room = size if _size(*item) <= size else size // len(filled)
+            text = "\n".join(f"{name}: {_start(one, room)}" for name, one in filled)
         return f"<text>\n{_OUR_TAG.sub('&lt;', text)}\n</text>"
+
+
+def _size(*texts: str) -> int:
+    """In every script, bytes tell the count of tokens better than characters do."""
+    return sum(len(text.encode(errors="replace")) for text in texts)
+
+
+def _start(text: str, size: int) -> str:
+    return text.encode(errors="replace")[:size].decode(errors="ignore")

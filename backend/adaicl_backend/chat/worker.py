@@ -91,10 +91,7 @@ class ChatWorker(Worker):
             return "spent", "The budget is spent. Raise it to ask about more texts."
         if self._pace.is_limited:
             return "limited", "It waits for the server's rate limit, which costs no budget."
-        return (
-            "waiting",
-            "Nothing is worth asking for now. The rest of the budget is kept for later.",
-        )
+        return "waiting", "Nothing is worth asking for now, so the rest of the budget is kept."
 
     def _work(self, turn: Future[None]) -> None:
         self._rest = None
