@@ -13,7 +13,6 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from statistics import median
 
 import httpx
 
@@ -78,21 +77,21 @@ def main() -> None:
         project, half = Project(session, options.folder, len(rows)), options.labels // 2
         with processes.backend(log, port, environment) as backend:
             project.connect(backend.url, chat_budget=options.budget // 2)
-            waits = [project.answer_next(0.5)[1] for _ in range(half)]
+            served = [project.answer_next(0.5) for _ in range(half)]
             settled(project)
             is_doomed.set()
             route, headers = f"{backend.url}/projects/{project.id}/chat", {"Origin": backend.url}
             httpx.post(route, data={"budget": options.budget}, headers=headers)
             while not is_killed.wait(2):
-                waits.append(project.answer_next(0)[1])
+                served.append(project.answer_next(0))
         with processes.backend(log, port, environment) as backend:
             settled(project)
-            waits += [project.answer_next(0.5)[1] for _ in range(options.labels - len(waits))]
+            served += [project.answer_next(0.5) for _ in range(options.labels - len(served))]
             status = settled(project)
     figures = {name: status[name] for name in ("budget", "spent", "answered", "unreadable", "lost")}
     figures |= {"requests": len(replay.seen), "rate_limited": replay.limited}
     figures |= {"paid": replay.paid.total(), "duplicates": replay.duplicates}
-    print(json.dumps(figures | {"labels": len(waits), "median_wait_s": round(median(waits), 2)}))
+    print(json.dumps(figures | {"labels": len(served)}))
 
 
 if __name__ == "__main__":

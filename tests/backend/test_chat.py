@@ -89,6 +89,8 @@ def test_the_studys_own_choice_tries_labelled_texts_and_then_open_ones(
     assert asked_text(replay.seen[0]) in labelled
     assert replay.paid.keys() - labelled
     assert server.said() == truth(replay.paid)
+    server.figures()
+    assert {row["source"] for task, row in server.export().items() if task > 12} == {"model"}
 
 
 def test_the_budget_is_spent_once_whatever_restarts_or_changes(tmp_path, replay):
