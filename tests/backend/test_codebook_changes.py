@@ -13,6 +13,7 @@ from adaicl_backend.codebook.change import standing
 from adaicl_backend.codebook.changer import Changer
 from adaicl_backend.codebook.log import ChangeLog
 from adaicl_backend.codebook.proposals import Proposer, TypedClass
+from tests.backend.fake_studio import Live
 from tests.backend.harness import config
 from tests.backend.server import Server, choices
 from tests.fakes import TOPICS, texts
@@ -294,6 +295,14 @@ def test_a_change_starts_from_the_config_as_it_is_and_shows_before_the_texts_are
     assert server.held()[0] == styled.replace('"food"', '"meals" hint="what we eat"')
 
 
+class Listing(Changing):
+    """It only lists the project, which is quick and enough for the records."""
+
+    def restart(self):
+        self.services.right_of_way.give_way = lambda unless=None: None
+        return Live.restart(self).sync()
+
+
 class KilledError(Exception):
     pass
 
@@ -343,7 +352,8 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path, change, killed, then):
     params = {"descriptions": {"food": "what we eat"}}
 
     def started(name):
-        server = Changing(tmp_path / name, texts(6), params)
+        server = Listing(tmp_path / name, texts(6))
+        server.studio.connection.extra_params = params
         server.write(1)
         server.write(3, person=2, ground_truth=True)
         server.write(6, person=3, lead_time=None, import_id=6)
@@ -351,7 +361,7 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path, change, killed, then):
 
     def meanwhile(server):
         server.studio.update_result(server.studio.annotations[0].id, [region("sport")], lead_time=7)
-        server.answer(4, person=5)
+        server.write(4, person=5)
         return server.sync()
 
     def read(server):
@@ -409,7 +419,8 @@ def another_codebook(rng, classes, names):
 def test_after_any_changes_no_answer_is_read_as_a_class_that_it_is_not(tmp_path, seed):
     rng, names = random.Random(seed), (f"class {number}" for number in count())
     books = [{name: set(range(at, 12, 3)) for at, name in enumerate(TOPICS)}]
-    server, answered = Changing(tmp_path, texts(12), answers=[(1,), (2,), (3,)]), {1, 2, 3}
+    server = Listing(tmp_path, texts(12))
+    answered = {server.write(task).task for task in (1, 2, 3)}
 
     def truth(task):
         return next(name for name, held in books[-1].items() if task - 1 in held)
@@ -424,8 +435,8 @@ def test_after_any_changes_no_answer_is_read_as_a_class_that_it_is_not(tmp_path,
         assert made(server, propose, rng.randint(1, 12)) or made(server)
         task = rng.randint(1, 12)
         if not server.given(task):
-            answered.add(server.answer(task, truth(task)).task)
-        records = server.project.session.study.records
+            answered.add(server.write(task, truth(task)).task)
+        records = server.sync().project.session.study.records
         assert {one.task for one in records.replies.every} == answered
         assert server.status.misfits == server.project.session.snapshot.answers.left_behind == 0
         for task in answered:
