@@ -1,10 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install lint gpu-report
+.PHONY: demo start test install lint gpu-report
 
 demo: install
 	@exec $(BIN)/adaicl demo
+
+# make start FILE=texts.xlsx ARGS="--labels yes,no". The shell gets the name as a variable, so
+# that it may hold any character.
+start: export START_FILE := $(value FILE)
+start: install
+	@exec $(BIN)/adaicl start $(ARGS) $${START_FILE:+-- "$$START_FILE"}
 
 # One thread a model: several run at once, and their idle threads would spin.
 test: install

@@ -12,6 +12,9 @@ LABELS = 5000  # of one control
 CLASS_NAME, DESCRIPTION = 200, 2000  # characters, as typed on the codebook page
 FILE_BYTES = 1_000_000_000  # of a file that is held in memory whole
 ROW_CHARACTERS = 50_000_000
+UPLOAD_BYTES = 30 * 10**6  # the rest of a request is for the form around the file
+START_ROWS, SAMPLE_ROWS = 50_000, 10_000  # of a file with more rows, `start` takes a sample
+LABELLED_BESIDE_SAMPLE = 2000
 
 
 def check(what: str, found: int, most: int, kind: type[AdaICLError] = AdaICLError) -> None:

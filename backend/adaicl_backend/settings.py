@@ -164,6 +164,7 @@ class Settings(BaseSettings, ProjectSettings):
     chat_timeout: float = Field(default=300, gt=0)
     sync_seconds: float = Field(default=30, gt=0)
     tidy_seconds: float = Field(default=3600, gt=0, le=10**8)
+    _is_own_studio: bool = False
 
     @field_validator("data_dir")
     @classmethod
@@ -211,6 +212,22 @@ class Settings(BaseSettings, ProjectSettings):
     @property
     def browser_url(self) -> str:
         return str(self.link_url or self.label_studio_url).rstrip("/")
+
+    def label_url(self, project_id: int) -> str:
+        """Where to send someone who wants to label.
+
+        A link straight to the editor would serve tasks in the Data Manager's order, and not in
+        ours. Only a Label Studio that we started has a page that presses Label All Tasks.
+        """
+        page = "adaicl/label/{}" if self._is_own_studio else "projects/{}/data"
+        return f"{self.browser_url}/{page.format(project_id)}"
+
+    def for_instance(self, folder: Path, studio_url: str, token: str, is_own: bool) -> Self:
+        """`is_own` is whether we started that Label Studio."""
+        copy = self.model_copy(update={"link_url": None} if is_own else {})
+        copy.data_dir, copy._is_own_studio = folder, is_own
+        copy.label_studio_url, copy.label_studio_api_key = HttpUrl(studio_url), SecretStr(token)
+        return copy
 
     @property
     def basic_auth(self) -> tuple[str, str] | None:

@@ -150,7 +150,7 @@ def test_the_button_draws_one_run_of_audits_whose_suggestions_stay_hidden(projec
     client = served(project)
     for _ in range(2):
         reply = client.post("/projects/1/audits", headers=OWN_PAGE)
-        assert reply.headers["Refresh"].endswith("localhost:8080/projects/1/data?labeling=1")
+        assert reply.headers["Refresh"].endswith("localhost:8080/projects/1/data")
     audits = client.get("/api/projects/1/status").json["audits"]
     assert len(audits) == 10
     assert 'id="suggestion"' not in client.get(f"/projects/1/tasks/{audits[0]}").text

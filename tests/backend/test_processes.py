@@ -1,13 +1,12 @@
-"""A demo talks only to the servers that it started."""
+"""An instance talks only to the servers that it started."""
 
 import sys
 from contextlib import ExitStack
-from unittest.mock import patch
 
 import httpx
 import pytest
 
-from adaicl_backend.cli import demo, processes
+from adaicl_backend.cli import processes
 from adaicl_backend.errors import AdaICLError
 
 # Answers with its process id. Given "moves", it leaves a taken port, as Label Studio does.
@@ -64,18 +63,3 @@ def test_a_server_that_fails_for_another_reason_names_its_log(tmp_path):
     failing = processes.running(command, {}, processes.free_port(), tmp_path / "log")
     with pytest.raises(AdaICLError, match=r"has stopped\. Its log is"), failing:
         pass
-
-
-def test_a_second_demo_in_one_folder_is_refused_before_it_starts_anything(tmp_path, monkeypatch):
-    monkeypatch.setenv("ADAICL_DATA_DIR", str(tmp_path))
-
-    def start_a_second(*_):
-        with pytest.raises(AdaICLError, match=r"^Another demo is already running[^\n]*$"):
-            demo.run()
-        raise KeyboardInterrupt
-
-    starting = patch.object(processes, "label_studio", side_effect=start_a_second)
-    with patch("signal.signal"), starting as started:
-        for runs in (1, 2):  # the folder is free again once the first has stopped
-            demo.run()
-            assert started.call_count == runs

@@ -89,21 +89,25 @@ def new_project(owner):
 
 
 @pytest.fixture(scope="session")
-def signed_in_page(label_studio):
+def browser():
     chromium = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         # Label Studio's pages also ask other hosts for fonts and tips.
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
-        page = browser.new_page(base_url=label_studio.url)
-        page.set_default_timeout(60_000)
         expect.set_options(timeout=60_000)
-        page.goto("/user/login/")
-        page.fill("#email", EMAIL)
-        page.fill("#password", PASSWORD)
-        page.get_by_role("button", name="Log in").click()
-        page.wait_for_url(lambda url: "login" not in url)
-        yield page
+        yield playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
+
+
+@pytest.fixture(scope="session")
+def signed_in_page(label_studio, browser):
+    page = browser.new_page(base_url=label_studio.url)
+    page.set_default_timeout(60_000)
+    page.goto("/user/login/")
+    page.fill("#email", EMAIL)
+    page.fill("#password", PASSWORD)
+    page.get_by_role("button", name="Log in").click()
+    page.wait_for_url(lambda url: "login" not in url)
+    return page
 
 
 @pytest.fixture

@@ -1,24 +1,17 @@
-import os
 import re
-import shutil
-import signal
-import subprocess
 import sys
 from pathlib import Path
 
 import httpx
-import psutil
 import pytest
 
 from adaicl_backend.cli import processes
 from tests.e2e.driver import (
     REFUSED,
     SMALL_MODEL,
-    User,
     adaicl,
     eventually,
     result,
-    suggested,
 )
 
 
@@ -139,26 +132,3 @@ def test_the_wsgi_file_starts_the_backend(access, tmp_path):
     environment = access | {"ADAICL_DATA_DIR": str(tmp_path), "ADAICL_MODEL": SMALL_MODEL}
     with processes.running(command, environment, port, tmp_path / "log") as server:
         assert httpx.get(f"{server.url}/health").json()["status"] == "UP"
-
-
-def test_the_demo_gives_a_prefilled_task_and_ctrl_c_stops_it_all(tmp_path, new_install):
-    shutil.copytree(new_install, tmp_path / "demo" / "label-studio")
-    output = tmp_path / "output"
-    environment = os.environ | {"ADAICL_DATA_DIR": str(tmp_path), "ADAICL_MODEL": SMALL_MODEL}
-    with output.open("w") as file:
-        command = [sys.executable, "-m", "adaicl_backend.cli", "demo"]
-        demo = psutil.Popen(command, env=environment, stdout=file, stderr=subprocess.STDOUT)
-    try:
-        eventually(lambda: "Ready." in output.read_text() or demo.poll() is not None, seconds=600)
-        sign_in = r"Open (\S+)/projects/(\d+)/data.*Email: +(\S+).*Password: (\S+)"
-        found = re.search(sign_in, output.read_text(), re.DOTALL)
-        assert found, output.read_text()
-        url, project, email, password = found.groups()
-        with processes.signed_in(url, email, password) as session:
-            assert suggested(User(session).call("GET", f"/api/projects/{project}/next/"))
-        servers = demo.children()
-    finally:
-        demo.send_signal(signal.SIGINT)
-        assert demo.wait(60) == 0
-    assert len(servers) == 2
-    assert not any(server.is_running() for server in servers)

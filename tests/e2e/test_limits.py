@@ -18,8 +18,8 @@ SPARE_BYTES, SPARE_SECONDS = 600 * 2**20, 10
 SERVER = """
 import sys
 from adaicl_backend.settings import load_settings
-from adaicl_backend.web.server import _listen, build_backend, create_app
-_listen(create_app(build_backend(load_settings())), "127.0.0.1", int(sys.argv[1])).run()
+from adaicl_backend.web.server import listen, build_backend, create_app
+listen(create_app(build_backend(load_settings())), "127.0.0.1", int(sys.argv[1])).run()
 """
 
 

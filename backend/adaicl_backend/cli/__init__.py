@@ -10,6 +10,8 @@ import typer
 from adaicl_backend.errors import AdaICLError
 
 _COMMANDS = {
+    "start": "Label a file: start Label Studio and the backend, and make the project.",
+    "demo": "The same, on 300 shop messages.",
     "serve": "Run the backend.",
     "connect": "Connect a project to the running backend, as Settings > Model does.",
     "disconnect": "Restore a project's settings and remove our connection, queue rows and "
@@ -19,7 +21,6 @@ _COMMANDS = {
     "report": "Write one page with the figures, the codebook and the methods.",
     "remove-blanks": "Delete the empty annotations that were made from our queue rows, and reopen "
     "their tasks.",
-    "demo": "Start Label Studio and the backend, with a project that is ready to label.",
     "import": "Turn labels that people have already made into annotations.",
     "sample": "Draw a random part of a corpus that is too large for Label Studio.",
     "save": "Keep a project's labeller, for adaicl predict. The folder holds labelled texts.",
@@ -34,7 +35,8 @@ _FILES = {"import": "import_labels", "remove-blanks": "remove_blanks"}  # the ot
 def app_for(arguments: Collection[str]) -> typer.Typer:
     """Imports take seconds, so a command that the arguments do not name is only listed."""
     app = typer.Typer(
-        help="AdaICL for Label Studio. To reach it, set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.",
+        help="AdaICL for Label Studio. Begin with `adaicl start FILE`. For a Label Studio that you "
+        "run yourself, set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.",
         callback=_stop_gently,
         no_args_is_help=True,
         add_completion=False,

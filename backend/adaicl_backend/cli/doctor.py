@@ -12,10 +12,11 @@ import typer
 from adaicl_backend.addresses import is_loopback
 from adaicl_backend.cli.connection_faults import SHELL_PASSWORD_FIX, explain_fault
 from adaicl_backend.cli.options import DEFAULT_URL
+from adaicl_backend.cli.reach import reached, running_backend
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.runtime.models import device_for
-from adaicl_backend.settings import Settings, load_settings
+from adaicl_backend.settings import Settings
 from adaicl_backend.studio.client import Studio, StudioError, UnreachableError
 from adaicl_backend.studio.records import SCORE_ORDERED, Connection, ProjectInfo, Webhook
 from adaicl_backend.studio.webhook import WEBHOOK_HEADER
@@ -41,11 +42,12 @@ def run(
         typer.Option(help="Where this shell reaches the backend, if not on this machine."),
     ] = None,
 ) -> None:
-    healthy = True
-    for finding in _examine(load_settings(), project, url):
-        mark, colour = ("ok  ", "green") if finding.passed else ("FAIL", "red")
-        typer.echo(f"{typer.style(mark, fg=colour)} {finding.subject}: {finding.message}")
-        healthy &= finding.passed
+    healthy, url = True, url or running_backend()
+    with reached() as settings:
+        for finding in _examine(settings, project, url):
+            mark, colour = ("ok  ", "green") if finding.passed else ("FAIL", "red")
+            typer.echo(f"{typer.style(mark, fg=colour)} {finding.subject}: {finding.message}")
+            healthy &= finding.passed
     raise typer.Exit(0 if healthy else 1)
 
 

@@ -9,6 +9,7 @@ import typer
 
 from adaicl_backend.cli.offline import OfflineProject
 from adaicl_backend.cli.options import OUT_FORMATS, Fast, MaxError, MinConfidence, ProjectId
+from adaicl_backend.cli.reach import project_in_reach
 from adaicl_backend.cli.saving import check_file, save
 from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
@@ -16,13 +17,12 @@ from adaicl_backend.project.queue.rows import QueueRows
 from adaicl_backend.results import table, upload
 from adaicl_backend.results.labels import FAST_HAS_NO_BOUND, Labelled, Labels, check_can_accept
 from adaicl_backend.results.prompt import prompt_file
-from adaicl_backend.settings import load_settings
 from adaicl_backend.tables.writing import format_of
 from adaicl_core.progress import Progress
 
 
 def run(
-    project: ProjectId,
+    project: ProjectId = None,
     out: Annotated[Path | None, typer.Option(help=f"A {OUT_FORMATS} file.")] = None,
     min_confidence: MinConfidence = 0,
     prompt: Annotated[
@@ -42,26 +42,27 @@ def run(
     if fast and max_error:
         raise AdaICLError(FAST_HAS_NO_BOUND)
     _check_files(out, prompt)
-    found = OfflineProject(load_settings(), project)
-    services, session = found.services, found.session
-    if max_error:
-        check_can_accept(session)
-    if prompt:
-        save(prompt, [prompt_file(session.snapshot)])
-        examples = len(session.study.replies.item_labels)
-        print(f"Wrote the prompt and {examples:,} examples to {prompt}.")
-    if not (out or predictions or priorities):
-        return
-    with progress_bars() as progress:
-        found.read(progress)
-        labels = Labels(session, min_confidence, max_error, fast)
-        if out:
-            print(_write_table(labels, out, progress))
-        if predictions:
-            print(upload.write_suggestions(services.studio, project, labels, progress))
-        if priorities:
-            rows = QueueRows(services.studio)
-            print(upload.write_priorities(services, project, session, rows, progress))
+    with project_in_reach(project) as (settings, project):
+        found = OfflineProject(settings, project)
+        services, session = found.services, found.session
+        if max_error:
+            check_can_accept(session)
+        if prompt:
+            save(prompt, [prompt_file(session.snapshot)])
+            examples = len(session.study.replies.item_labels)
+            print(f"Wrote the prompt and {examples:,} examples to {prompt}.")
+        if not (out or predictions or priorities):
+            return
+        with progress_bars() as progress:
+            found.read(progress)
+            labels = Labels(session, min_confidence, max_error, fast)
+            if out:
+                print(_write_table(labels, out, progress))
+            if predictions:
+                print(upload.write_suggestions(services.studio, project, labels, progress))
+            if priorities:
+                rows = QueueRows(services.studio)
+                print(upload.write_priorities(services, project, session, rows, progress))
 
 
 def _check_files(out: Path | None, prompt: Path | None) -> None:

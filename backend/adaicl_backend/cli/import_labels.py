@@ -1,5 +1,6 @@
 """`adaicl import`: say what a user's labels would change in a project, and then make it so."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,14 +11,15 @@ import typer
 from filelock import FileLock
 
 from adaicl_backend.cli import reading
-from adaicl_backend.cli.options import ProjectId
+from adaicl_backend.cli.options import LARGEST_ID, PROJECT_HELP
+from adaicl_backend.cli.reach import project_in_reach
 from adaicl_backend.cli.saving import saving_to
 from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing.labels import names_its_makers, offered, sign_of_model
 from adaicl_backend.importing.plan import ImportPlan, Planner
 from adaicl_backend.project.sync.fetch import Fetched, fetch
-from adaicl_backend.settings import Settings, load_settings
+from adaicl_backend.settings import Settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
 from adaicl_backend.tables.labelled import answer_names
@@ -44,7 +46,7 @@ class ImportRequest:
 
 
 def run(
-    project: ProjectId,
+    project: Annotated[str | None, typer.Argument(help=PROJECT_HELP)] = None,
     file: Annotated[
         Path | None, typer.Argument(help="A labelled file. Default: the tasks' own data.")
     ] = None,
@@ -65,10 +67,15 @@ def run(
     header_row: reading.HeaderRow = None,
     no_label: reading.NoLabel = None,
 ) -> None:
+    if project and not (file or project.isdecimal()):  # the only argument is the file
+        file, project = Path(project), None
+    if project and not (re.fullmatch("[0-9]{1,19}", project) and 0 < int(project) <= LARGEST_ID):
+        raise typer.BadParameter("PROJECT must be a project's number")
     options = FileOptions(encoding, separator, quotes, header_row, no_label)
     request = ImportRequest(file, label_column, id_column, made_by, options)
-    for line in import_labels(load_settings(), project, request, may_ask=not yes):
-        print(line, flush=True)
+    with project_in_reach(int(project) if project else None) as (settings, project_id):
+        for line in import_labels(settings, project_id, request, may_ask=not yes):
+            print(line, flush=True)
 
 
 def import_labels(

@@ -27,8 +27,13 @@ def error_rate(value: float | None) -> float | None:
     return value
 
 
-_PROJECT_HELP = "The number after /projects/ in Label Studio's address bar."
-ProjectId = Annotated[int, typer.Argument(min=1, max=2**63 - 1, help=_PROJECT_HELP)]
+PROJECT_HELP = "The number after /projects/ in Label Studio's address bar. Default: the only one."
+LARGEST_ID = 2**63 - 1
+ProjectId = Annotated[int | None, typer.Argument(min=1, max=LARGEST_ID, help=PROJECT_HELP)]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the addresses.")]
+_port = panel("Addresses", min=1, max=65535, show_default=False)
+Port = Annotated[int | None, _port(f"The backend's. Default: {DEFAULT_PORT}, or a free one.")]
+StudioPort = Annotated[int | None, _port("Label Studio's. Default: 8080, or a free one.")]
 _MAX_ERROR_HELP = "Accept only suggestions whose error rate the audits bound by this, such as 0.05."
 MaxError = Annotated[float | None, typer.Option(callback=error_rate, help=_MAX_ERROR_HELP)]
 MinConfidence = Annotated[

@@ -4,13 +4,13 @@ import os
 import socket
 import subprocess
 import sys
-import sysconfig
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from shutil import which
+from subprocess import PIPE
 
 import httpx
 import psutil
@@ -56,26 +56,40 @@ def on_a_free_port(
         yield server
 
 
+@contextmanager
 def label_studio(
-    folder: Path, port: int, email: str, password: str
-) -> AbstractContextManager[Server]:
-    """A stock Label Studio on loopback, which may call a backend there."""
-    program = which("label-studio", path=sysconfig.get_path("scripts"))
-    if not program:
-        raise AdaICLError('Label Studio is not installed. Run: pip install ".[demo]"')
-    command = [program, "start", "--no-browser", "--internal-host", "127.0.0.1", "-p", str(port)]
+    folder: Path, port: int, email: str, password: str, more: Mapping[str, str] | None = None
+) -> Iterator[Server]:
+    """On loopback, where it may call a backend. `more` are further variables."""
+    if not find_spec("label_studio"):
+        raise AdaICLError(
+            "Label Studio is not installed. Run `pip install label-studio`, or set "
+            "LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY to use one that runs elsewhere."
+        )
+    command = [sys.executable, "-P", "-m", "adaicl_backend.instance.studio_main", "start"]
+    command += ["--no-browser", "--internal-host", "127.0.0.1", "-p", str(port)]
     environment = {
         "LABEL_STUDIO_USERNAME": email,
         "LABEL_STUDIO_PASSWORD": password,
-        "LABEL_STUDIO_BASE_DATA_DIR": str(folder),
+        "LABEL_STUDIO_BASE_DATA_DIR": str(folder.absolute()),
         "ML_BLOCK_LOCAL_IP": "false",
         "SSRF_PROTECTION_ENABLED": "false",
         "COLLECT_ANALYTICS": "false",
         "LATEST_VERSION_CHECK": "false",
         "SENTRY_DSN": "",
         "FRONTEND_SENTRY_DSN": "",
+        **(more or {}),
     }
-    return running(command, environment, port, folder / "label-studio.log")
+    # A first start that is cut short can leave a database that is half made, and holds nothing.
+    database, unfinished = folder / "label_studio.sqlite3", folder / "first-start"
+    if unfinished.exists() or not database.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        unfinished.touch()
+        for file in folder.glob(f"{database.name}*"):
+            file.unlink()
+    with running(command, environment, port, folder / "label-studio.log") as server:
+        unfinished.unlink(missing_ok=True)
+        yield server
 
 
 def backend(log: Path, port: int, environment: Mapping[str, str]) -> AbstractContextManager[Server]:
@@ -109,9 +123,9 @@ def running(
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("ab") as output:
         process = subprocess.Popen(
-            command, env={**os.environ, **environment}, stdout=output, stderr=output
+            command, env={**os.environ, **environment}, stdin=PIPE, stdout=output, stderr=output
         )
-    with serving(process, port, log) as server:
+    with process, serving(process, port, log) as server:
         yield server
 
 
@@ -133,7 +147,7 @@ def _wait_until_healthy(server: Server, port: int) -> None:
     """Nothing is sent to the port until it is the child that listens there."""
     give_up_at = time.monotonic() + _START_SECONDS
     while time.monotonic() < give_up_at:
-        ports, has_stopped = _listening_ports(server.process), server.process.poll() is not None
+        ports, has_stopped = listening_ports(server.process.pid), server.process.poll() is not None
         if port in ports:
             with suppress(httpx.HTTPError):
                 if httpx.get(f"{server.url}/health", follow_redirects=True).is_success:
@@ -147,10 +161,10 @@ def _wait_until_healthy(server: Server, port: int) -> None:
     raise AdaICLError(f"The server at {server.url} did not start. Its log is {server.log}")
 
 
-def _listening_ports(process: subprocess.Popen[bytes]) -> set[int]:
-    """Its own and its children's."""
+def listening_ports(pid: int) -> set[int]:
+    """Those of a process and of its children."""
     with suppress(psutil.Error):  # one of them has just ended
-        parent = psutil.Process(process.pid)
+        parent = psutil.Process(pid)
         family = [parent, *parent.children(recursive=True)]
         sockets = (found for member in family for found in member.net_connections("tcp"))
         return {found.laddr.port for found in sockets if found.status == psutil.CONN_LISTEN}

@@ -7,25 +7,26 @@ import typer
 
 from adaicl_backend.cli.offline import OfflineProject
 from adaicl_backend.cli.options import MaxError, ProjectId
+from adaicl_backend.cli.reach import project_in_reach
 from adaicl_backend.cli.saving import check_file, save
 from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.project.quality.counts import groups
 from adaicl_backend.results.report import report_page
-from adaicl_backend.settings import load_settings
 
 
 def run(
-    project: ProjectId,
+    project: ProjectId = None,
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
     by: Annotated[str | None, typer.Option(help="A column to count the classes by.")] = None,
     max_error: MaxError = None,
 ) -> None:
     check_file(out, (".html", ".htm"))
-    found = OfflineProject(load_settings(), project)
-    if by:
-        groups(found.session.snapshot.texts.data, by)  # so that a wrong name costs no reading
-    with progress_bars() as progress:
-        found.read(progress)
-    title = found.services.studio.project(project).title or f"Project {project}"
+    with project_in_reach(project) as (settings, project):
+        found = OfflineProject(settings, project)
+        if by:
+            groups(found.session.snapshot.texts.data, by)  # so that a wrong name costs no reading
+        with progress_bars() as progress:
+            found.read(progress)
+        title = found.services.studio.project(project).title or f"Project {project}"
     save(out, [report_page(found.session, title, by, max_error)])
     print(f"Wrote the report to {out}.")

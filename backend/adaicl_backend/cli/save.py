@@ -7,20 +7,22 @@ import typer
 
 from adaicl_backend.cli.offline import OfflineProject
 from adaicl_backend.cli.options import ProjectId
+from adaicl_backend.cli.reach import project_in_reach
 from adaicl_backend.cli.saving import check_folder, saving_to
 from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.predicting.save import labeller_files
-from adaicl_backend.settings import load_settings
 from adaicl_core.saved import write_folder
 
 
 def run(
-    project: ProjectId, out: Annotated[Path, typer.Option(help="A new folder for the labeller.")]
+    out: Annotated[Path, typer.Option(help="A new folder for the labeller.")],
+    project: ProjectId = None,
 ) -> None:
     check_folder(out)
-    found = OfflineProject(load_settings(), project)
-    with progress_bars() as progress:
-        found.read(progress)
+    with project_in_reach(project) as (settings, project):
+        found = OfflineProject(settings, project)
+        with progress_bars() as progress:
+            found.read(progress)
     files, message = labeller_files(found.session)
     with saving_to(out):
         write_folder(out, files)

@@ -12,6 +12,7 @@ import typer
 
 from adaicl_backend.cli import reading
 from adaicl_backend.cli.options import panel
+from adaicl_backend.cli.reach import project_in_reach
 from adaicl_backend.cli.saving import check_folder, whole
 from adaicl_backend.cli.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
@@ -118,7 +119,8 @@ def run(
             options=FileOptions(encoding, separator, quotes, header_row, no_label),
         )
     else:
-        dataset = load_project(settings, project or 0, control)
+        with project_in_reach(project) as (reached, project):
+            dataset = load_project(reached, project, control)
     search = SearchWidths(generator, beam, templates, top_k, word_sets)
     recipe = Recipe(method, model, template, label_words, shots, steps, draws, search)
     try:

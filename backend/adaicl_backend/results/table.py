@@ -9,6 +9,7 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Labeling
 from adaicl_backend.results.verdicts import Given, Verdict
 from adaicl_backend.tables.columns import FLAG, NUMBER, TEXT, WHOLE, Columns, columns_of, free_names
+from adaicl_backend.tables.variables import without_copies
 from adaicl_backend.tables.writing import encoded
 from adaicl_core.questions import FreeText, Number
 from adaicl_core.types import Item
@@ -48,9 +49,10 @@ class Table:
 
 def lines(labels: "Labels", tasks: Iterable["Labelled"], kind: str) -> Iterator[bytes]:
     form = labels.form
-    table = Table(columns_of(labels.data), added_columns(form), has_id=True)
+    table = Table(columns_of(map(without_copies, labels.data)), added_columns(form), has_id=True)
     rows = (
-        {"id": task.id} | table.row(task.data, cells(form, task.item, task.verdicts, task.given))
+        {"id": task.id}
+        | table.row(without_copies(task.data), cells(form, task.item, task.verdicts, task.given))
         for task in tasks
     )
     return encoded(kind, table.columns, rows)

@@ -63,6 +63,10 @@ class NotFoundError(StudioError):
     """The project, task or row does not exist."""
 
 
+class InvalidRequestError(StudioError):
+    """Label Studio finds fault with what it was sent."""
+
+
 class ServerError(StudioError):
     """Label Studio answers, but fails at this call."""
 
@@ -94,11 +98,10 @@ class Studio:
         with self._calling(f"read project {project_id}") as sdk:
             return _record(ProjectInfo, sdk.projects.get(project_id))
 
-    def create_project(self, title: str, config: str, tasks: Sequence[Json]) -> int:
+    def create_project(self, title: str, config: str, description: str) -> ProjectInfo:
         with self._calling("create a project") as sdk:
-            project_id = int(sdk.projects.create(title=title, label_config=config).id)
-        self.import_tasks(project_id, tasks)
-        return project_id
+            made = sdk.projects.create(title=title, label_config=config, description=description)
+        return self.project(made.id)
 
     def update_project(self, project_id: int, settings: Mapping[str, str]) -> None:
         with self._calling(f"change the settings of project {project_id}") as sdk:
@@ -180,15 +183,17 @@ class Studio:
         live = self._get(f"list the models of project {project_id}", route, params)["live"]
         return next(filter(is_ours, map(Connection.model_validate, live)), None)
 
-    def connect(self, project_id: int, title: str, url: str) -> None:
+    def connect(self, project_id: int, title: str, url: str, **more: Any) -> None:
         with self._calling(f"connect {url}") as sdk:
-            sdk.ml.create(project=project_id, title=title, url=url, **self._backend_auth)
+            sdk.ml.create(project=project_id, title=title, url=url, **self._backend_auth, **more)
 
-    def move_connection(self, project_id: int, connection: Connection, url: str) -> None:
+    def move_connection(
+        self, project_id: int, connection: Connection, url: str, **more: Any
+    ) -> None:
         """Point the connection, and the webhook that Label Studio leaves behind, at `url`."""
         moved = connection.model_copy(update={"url": url})
         with self._calling(f"connect {url}") as sdk:
-            sdk.ml.update(connection.id, project=project_id, url=url, **self._backend_auth)
+            sdk.ml.update(connection.id, project=project_id, url=url, **self._backend_auth, **more)
             for webhook in self.webhooks(project_id, connection.webhook_url):
                 sdk.webhooks.update(webhook.id, url=moved.webhook_url)
 
@@ -362,6 +367,7 @@ class Studio:
             is_gone = error.status_code == HTTPStatus.NOT_FOUND and isinstance(error.body, dict)
             is_broken = error.status_code == HTTPStatus.INTERNAL_SERVER_ERROR
             kind = NotFoundError if is_gone else ServerError if is_broken else StudioError
+            kind = InvalidRequestError if error.status_code == HTTPStatus.BAD_REQUEST else kind
             message = f"Label Studio would not {purpose}: {error.status_code}, {detail}"
             raise kind(message) from None
 

@@ -98,6 +98,7 @@ class ProjectInfo(Payload):
 
     id: int
     title: str | None = None
+    description: str | None = None
     created_at: datetime
     label_config: str | None = None
     expert_instruction: str | None = None

@@ -22,6 +22,10 @@ _USUAL_NAME = re.compile(
 )
 
 
+class NoHeaderError(AdaICLError):
+    """A table has rows, and none of them is plainly its header."""
+
+
 @dataclass(frozen=True)
 class Wanted:
     """The columns by which a header is known: `all` of them, or one that holds the `answer`."""
@@ -83,7 +87,7 @@ def no_header(source: object, top: Top, wanted: Wanted) -> AdaICLError:
     names = (" or " if wanted.need == "answer" else ", ").join(wanted.names)
     cells = first_few([repr(cell[:40]) for cell in first if cell], 10)
     flag = "--label-column" if wanted.need == "answer" else "--field"
-    return AdaICLError(
+    return NoHeaderError(
         f"{source} has no plain header that names {names} (its first row is: {cells}). Name a "
         f"column with {flag} or the header's row with --header-row. Give --header-row 0 if "
         "there is no header."

@@ -72,7 +72,7 @@ def load_dataset(
         layout = Layout.of(form.config, form)
     else:
         names = list(fields) or _inferred_text_columns(pool, pool_rows)
-        layout = Layout.for_labels(names, _label_names(pool, pool_rows + test_rows))
+        layout = Layout.for_labels(names, label_names(pool, pool_rows + test_rows))
         form = _parsed(pool, layout.config, guidance)
         labels = ", ".join(form.driver.control.label_names)
         notes.append(f"No config: reading {', '.join(names)}, with the labels {labels}.")
@@ -123,7 +123,7 @@ def _inferred_text_columns(path: Path, rows: list[Row]) -> list[str]:
     return list(columns.values())
 
 
-def _label_names(path: Path, rows: list[Row]) -> list[str]:
+def label_names(path: object, rows: list[Row]) -> list[str]:
     """Labels that differ only in form, such as letter case, are one, in the commonest spelling."""
     names = (one_label(row.place, cell.value) for row in rows for cell in row.answers)
     spellings = Counter(filter(None, names)).most_common()

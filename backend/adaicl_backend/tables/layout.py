@@ -15,6 +15,7 @@ from adaicl_backend.labeling import Form, Guidance, parse_config
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.json_files import readable
 from adaicl_backend.tables.rows import Row
+from adaicl_backend.tables.variables import column_for
 from adaicl_core.types import Item
 
 
@@ -27,7 +28,8 @@ class Layout(BaseModel):
 
     @classmethod
     def of(cls, config: str, form: Form) -> "Layout":
-        roots = {_root(name): _root(name) for field in form.fields for name in field.paths}
+        names = (_root(name) for field in form.fields for name in field.paths)
+        roots = {name: column_for(name) for name in names}
         return cls(config=config, control=form.driver.control.name, columns=roots)
 
     @classmethod

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from contextlib import suppress
 from http import HTTPStatus
 
 from flask import Flask, jsonify, request
@@ -16,6 +17,7 @@ from adaicl_backend.limits import REQUEST_BYTES
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.quality.counts import shares_by
 from adaicl_backend.project.status import Status, not_connected
+from adaicl_backend.studio.client import NotFoundError
 from adaicl_backend.web import access, calls
 from adaicl_backend.web.dashboard.routes import create_dashboard
 from adaicl_backend.web.metrics import add_metrics
@@ -56,6 +58,15 @@ def create_app(backend: Backend) -> Flask:
             groups = shares_by(session.snapshot, column)
             return jsonify(as_json(found) | {"shares_by": as_json(groups)})
         return as_json(Status("error", not_connected(project_id))), HTTPStatus.NOT_FOUND
+
+    @app.get("/api/projects/<int:project_id>/identity")
+    def identity(project_id: int) -> ResponseReturnValue:
+        """When the project of that id in our Label Studio was made, which tells it from others."""
+        with suppress(NotFoundError):
+            return {
+                "created_at": backend.services.studio.project(project_id).created_at.isoformat()
+            }
+        return {"created_at": None}
 
     app.register_error_handler(AdaICLError, _refusal)
     app.register_error_handler(ValidationError, _bad_request)

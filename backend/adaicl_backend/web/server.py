@@ -26,13 +26,14 @@ from adaicl_backend.web.routes import create_app
 log = logging.getLogger(__name__)
 
 _HTTP_LIBRARIES = ("httpcore", "httpcore2", "httpx", "httpx2", "urllib3")
+LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
 _THREADS = 16  # a webhook holds one while it waits for the queue
 _BUFFERED_BYTES = 2 * REQUEST_BYTES  # waitress refuses more at once, but in words of its own
 
 
 def configure_logging(level: str) -> None:
     """Other libraries stay at warnings: their debug lines can quote tokens."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(format=LOG_FORMAT)
     logging.getLogger("adaicl_backend").setLevel(level)
     for name in _HTTP_LIBRARIES:  # a program that hosts us may have turned the root logger up
         logging.getLogger(name).setLevel(logging.WARNING)
@@ -70,9 +71,9 @@ def started_app(settings: Settings) -> Flask:
 
 def serve(settings: Settings, host: str, port: int) -> NoReturn:
     check_host(settings, host)
-    signal.signal(signal.SIGTERM, lambda *_: _stop())
+    signal.signal(signal.SIGTERM, lambda *_: stop())
     backend = build_backend(settings)
-    server = _listen(create_app(backend), host, port)
+    server = listen(create_app(backend), host, port)
     log.info(
         "Listening on http://%s:%d for Label Studio at %s", host, port, settings.label_studio_url
     )
@@ -82,17 +83,18 @@ def serve(settings: Settings, host: str, port: int) -> NoReturn:
     try:
         backend.finish()
     finally:  # a second Ctrl-C cuts that short
-        _stop()
+        stop()
 
 
-def _stop() -> NoReturn:
+def stop(status: int = 0) -> NoReturn:
     """Every write is already committed, and tearing Python down under a running model aborts it."""
     log.info("Stopped")
     logging.shutdown()
-    os._exit(0)
+    sys.stdout.flush()
+    os._exit(status)
 
 
-def _listen(app: Flask, host: str, port: int) -> Any:
+def listen(app: Flask, host: str, port: int) -> Any:
     try:
         return waitress.create_server(
             app,

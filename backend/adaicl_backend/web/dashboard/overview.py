@@ -15,17 +15,12 @@ from adaicl_core.study import AUDIT_RUN
 
 
 def register(site: Site) -> None:
-    def labelling(project_id: int) -> str:
-        """Where Label All Tasks leads."""
-        return f"{site.services.settings.browser_url}/projects/{project_id}/data?labeling=1"
-
     def values(session: Session) -> Json:
         labeling = session.snapshot.labeling
         return {
             "metric": labeling.question.metric,
             "names": labeling.class_names,
             "reading": session.driver.pool_reader.progress(),
-            "labelling": labelling(session.project_id),
             "run": AUDIT_RUN,
             "draws_audits": bool(session.settings.audit_share),
             "opinions": opinions.values(site, session),
@@ -48,7 +43,7 @@ def register(site: Site) -> None:
     def audits(project_id: int) -> ResponseReturnValue:
         """The pages' policy lets no form redirect to another site, so a page leads there."""
         site.project(project_id).run_audits()
-        address = iri_to_uri(labelling(project_id))
+        address = iri_to_uri(site.services.settings.label_url(project_id))
         return rendered("leaving.html", address=address), {"Refresh": f"0; url={address}"}
 
     @site.post("/blanks")

@@ -32,7 +32,8 @@ _PARTS = opinions, larger_model, chat, doubts
 def create_dashboard(backend: Backend) -> Blueprint:
     pages = Blueprint("dashboard", __name__, "static", "/static")
     pages.jinja_loader = ChoiceLoader([PackageLoader(__package__), TEMPLATES])
-    shared = GLOBALS | {"studio": backend.services.settings.browser_url}
+    settings = backend.services.settings
+    shared = GLOBALS | {"studio": settings.browser_url, "label_url": settings.label_url}
     pages.record_once(lambda state: state.app.jinja_env.globals.update(shared))
     pages.before_request(guard.check_request)
     pages.after_request(guard.add_headers)

@@ -1,0 +1,163 @@
+"""Turn a table and the user's choices into a labeling config and tasks, or say what is wrong."""
+
+import html
+import json
+import re
+from dataclasses import dataclass
+from itertools import islice
+from xml.etree import ElementTree
+
+from adaicl_backend import limits
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.importing.labels import Offered, offered
+from adaicl_backend.instance.choices import ProjectChoices
+from adaicl_backend.instance.table import FileTable
+from adaicl_backend.json_type import Json
+from adaicl_backend.labeling import Form, Guidance, parse_config
+from adaicl_backend.strings import folded, well_formed
+from adaicl_backend.tables.cells import answer_in
+from adaicl_backend.tables.conventions import spelled
+from adaicl_backend.tables.json_files import as_json
+from adaicl_backend.tables.layout import Layout
+from adaicl_backend.tables.variables import variable_for
+
+
+@dataclass(frozen=True)
+class ProjectDraft:
+    """All that Label Studio will be sent."""
+
+    table: FileTable
+    choices: ProjectChoices
+    config: str
+    tasks: list[Json]
+    notes: list[str]  # for the user
+
+
+def draft(table: FileTable, choices: ProjectChoices) -> ProjectDraft:
+    config = choices.config or config_for(choices)
+    form = parse_config(config, Guidance(find=choices.find)).checked()
+    if choices.count and not form.driver.class_names:
+        raise AdaICLError("Counting needs a question with fixed labels.")
+    layout = Layout.of(config, form)
+    if choices.config and choices.text:
+        layout = layout.reading_from(choices.text)
+    layout.check(table.name, table.columns, ". Name the columns to show with --text.")
+    if shown := set(choices.makers) & set(layout.columns.values()):
+        raise AdaICLError(f"The column '{min(shown)}' cannot be both the text and a label.")
+
+    notes = list[str]()
+    tasks = [
+        _task(row, number, form, layout)
+        for number, row in enumerate(_rows(table, choices, form, notes), 1)
+    ]
+    if not any(form.read_item(task["data"])[0] for task in tasks):
+        raise AdaICLError(f"{table.name} has no text in {', '.join(layout.columns.values())}.")
+    if labelled := sum("annotations" in task for task in tasks):
+        notes.append(f"{labelled:,} row(s) have a label, which counts as a person's answer.")
+    return ProjectDraft(
+        table, choices, config, tasks, list(dict.fromkeys(table.file.notes + notes))
+    )
+
+
+def config_for(choices: ProjectChoices) -> str:
+    """One choice among the labels, about the texts."""
+    if not choices.text:
+        raise AdaICLError("Choose at least one column that holds the text.")
+    if len(choices.labels) < 2:
+        raise AdaICLError("Give at least two labels.")
+    view, is_one = ElementTree.Element("View"), len(choices.text) == 1
+    names = ["text"] if is_one else [f"text{n + 1}" for n in range(len(choices.text))]
+    for name, column in zip(names, choices.text, strict=True):
+        if not is_one:
+            ElementTree.SubElement(view, "Header", value=_literal(column))
+        ElementTree.SubElement(view, "Text", name=name, value=f"${variable_for(column)}")
+    if choices.question:
+        ElementTree.SubElement(view, "Header", value=_literal(choices.question))
+    control = ElementTree.SubElement(view, "Choices", name="label", toName=names[0])
+    for label, description in choices.labels.items():
+        ElementTree.SubElement(control, "Choice", _choice(label, description))
+    ElementTree.indent(view)
+    return ElementTree.tostring(view, encoding="unicode")
+
+
+def described(typed: list[tuple[str, str]]) -> dict[str, str]:
+    """Labels as they were typed, less the empty ones."""
+    pairs = [(name.strip(), description.strip()) for name, description in typed]
+    if any(description and not name for name, description in pairs):
+        raise AdaICLError("A description has no label beside it.")
+    seen = set[str]()
+    for name in filter(None, (name for name, _ in pairs)):
+        if folded(name) in seen:
+            raise AdaICLError(f"The label '{name}' is given twice.")
+        seen.add(folded(name))
+    return {name: description for name, description in pairs if name}
+
+
+def _choice(label: str, description: str) -> dict[str, str]:
+    """A label must come back exactly, so one with a $ is shown and saved by other attributes."""
+    value = _printable(label)
+    shown = {"alias": value, "html": html.escape(value).replace("$", "&#36;")}
+    hint = {"hint": _literal(description)} if description else {}
+    return {"value": value} | (shown if "$" in value else {}) | hint
+
+
+def _literal(text: str) -> str:
+    """The editor would take $5 for a field's name. An unseen character keeps the two apart."""
+    return _printable(text).replace("$", "\u2060$\u2060")
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\ufffe\uffff]+", " ", well_formed(text))
+
+
+def _rows(table: FileTable, choices: ProjectChoices, form: Form, notes: list[str]) -> list[Offered]:
+    match choices.made_by("people"):
+        case []:
+            return [Offered("", row, {}, is_from_model=False) for row in table.rows]
+        case [column]:
+            table = _with_all_labelled(table, column, choices, notes)
+            return offered(table.file, form, column)
+        case _:
+            raise AdaICLError("People's labels can come from only one column.")
+
+
+def _with_all_labelled(
+    table: FileTable, column: str, choices: ProjectChoices, notes: list[str]
+) -> FileTable:
+    """A sample would lose most of a file's few labels. A count needs it to stay purely random."""
+    if not table.whole:
+        return table
+    drawn = {record.place for record in table.file.records}
+    unlabelled = {"", "[]", table.file.no_label or "-1"} - set(choices.labels)
+    others = (
+        record
+        for record in table.whole
+        if record.place not in drawn and spelled(record.data.get(column)) not in unlabelled
+        if not record.fault
+    )
+    more = list(islice(others, limits.LABELLED_BESIDE_SAMPLE + 1))
+    if len(more) > limits.LABELLED_BESIDE_SAMPLE or (more and choices.count):
+        notes.append("Labelled rows outside the sample are left out, so that it stays random.")
+        return table
+    notes += [f"The {len(more):,} labelled row(s) outside the sample are added."] * bool(more)
+    return table.with_records([*table.file.records, *more])
+
+
+def _task(row: Offered, number: int, form: Form, layout: Layout) -> Json:
+    shown = dict.fromkeys(layout.columns, "")  # Label Studio refuses a task that lacks one
+    shown |= {name: cell for name, cell in layout.variables(row.data).items() if cell is not None}
+    respelt = set(map(folded, shown)) - set(map(folded, row.data.keys() & shown))
+    others = {name: cell for name, cell in row.data.items() if folded(name) not in respelt}
+    data = json.loads(well_formed(as_json(others | shown)))
+    for field in form.fields:
+        data = field.for_editor(data)
+    item, answers = form.read_item(data)[0], {}
+    for labeling in form.labelings:
+        own = row.rows.get(labeling.control.name)
+        if item and own and (answer := answer_in(own, labeling, item)) is not None:
+            answers[labeling.control.name] = answer
+    if not (item and form.driver.control.name in answers):
+        return {"data": data}
+    # Label Studio keeps the id as `import_id`. Unless told, it makes this ground truth.
+    annotation = {"id": number, "ground_truth": False, "result": form.result(answers, item)}
+    return {"data": data, "annotations": [annotation]}

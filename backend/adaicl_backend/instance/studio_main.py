@@ -1,0 +1,39 @@
+"""Label Studio's own command, with one page more, in a process that ends with its parent."""
+
+import os
+import sys
+import threading
+from typing import Any
+
+from django.core.signals import request_started
+from django.http import HttpResponse
+from django.urls import get_resolver, path
+from label_studio.server import main
+
+_PAGE = """<!doctype html><title>Label Studio</title><script>
+localStorage.setItem("dm:labelstream:mode", "all");
+location.replace("/projects/{}/data?labeling=1");
+</script>"""
+
+
+def _label_all(request: Any, project_id: int) -> Any:
+    """As Label All Tasks does. Only a page at Label Studio's own address can set that key."""
+    return HttpResponse(_PAGE.format(project_id))
+
+
+def _add_page(**_: Any) -> None:
+    """At the first request, since Django is not set up before."""
+    get_resolver().url_patterns.insert(0, path("adaicl/label/<int:project_id>", _label_all))
+    request_started.disconnect(_add_page)
+
+
+def _end_with_parent() -> None:
+    """The system closes the parent's end of the pipe however the parent ends, even by a kill."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    request_started.connect(_add_page)
+    main()

@@ -1,0 +1,86 @@
+"""Read the first page's forms."""
+
+import re
+import shutil
+from dataclasses import replace
+from http import HTTPStatus
+from pathlib import Path
+from typing import cast, get_args
+
+from flask import abort, request
+
+from adaicl_backend import limits
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.instance.choices import Maker, ProjectChoices, Proposal
+from adaicl_backend.tables.options import FileOptions
+
+ENCODINGS = "utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "mac-roman", "cp932", "gb18030"
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "none": ""}
+_LONGEST_NAME = 50
+
+
+def save_upload(folder: Path) -> Path:
+    """In place of the last one. The browser's name for it is kept only as far as it is harmless."""
+    if (request.content_length or 0) > limits.REQUEST_BYTES:
+        abort(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, too_large())
+    if not (upload := request.files.get("file")):
+        abort(HTTPStatus.BAD_REQUEST, "Choose a file.")
+    if upload.stream.seek(0, 2) > limits.UPLOAD_BYTES:
+        abort(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, too_large())
+    upload.stream.seek(0)
+    name = re.sub(r"[^\w .()-]", "_", upload.filename or "")[-_LONGEST_NAME:].strip(". ")
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        folder.mkdir(0o700)
+        upload.save(path := folder / (name or "upload"))
+    except OSError as error:
+        raise AdaICLError(f"The file cannot be saved: {error.strerror}") from None
+    return path
+
+
+def too_large() -> str:
+    limit = limits.UPLOAD_BYTES // 10**6
+    return f"The file is past the limit of {limit} MB. Stop AdaICL, and run: adaicl start FILE"
+
+
+def file_options(earlier: FileOptions) -> FileOptions:
+    form = request.form
+    row = form.get("header_row", type=int)
+    return replace(
+        earlier,
+        encoding=form["encoding"] if form.get("encoding") in ENCODINGS else None,
+        separator=SEPARATORS.get(form.get("separator", "")),
+        header_row=row if row is not None and 0 <= row <= 9999 else None,
+    )
+
+
+def typed_labels() -> list[tuple[str, str]]:
+    form = request.form
+    return list(zip(form.getlist("label"), form.getlist("description"), strict=False))
+
+
+def choices(proposal: Proposal) -> ProjectChoices:
+    """All but the labels. Columns go by their number, since a browser changes line breaks."""
+    form, job = request.form, request.form.get("job")
+    text = [c for n, c in enumerate(proposal.table.columns) if str(n) in form.getlist("text")]
+    makers = {
+        column.name: cast(Maker, maker)
+        for number, column in enumerate(proposal.columns)
+        if (maker := form.get(f"maker-{number}")) in get_args(Maker)
+    }
+    return ProjectChoices(
+        text=proposal.choices.text if proposal.choices.config else text,
+        question=form.get("question", "").strip(),
+        config=proposal.choices.config,
+        find=form.get("find", "").strip() if job == "find" else "",
+        count=job == "count",
+        makers=makers,
+    )
+
+
+def check_answered(proposal: Proposal, chosen: ProjectChoices) -> None:
+    if request.form.get("job") == "find" and not chosen.find:
+        raise AdaICLError("Choose the label to find.")
+    for column in proposal.columns:
+        if column.is_likely and column.name not in chosen.makers:
+            raise AdaICLError(f"Say who made the labels in '{column.name}'.")
