@@ -251,6 +251,13 @@ def test_the_same_rows_and_form_go_on_and_anything_else_is_a_new_project(tmp_pat
     assert start(tmp_path, studio, moved) is None
 
 
+def test_labels_that_turn_out_to_be_a_models_do_not_stay_peoples(tmp_path):
+    studio, path = EmptyStudio(), saved(tmp_path, rows())
+    assert start(tmp_path, studio, path, "people")[0] == 1
+    assert start(tmp_path, studio, path, "model", labels=LABELS)[0] == 2
+    assert not any(task.annotations for task in studio.tasks(2))
+
+
 def test_a_planned_project_is_not_sent_to_another_label_studio(tmp_path):
     table, choices = _two_labels(tmp_path)
     StartedProjects(Instance(tmp_path), EmptyStudio()).add(draft(table, choices), choices)

@@ -1,9 +1,12 @@
+import json
 import re
 import sys
+import threading
 from pathlib import Path
 
 import httpx
 import pytest
+from werkzeug.serving import make_server
 
 from adaicl_backend.cli import processes
 from tests.e2e.driver import (
@@ -54,6 +57,24 @@ def test_connect_names_an_unsupported_config_and_a_missing_backend(new_project, 
     assert failed.returncode == 1
     assert "Run `adaicl serve`" in failed.stderr
     assert "Traceback" not in failed.stderr
+
+
+def test_connect_takes_no_other_server_for_the_backend(new_project, access, owner):
+    project, reply = new_project(1), {"status": "UP", "model_version": "theirs"}
+
+    def other(environ, start_response):
+        start_response("200 OK", [("Content-Type", "application/json")])
+        return [json.dumps(reply).encode()]
+
+    server = make_server("127.0.0.1", 0, other, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    command = access, "connect", project.id, "--url", f"http://127.0.0.1:{server.port}"
+    assert "is not AdaICL" in adaicl(*command).stderr
+    reply["created_at"] = "2020-01-01T00:00:00+00:00"
+    assert "works for another Label Studio" in adaicl(*command).stderr
+    server.shutdown()
+    for listing in ("ml", "webhooks"):
+        assert owner.call("GET", f"/api/{listing}/?project={project.id}") == []
 
 
 def failures(report):

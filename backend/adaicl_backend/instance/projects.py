@@ -57,7 +57,10 @@ class Started(BaseModel):
         return self.fingerprint == table.fingerprint or self.file == table.name
 
     def is_meant_by(self, proposal: Proposal) -> bool:
-        fits = proposal.asked.fit(self.choices) or proposal.asked.fit(self.asked)
+        asked, peoples = proposal.asked, self.choices.made_by("people")
+        if any(asked.makers.get(column, "people") != "people" for column in peoples):
+            return False  # this project would go on counting them as people's
+        fits = asked.fit(self.choices) or asked.fit(self.asked)
         return fits and self.fingerprint == proposal.table.fingerprint
 
     def change_job(self, asked: ProjectChoices) -> None:

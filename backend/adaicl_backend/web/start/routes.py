@@ -3,6 +3,7 @@
 import os
 import secrets
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
@@ -20,6 +21,7 @@ from adaicl_backend.instance.projects import Started, StartedProjects
 from adaicl_backend.instance.table import read_table
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.backend import Backend
+from adaicl_backend.studio.client import StudioError
 from adaicl_backend.tables.conventions import spelled
 from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.web.dashboard import guard
@@ -159,8 +161,9 @@ class FirstPage:
                     [spelled(r.get(c)) for c in table.columns] for r in table.rows[:_ROWS_SHOWN]
                 ],
                 "notes": map(self._without_folder, table.file.notes),
-                "earlier": [o for o in self._projects.listed() if o.is_from(table)],
             }
+            with suppress(StudioError):  # this page must be able to show that error too
+                values["earlier"] = [one for one in self._projects.listed() if one.is_from(table)]
         return rendered(
             "start.html",
             error=self._without_folder(error),
