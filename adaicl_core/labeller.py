@@ -184,6 +184,7 @@ class Labeller:
             examples=predictor.examples,
             readings={**learner.readings, **learner.pool.readings},
             tuned=predictor.tuned,
+            answer_sources={source.name: source for source in learner.answer_sources},
         ).with_learner(learner)
 
     def _first(self, position: int) -> int:
@@ -205,7 +206,7 @@ class Labeller:
 
     def _with_positions(self) -> Saved:
         predictor = self._predictor()
-        rows = {item: row for row, item in enumerate(_held(predictor.learner))}
+        rows = {item: row for row, item in enumerate(predictor.learner.held)}
         notes = {**self._saved.notes, "positions": [rows[i] for i in self._items if i in rows]}
         return Saved(
             self._saved.models, [SavedQuestion.of(self._name, self._names, predictor)], notes
@@ -235,17 +236,12 @@ class Labeller:
             raise SavedError(f"it has a strategy, '{strategy}', that is not known here")
         options = SelectionOptions(**notes.get("options", {}))
         learner = kept.learner.with_strategy(STRATEGIES[strategy], options)
-        held = _held(learner)
+        held = learner.held
         items = [held[row] for row in notes.get("positions", range(len(held)))]
         # A project's own notes are left out: the answers in them would overrule new labels.
         own = {"strategy": strategy, "options": options.model_dump()}
         predictor = replace(predictor, learner=learner)
         self._start(predictor, kept.name, kept.label_names, items, Saved(names, [], own))
-
-
-def _held(learner: Learner) -> list[Item]:
-    """The pool's items, and then the labelled ones outside it."""
-    return list(dict.fromkeys([*learner.pool.items, *learner.readings]))
 
 
 def _models(

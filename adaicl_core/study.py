@@ -258,7 +258,14 @@ class Study:
         if not self.learner:
             return []
         source = self.answer_sources.get(name) or AnswerSource(name)
-        return worth_asking(self.learner, source, self.records.audited_items, budget_left)[:count]
+
+        def best(learner: Learner, most: int, passed: Collection[Item]) -> list[Item]:
+            if self.goal.find:
+                return learner.likeliest(self.records.names.index(self.goal.find), most, passed)
+            return learner.rank(most, passed)
+
+        audited = self.records.audited_items
+        return worth_asking(self.learner, source, audited, budget_left, best)[:count]
 
     def items_in_hand(self) -> dict[int, Item]:
         return {task: item for task in self.in_hand if (item := self.tasks.item_of.get(task))}
@@ -285,7 +292,10 @@ class Study:
     def results(self) -> Results:
         """Quick, with the figures of the latest review."""
         latest = self.review, self.rule, self.last_advice
-        return results(self.records, self.goal, self.target, *latest, self._ranks_everything())
+        found = results(self.records, self.goal, self.target, *latest, self._ranks_everything())
+        given = (one for one in self.answer_sources.values() if one.said or one.unreadable)
+        found.opinions = [source.counted(self.tasks.item_of.values()) for source in given]
+        return found
 
     def _ranks_everything(self) -> bool:
         """A part of the tasks can run dry while the other parts are still full."""

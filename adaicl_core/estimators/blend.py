@@ -66,7 +66,7 @@ class Blend:
             # The run gets a constant that no other item shares. It fades as more labels come.
             covariance[:run, :run] += _RUN * run / len(rows)
         self._precision = _inverse(covariance)
-        residuals = targets - self._prior(labelled)
+        residuals = targets - self.prior(labelled)
         coefficients, own = (
             (self._precision @ residuals, self._precision.diagonal()[:, None])
             if self.is_exact
@@ -78,7 +78,7 @@ class Blend:
 
     def beliefs(self, features: Features) -> Floats:
         """(items, outputs), centred like the targets."""
-        return np.asarray(self._prior(features) + self._learnt(features))
+        return np.asarray(self.prior(features) + self._learnt(features))
 
     def influence(self, products: Floats) -> Floats:
         """(items, labels): how far a label's surprise moves an item's beliefs, if `is_exact`."""
@@ -98,7 +98,7 @@ class Blend:
         covariance = self._kernel(features.products(features)) - explained
         return np.asarray(covariance**2 / (covariance.diagonal()[:, None] + self._noise))
 
-    def _prior(self, features: Features) -> Floats:
+    def prior(self, features: Features) -> Floats:
         return np.tensordot(self._prior_weights, features.priors, axes=1)
 
     def _kernel(self, products: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaicl_core.estimators.blend import OFFSET, Blend, Expected
 from adaicl_core.estimators.calibration import Calibration, Weight
@@ -12,12 +13,13 @@ from adaicl_core.estimators.decisions import Decision
 from adaicl_core.estimators.features import Features, Frame
 from adaicl_core.estimators.passage_scores import Passages, PassageScores
 from adaicl_core.estimators.priors import ClassPriors
-from adaicl_core.estimators.protocols import Classes, Fit, Guide, Known, KShot
+from adaicl_core.estimators.protocols import Classes, Fit, Guide, Known, KShot, Votes
 from adaicl_core.estimators.relevance import relevance
 from adaicl_core.estimators.scarcity import Scarcity
 from adaicl_core.estimators.self_training import Sample, SelfTraining
 from adaicl_core.estimators.usefulness import usefulness
 from adaicl_core.estimators.views import closeness, landmarks, memorised, unit_rows
+from adaicl_core.estimators.voters import Voters
 from adaicl_core.types import Answer, Exploration, Floats, Indices, Prediction, Reading, Scores, Use
 
 _VARIANCE = 0.5  # of an answer around the priors, summed over its classes
@@ -48,9 +50,11 @@ class Classifier:
         self.points = self._points(pool)
         is_long = any(reading.first(Use.PASSAGES).size for reading in pool)
         self.readings, self.passages = pool, Passages(pool, names) if is_long else None
-        self.sample = Sample(self.pool.only(usual))
+        self.sample = Sample(self.pool, usual)
         self.usual = np.random.default_rng(0).permutation(usual)[:_MOST_DECIDED]
         self.rows = {reading.item: row for row, reading in enumerate(pool)}
+        self._no_voters = Voters((), list(self.rows), self.pool, self.usual, np.empty(0))
+        self._voters = self._no_voters  # the last that were made
 
     def features(self, readings: Sequence[Reading]) -> Features:
         if not readings:
@@ -62,13 +66,24 @@ class Classifier:
     def fit(self, known: Known) -> "ClassifierFit":
         return ClassifierFit(self, known)
 
+    def voters(self, votes: Sequence[Votes]) -> Voters:
+        if not votes:
+            return self._no_voters
+        if (found := self._voters).votes != votes:
+            beliefs = self._untaught.pool_probabilities()
+            self._voters = found = Voters(votes, list(self.rows), self.pool, self.usual, beliefs)
+        return found
+
     def relevance(self, known: Known, label: int) -> Floats:
         """A score for each item of the pool, for a search for one class."""
-        labelled = self.features(known.readings)
+        labelled, voters = self.features(known.readings), self.voters(known.votes)
         hits = self.classes.shares(known.answers)[:, label] > 0
-        on_pool = self._untaught.pool_probabilities()[:, label]
-        on_labelled = self._untaught.probabilities_of(labelled, known.readings)[:, label]
-        return relevance(self.pool, on_pool, labelled, on_labelled, hits.astype(float))
+        untaught = self.fit(Known([], [], [], known.votes)) if known.votes else self._untaught
+        on_pool = untaught.pool_probabilities()[:, label]
+        on_labelled = untaught.probabilities_of(labelled, known.readings)[:, label]
+        labelled = voters.added(labelled, known.items, voters.heard(known.items, with_trials=True))
+        pool, labelled = (voters.with_views(one, label) for one in (voters.pool, labelled))
+        return relevance(pool, on_pool, labelled, on_labelled, hits.astype(float))
 
     def _describe(self, sample: Sequence[Reading], names: Floats) -> None:
         """Take the statistics that `features` needs."""
@@ -89,40 +104,43 @@ class ClassifierFit(Fit, Guide):
 
     def __init__(self, pool: Classifier, known: Known) -> None:
         self._pool, self._known, classes = pool, known, pool.classes
-        self._labelled = labelled = pool.features(known.readings)
+        self._labelled, self._voters = pool.features(known.readings), pool.voters(known.votes)
         self._given = given = (classes.shares(known.answers) > 0).astype(np.float32)
         self._barred = [label for label in classes.unusual if not given[:, label].any()]
-        offset = 0 if pool.is_symmetric else OFFSET
-        expected = Expected(pool.prior_weights, _VARIANCE * pool.even, offset)
+        self._heard = self._voters.heard(known.items, with_trials=True)
+        labelled = self._voters.added(self._labelled, known.items, self._heard)
+        of_priors, of_votes = self._voters.expected(pool.prior_weights, known.items, given)
+        expected = Expected(of_priors, _VARIANCE * pool.even, 0 if pool.is_symmetric else OFFSET)
         self._blend = blend = Blend(labelled, given - pool.even, expected, _first_run(given))
-        self._second, self._weights = self._second_opinion()
-        second = [self._second.left_out(labelled)] if self._second else []
+        # What the other labels add to each one's priors.
+        self._learnt = given - pool.even - blend.surprises - blend.prior(labelled)
+        self._second, weights = self._second_opinion()
+        self._second_left_out = [self._second.left_out(labelled)] if self._second else []
         self._passages = None
         if pool.passages:
             self._passages = PassageScores(pool.passages, known.readings, given)
-            second, self._weights = [*second, self._passages.left_out()], [*self._weights, _PASSAGE]
-        self._left_out = np.stack([*self._links(given - pool.even - blend.surprises), *second])
+            self._second_left_out.append(self._passages.left_out())
+        self._weights = [*weights, *[_PASSAGE] * bool(self._passages), *of_votes]
         typical = np.flatnonzero(blend.is_typical)
         self._judged = typical[landmarks(len(typical), _MOST_JUDGED)]
-        self._calibration = self._calibrated(self._left_out, self._weights)
+        self._all_heard = (True,) * len(known.votes)
+        self._calibrations = {self._all_heard: self._calibrated(self._all_heard)}
 
     def probabilities(self, readings: Sequence[Reading], k_shot: KShot | None = None) -> Floats:
         """(items, classes)."""
-        opinions = self._opinions(self._pool.features(readings), readings)
-        if not k_shot:
-            return self._probabilities(opinions)
-        opinions = np.stack([*opinions, self._k_shot_opinion(k_shot.asked)])
-        return self._probabilities(opinions, self._with_k_shot(k_shot.held_out))
+        return self.probabilities_of(self._pool.features(readings), readings, k_shot)
 
     def k_shot_gain(self, held_out: Sequence[Scores | None]) -> float:
-        return self._with_k_shot(held_out).log_posterior - self._calibration.log_posterior
+        without = self._calibrations[self._all_heard]
+        return self._calibrated(self._all_heard, held_out).log_posterior - without.log_posterior
 
     def guesses(self, readings: Sequence[Reading], k_shot: KShot | None) -> list[Prediction]:
         return self.decide(self.probabilities(readings, k_shot))
 
     def left_out_probabilities(self) -> Floats:
         """(labelled items, classes): what is thought of each without its own label."""
-        return self._probabilities(self._left_out)
+        heard = self._voters.heard(self._known.items)
+        return self._probabilities(self._left_out(heard), heard)
 
     def decide(self, probabilities: Floats) -> list[Prediction]:
         rows = zip(self.decision.chosen(probabilities), probabilities, strict=True)
@@ -133,8 +151,15 @@ class ClassifierFit(Fit, Guide):
         order = (-self.probabilities([reading])[0]).argsort()
         return [self._pool.classes.answer_of(int(label)) for label in order]
 
-    def probabilities_of(self, features: Features, readings: Sequence[Reading]) -> Floats:
-        return self._probabilities(self._opinions(features, readings))
+    def probabilities_of(
+        self, features: Features, readings: Sequence[Reading], k_shot: KShot | None = None
+    ) -> Floats:
+        heard = self._voters.heard(items := [reading.item for reading in readings])
+        opinions = self._opinions(self._voters.added(features, items, heard), readings)
+        if not k_shot:
+            return self._probabilities(opinions, heard)
+        opinions = np.stack([*opinions, self._k_shot_opinion(k_shot.asked)])
+        return self._probabilities(opinions, heard, k_shot.held_out)
 
     def deciding_passage(self, reading: Reading, answer: Answer) -> str | None:
         if not (self._passages and reading.first(Use.PASSAGES).size):
@@ -173,10 +198,10 @@ class ClassifierFit(Fit, Guide):
     @cached_property
     def _on_pool(self) -> Floats:
         """A labelled item goes without its own label, so that it stands for unlabelled ones."""
-        opinions = self._opinions(self._pool.pool, self._pool.readings)
-        held = (self._rows >= 0) & self._blend.is_typical
-        opinions[:, self._rows[held]] = self._left_out[:, held]
-        return self._probabilities(opinions)
+        voters, held = self._voters, (self._rows >= 0) & self._blend.is_typical
+        opinions = self._opinions(voters.pool, self._pool.readings)
+        opinions[:, self._rows[held]] = self._left_out(voters.heard(self._known.items))[:, held]
+        return self._probabilities(opinions, voters.heard_on_pool)
 
     @cached_property
     def decision(self) -> Decision:
@@ -203,13 +228,20 @@ class ClassifierFit(Fit, Guide):
         if several:  # soft labels would pull every item towards one class
             return None, _SEVERAL
         if self._blend.is_exact and not pool.is_symmetric:  # with more labels it adds nothing
-            return SelfTraining(pool.sample, self._blend), _SELF_TRAINED
+            return SelfTraining(pool.sample.of(self._voters.pool), self._blend), _SELF_TRAINED
         return None, _ALONE
 
     def _opinions(self, features: Features, readings: Sequence[Reading]) -> Floats:
         second = [self._second.opinions(features)] if self._second else []
         second += [self._passages.opinions(readings)] if self._passages else []
-        return np.stack([*self._links(self._blend.beliefs(features)), *second])
+        links = self._links(self._blend.beliefs(features))
+        return np.stack([*links, *second, *self._voters.opinions(features)])
+
+    def _left_out(self, heard: NDArray[np.bool_]) -> Floats:
+        """The opinions of each labelled item without its label, had only these sources answered."""
+        features = self._voters.added(self._labelled, self._known.items, heard)
+        links = self._links(self._blend.prior(features) + self._learnt)
+        return np.stack([*links, *self._second_left_out, *self._voters.opinions(features)])
 
     def _links(self, beliefs: Floats) -> list[Floats]:
         """Beliefs, in the forms that log-odds are a sum of."""
@@ -223,10 +255,6 @@ class ClassifierFit(Fit, Guide):
             return [logged(even + beliefs) - logged(1 - even - beliefs)]
         return [logged(even + beliefs), (2 * even) ** -_GROWTH * beliefs]
 
-    def _with_k_shot(self, held_out: Sequence[Scores | None]) -> Calibration:
-        left_out = np.stack([*self._left_out, self._k_shot_opinion(held_out)])
-        return self._calibrated(left_out, [*self._weights, _K_SHOT])
-
     def _k_shot_opinion(self, found: Sequence[Scores | None]) -> Floats:
         """An item that has no k-shot reading gets an opinion that says nothing."""
         opinions = np.zeros((len(found), self._given.shape[1]))
@@ -234,13 +262,30 @@ class ClassifierFit(Fit, Guide):
             row += scores.log_probs - scores.log_probs.mean() if scores else 0
         return opinions
 
-    def _calibrated(self, left_out: Floats, weights: list[Weight]) -> Calibration:
+    def _calibrated(
+        self, heard: tuple[bool, ...], held_out: Sequence[Scores | None] | None = None
+    ) -> Calibration:
+        """For items that just these sources have answered. The fewer, the less sure we may be."""
+        left_out, weights = self._left_out(self._heard & np.array(heard, bool)), self._weights
+        if held_out is not None:
+            left_out = np.stack([*left_out, self._k_shot_opinion(held_out)])
+            weights = [*weights, _K_SHOT]
         rows, several = self._judged, self._pool.classes.allows_several
         has_bias = not self._pool.is_symmetric
         return Calibration(left_out[:, rows], self._given[rows], weights, several, has_bias)
 
-    def _probabilities(self, opinions: Floats, calibration: Calibration | None = None) -> Floats:
-        found = (calibration or self._calibration).probabilities(opinions)
+    def _probabilities(
+        self,
+        opinions: Floats,
+        heard: NDArray[np.bool_],
+        held_out: Sequence[Scores | None] | None = None,
+    ) -> Floats:
+        found, made = np.empty(opinions.shape[1:]), self._calibrations if held_out is None else {}
+        for own in set(map(tuple, heard.tolist())):
+            if own not in made:
+                made[own] = self._calibrated(own, held_out)
+            rows = (heard == own).all(axis=1)
+            found[rows] = made[own].probabilities(opinions[:, rows])
         found[:, self._barred] = 0
         return found if self._pool.classes.allows_several else found / found.sum(1, keepdims=True)
 

@@ -4,12 +4,14 @@ The blend's beliefs about a sample of the pool become soft labels, and kernel ri
 them. An item's own errors do not survive that fit; what it shares with its neighbours does.
 """
 
+import copy
+
 import numpy as np
 from scipy.special import softmax
 
 from adaicl_core.estimators.blend import OFFSET, Blend
 from adaicl_core.estimators.features import Features, KernelSum
-from adaicl_core.types import Floats
+from adaicl_core.types import Floats, Indices
 
 _SAMPLE = 500  # fixed, so that the cost does not depend on the pool's size
 _NOISE = 1.0
@@ -21,10 +23,17 @@ _MOST_MOVED = 64  # soft labels that are worked out again when a label is left o
 class Sample:
     """The part of the work that needs no label."""
 
-    def __init__(self, pool: Features) -> None:
-        self.features = pool.only(np.random.default_rng(0).permutation(len(pool))[:_SAMPLE])
+    def __init__(self, pool: Features, usual: Indices) -> None:
+        self._rows = np.random.default_rng(0).permutation(usual)[:_SAMPLE]
+        self.features = pool.only(self._rows)
         kernel = self.features.products(self.features).mean(axis=0) + OFFSET
         self.precision = np.linalg.inv(kernel + _NOISE * np.eye(len(kernel))).astype(np.float32)
+
+    def of(self, pool: Features) -> "Sample":
+        """Of the same pool with other priors."""
+        twin = copy.copy(self)
+        twin.features = pool.only(self._rows)
+        return twin
 
 
 class SelfTraining:

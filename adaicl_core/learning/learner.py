@@ -58,6 +58,11 @@ class Learner:
         """Of the labelled items, in the same order."""
         return self._readings
 
+    @property
+    def held(self) -> list[Item]:
+        """The pool's items, and then the labelled ones outside it."""
+        return list(dict.fromkeys([*self.pool.items, *self._readings]))
+
     def can_use(self, reading: Reading) -> bool:
         """Whether the item has been read by all the sources that read the pool."""
         return self.pool.sources <= reading.sources
@@ -215,8 +220,8 @@ class Learner:
 
     def _known(self) -> Known:
         labels = self.labels
-        readings = list(self._readings.values())
-        return Known(list(labels), readings, list(labels.values()), self.answer_sources)
+        votes = [source for source in self.answer_sources if source.said]
+        return Known(list(labels), list(self._readings.values()), list(labels.values()), votes)
 
     def _embedding(self, reading: Reading) -> Floats:
         return self.pool.centred([reading]).ravel()

@@ -1,5 +1,6 @@
 """From texts to predictions: the one way for suggestions, audits, exports and saved labellers."""
 
+from adaicl_core.sources.answers import AnswerSource
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -82,6 +83,12 @@ class Predictor:
         """One that was never taught these labels."""
         return replace(self, learner=self.learner.without(items))
 
+    def with_answers(self, *more: AnswerSource) -> "Predictor":
+        """With further texts' answers from sources that the learner knows."""
+        said = {source.name: source.said for source in more}
+        sources = (one.extended(said.get(one.name, {})) for one in self.learner.answer_sources)
+        return replace(self, learner=self.learner.with_answers(sources)) if said else self
+
     def judgement(self) -> Judgement:
         """What the labels that the tuned model never saw say of it."""
         if not self._judged:
@@ -120,11 +127,14 @@ class Predictor:
         """Also gives the readings that they come from."""
         learner, pool = self.learner, self.learner.pool
         held = {item: one for item in items if (one := pool.readings.get(item) or known.get(item))}
-        found = self._from_student([item for item in items if item not in held])
+        # The student would not hear another model's answer.
+        sources = learner.answer_sources
+        unanswered = (i for i in items if i not in held and not any(i in s.said for s in sources))
+        found = self._from_student(list(unanswered))
         wants_prompts = pool.question.is_generative or bool(self.examples and learner.labels)
         is_prompted = wants_prompts and self.can_prompt()
-        sources = self.bulk.reader.quick if self._is_written(is_prompted) else pool.sources
-        if asked := self.bulk.read((item for item in items if item not in found), sources, held):
+        needed = self.bulk.reader.quick if self._is_written(is_prompted) else pool.sources
+        if asked := self.bulk.read((item for item in items if item not in found), needed, held):
             k_shot = None
             if is_prompted:
                 k_shot = self.k_shot({**(learner.readings if weigh_examples else {}), **asked})

@@ -13,6 +13,7 @@ from adaicl_core.review.acceptance import Acceptance, AcceptanceRule
 from adaicl_core.review.advice import Action, Advice, advise, advise_count, advise_search
 from adaicl_core.review.agreement import Agreement, agreement
 from adaicl_core.review.audits import LABELS_BEFORE_AUDITS, LEAST_AUDITS
+from adaicl_core.review.comparison import Compared
 from adaicl_core.review.estimate import Estimate
 from adaicl_core.review.evidence import Share
 from adaicl_core.review.methods import Methods, methods
@@ -20,6 +21,7 @@ from adaicl_core.review.per_class import PerClass
 from adaicl_core.review.recall import Recall
 from adaicl_core.review.reviewing import Review
 from adaicl_core.review.words import counted
+from adaicl_core.sources.answers import AnswerCount
 from adaicl_core.types import Answer
 
 _RARE = 0.25  # of the share that a class would have if all were equally common
@@ -45,6 +47,8 @@ class Results:
     is_complete: bool = False
     estimate: Estimate | None = None
     per_class: PerClass | None = None
+    comparison: list[Compared] = field(default_factory=list)
+    opinions: list[AnswerCount] = field(default_factory=list)
     rare: list[str] = field(default_factory=list)
     found: int | None = None
     found_curve: list[int] = field(default_factory=list)
@@ -81,6 +85,7 @@ def results(
     if review:
         found.audited, found.is_complete = len(review.designs.audits), review.confidence is None
         found.estimate, found.per_class = review.estimate, review.per_class
+        found.comparison = review.comparison
         found.shares, found.rare = review.shares, _rare(review)
         max_error = rule.summary.max_error if rule else goal.error_in_force
         if curve := review.acceptable:

@@ -17,6 +17,7 @@ from adaicl_core.records.records import Records
 from adaicl_core.review.acceptance import AcceptanceCurve, AcceptanceRule
 from adaicl_core.review.audits import LEAST_AUDITS, audit_odds
 from adaicl_core.review.betting import is_below
+from adaicl_core.review.comparison import Compared, Rival, comparison, rivals
 from adaicl_core.review.confidence import fit_correction
 from adaicl_core.review.design import Designs
 from adaicl_core.review.doubts import Doubt, ranked_by_doubt
@@ -48,6 +49,7 @@ class Review:
     doubts: Sequence[Doubt]  # every label, the most doubtful first
     changed: float | None  # of the open tasks' suggestions, by the recent labels
     unreadable: Collection[Item] = ()
+    rivals: Sequence[Rival] = ()
 
     @property
     def labels(self) -> int:
@@ -117,9 +119,14 @@ class Review:
         is_known = self.records.names and (self.designs.audits or self.confidence is None)
         return self.evidence.shares() if is_known else None
 
+    @cached_property
+    def comparison(self) -> list[Compared]:
+        is_known = self.estimate and self.estimate.audited >= LEAST_AUDITS
+        return comparison(self.evidence, self.designs.of, self.rivals) if is_known else []
+
     def worked_out(self) -> Self:
         """With its figures made, so that no page waits for them."""
-        _ = self.confidence, self.per_class, self.shares, self.acceptable
+        _ = self.confidence, self.per_class, self.shares, self.acceptable, self.comparison
         return self
 
     def shares_of(self, tasks: Collection[int]) -> dict[str, Share]:
@@ -173,7 +180,8 @@ def review(
         asked = {i: learner.readings[i] for i in records.audited_items if i in learner.readings}
         guesses |= zip(asked, predictor.in_context(asked), strict=True)
     doubts, changed = ranked_by_doubt(learner, guesses), _changed(plain, guesses)
-    return Review(records, learner, guesses, doubts, changed, unreadable).worked_out()
+    others = rivals(plain) if len(records.counted_audits) >= LEAST_AUDITS else []
+    return Review(records, learner, guesses, doubts, changed, unreadable, others).worked_out()
 
 
 def _held_out(

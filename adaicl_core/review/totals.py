@@ -8,7 +8,7 @@ Learned-Miller and Thomas (2019), which for an even draw is Clopper and Pearson'
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,8 +33,8 @@ class Marks(NamedTuple):
     """(rows, columns). Of a task that has left with no clear label, only a range is known."""
 
     chance: Floats
-    surely: NDArray[np.bool_]
-    maybe: NDArray[np.bool_]
+    surely: NDArray[Any]  # both are true or false, or else from 0 to 1
+    maybe: NDArray[Any]
 
     @property
     def filled(self) -> Floats:
@@ -70,7 +70,7 @@ def total(
     A `domain` marks the (rows, columns) that it is limited to.
     """
     if domain is None:
-        domain, size = np.ones_like(marks.maybe), design.is_open.sum() + design.unread
+        domain, size = np.ones(marks.maybe.shape, bool), design.is_open.sum() + design.unread
     else:
         marks, size = marks.inside(domain), (design.stands_for @ domain).clip(0)
     chance = marks.chance

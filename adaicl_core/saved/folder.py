@@ -4,6 +4,7 @@ A folder holds readings and labels, not fitted weights. Fitting takes a second, 
 release can open it with a better blend.
 """
 
+from adaicl_core.sources.answers import AnswerSource
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ from adaicl_core.saved import format_1
 from adaicl_core.saved.manifest import (
     FILE,
     FORMAT,
+    AnswersEntry,
     Manifest,
     ModelNames,
     QuestionEntry,
@@ -69,7 +71,8 @@ class SavedQuestion(NamedTuple):
                 learner.pool.names,
             )
             readings, labels = predictor.with_tuned(learner.readings), learner.labels
-            learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
+            sources = learner.answer_sources
+            learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY]).with_answers(sources)
             for item, reading in readings.items():
                 learner.teach(item, reading, labels[item])
         kept = predictor.examples, predictor.correction, tuned, predictor.doubts_unfamiliar
@@ -128,7 +131,7 @@ class Saved:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))
             raise SavedError(f"it is damaged at {place}: {first['msg']}") from None
-        except (SafetensorError, TypeError, ValueError) as error:
+        except (IndexError, SafetensorError, TypeError, ValueError) as error:
             raise SavedError(f"it is damaged: {error}") from None
         return cls(manifest.models, questions, manifest.notes)
 
@@ -176,7 +179,18 @@ def _entry(kept: SavedQuestion) -> QuestionEntry:
             for item, one in learner.readings.items()
         ],
         pool=[entry(item, one) for item, one in learner.pool.readings.items()],
+        answers=[_answers_entry(source, learner.held) for source in learner.answer_sources],
     )
+
+
+def _answers_entry(source: AnswerSource, held: Sequence[Item]) -> AnswersEntry:
+    said = {at: source.said[item].tolist() for at, item in enumerate(held) if item in source.said}
+    return AnswersEntry(name=source.name, said=said, trial=[at for at in said if held[at] in source.trial])
+
+
+def _answer_source(entry: AnswersEntry, held: Sequence[Item]) -> AnswerSource:
+    said = {held[at]: np.array(one, dtype=np.float32) for at, one in entry.said.items()}
+    return AnswerSource(entry.name, said, trial=frozenset(held[at] for at in entry.trial))
 
 
 def _vectors(prefix: str, learner: Learner) -> dict[str, Floats]:
@@ -202,6 +216,7 @@ def _question(
     learner = Learner(pool, STRATEGIES[DEFAULT_STRATEGY])
     for row, one in enumerate(entry.labelled):
         learner.teach(one.item, reading(f"labelled.{row}", one), question.answer_from(one.answer))
+    learner = learner.with_answers(_answer_source(one, learner.held) for one in entry.answers)
     if entry.tuned:
         seen, arrays = frozenset(entry.tuned.trained_on), tensors.load(files[_TUNED])
         tuned = TunedSource(question, TunedWeights(entry.tuned.base_model, seen, arrays))

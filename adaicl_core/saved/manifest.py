@@ -53,6 +53,14 @@ class TunedEntry(BaseModel):
     trained_on: list[str]  # fingerprints
 
 
+class AnswersEntry(BaseModel):
+    """Another model's answers. A text goes by its place among the pool's and the labelled ones."""
+
+    name: str
+    said: dict[int, list[float]]
+    trial: list[int]
+
+
 class QuestionEntry(BaseModel):
     """One learner, less its vectors."""
 
@@ -67,6 +75,7 @@ class QuestionEntry(BaseModel):
     outputs: list[Output]  # that a text may have an array of
     labelled: list[TextEntry]  # oldest first
     pool: list[TextEntry]
+    answers: list[AnswersEntry] = []
 
 
 class Manifest(BaseModel):

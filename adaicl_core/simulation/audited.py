@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adaicl_core.questions.choice import Choice
+from adaicl_core.review.comparison import Compared
 from adaicl_core.review.evidence import Share
 from adaicl_core.simulation.plan import Rows
 from adaicl_core.study import Study
+from adaicl_core.types import Answer
 
 
 class Accepted(NamedTuple):
@@ -60,9 +62,25 @@ def figures(study: Study, pool: Rows) -> dict[str, Any] | None:
             for group, rows in sorted(groups.items())
         },
         "classes": classes,
+        "comparison": [_compared(study, one, rest, guessed) for one in results.comparison],
         "macro_f1": results.per_class.macro_f1,
         "baseline": results.per_class.baseline,
     }
+
+
+def _compared(study: Study, found: Compared, rest: Rows, guessed: list[Answer]) -> dict[str, Any]:
+    """The truth is known only for a source that has answered all the rows it is judged on."""
+    assert study.review
+    rival = next(one for one in study.review.rivals if one.name == found.source)
+    right = [
+        (rival.answers[item] == rest.labels[row], ours == rest.labels[row])
+        for (row, item), ours in zip(rest.items.items(), guessed, strict=True)
+        if item in rival.answers
+    ]
+    its, ours = np.mean(right, axis=0).tolist() if len(right) == found.tasks else (None, None)
+    truths = {"accuracy": its, "ours": ours, "lead": None if its is None else ours - its}
+    intervals = {key: getattr(found, key)._asdict() | {"truth": truths[key]} for key in truths}
+    return found._asdict() | intervals
 
 
 def _with_truth(study: Study, shares: dict[str, Share], rows: Rows) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from adaicl_core.questions import Question
 from adaicl_core.questions.choice import Choice
 from adaicl_core.records.goal import DEFAULT_RECALL_TARGET, DEFAULT_TARGET
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES, SelectionOptions
+from adaicl_core.sources.answers import AnswerSource
 from adaicl_core.types import Answer, Example, Item
 
 PSEUDO_LABEL = "pseudo-label"
@@ -63,6 +64,8 @@ class Plan:
     find: int | None = None  # a class whose likeliest texts come first, in place of the strategy's
     recall_target: float = DEFAULT_RECALL_TARGET
     max_error: float | None = None  # of the suggestions that are accepted
+    opinions: tuple[AnswerSource, ...] = ()  # other models' answers, for test rows too
+    opinion_budget: int | None = None  # each is asked about so many texts, as a chat model is
     names: tuple[str, ...] = ()  # of the labels in the report, if not the question's own
 
     @property
@@ -82,6 +85,10 @@ class Plan:
         if self.strategy not in SIMULATED_STRATEGIES:
             names = ", ".join(SIMULATED_STRATEGIES)
             raise PlanError(f"There is no strategy '{self.strategy}'. Choose one of: {names}")
+        if self.opinions and self.predictor == "icl":
+            raise PlanError("The icl predictor cannot use a model's answers")
+        if self.opinion_budget is not None and not self.opinions:
+            raise PlanError("A budget of requests needs a column of answers to replay")
         self._check_goal(question, pool)
         size = len(set(pool.items.values()))
         if not size:

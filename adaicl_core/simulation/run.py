@@ -1,5 +1,6 @@
 """Label a pool as an annotator would, and score the study's predictor along the way."""
 
+from functools import partial
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from adaicl_core.records.records import Records
 from adaicl_core.records.replies import Replies
 from adaicl_core.records.tasks import Tasks
 from adaicl_core.simulation.audited import accepted, figures
+from adaicl_core.simulation.opinions import asked
 from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
 from adaicl_core.simulation.search import SearchTally, batch_size
@@ -55,7 +57,7 @@ def begin(plan: Plan, pool: Rows, readings: Mapping[Item, Reading], bulk: BulkRe
         plan.options,
         _remembered(bulk, own, plan.examples) if plan.predictor == "icl" else None,
     )
-    return Study(
+    study = Study(
         Records(question, names, Replies(Tasks(pool.items))),
         bulk,
         plan.strategy,
@@ -65,10 +67,13 @@ def begin(plan: Plan, pool: Rows, readings: Mapping[Item, Reading], bulk: BulkRe
         target=plan.target,
         readings=readings,
     ).with_learner(learner)
+    return study.with_answers(*plan.opinions) if plan.opinion_budget is None else asked(plan, study)
 
 
-def labelling(study: Study, pool: Rows, seed: int) -> Iterator[Study]:
-    """The study after each answer, until no task is left."""
+def labelling(
+    study: Study, pool: Rows, seed: int, then: Callable[[Study], Study] = lambda study: study
+) -> Iterator[Study]:
+    """The study after each answer and what `then` follows it, until no task is left."""
     rng, waiting = np.random.default_rng([seed, 2]), list[int]()
     while True:
         if study.is_audit_due():
@@ -78,7 +83,7 @@ def labelling(study: Study, pool: Rows, seed: int) -> Iterator[Study]:
         if not (waiting := waiting or replace(study, rule=None).next_tasks(1)):
             return
         task = waiting.pop(0)
-        study = study.served(task).answered(task, pool.labels[task])
+        study = then(study.served(task).answered(task, pool.labels[task]))
         if study.goal.error_in_force and not len(study.replies.every) % _LABELS_A_REVIEW:
             study = study.reviewed()
         yield study
@@ -87,7 +92,7 @@ def labelling(study: Study, pool: Rows, seed: int) -> Iterator[Study]:
 def _run(plan: Plan, study: Study, pool: Rows, test: Rows | None) -> Run:
     rounds, last = Rounds(plan, study.bulk.progress), study
     search = SearchTally(study, pool) if study.goal.find else None
-    scored, steps = {}, labelling(study, pool, plan.options.seed)
+    scored, steps = {}, labelling(study, pool, plan.options.seed, partial(asked, plan))
     for labels in study.bulk.progress(range(plan.budget + 1), "Labelling"):
         if labels:
             study = last = next(steps)
@@ -144,11 +149,9 @@ def _remembered(
 def _predict(
     plan: Plan, predictor: Predictor, items: Iterable[Item], readings: Mapping[Item, Reading]
 ) -> dict[Item, Prediction]:
-    asked = {item: readings[item] for item in items}
-    found = (
-        predictor.in_context(asked) if plan.predictor == "icl" else predictor.predict(asked, asked)
-    )
-    return dict(zip(asked, found, strict=True))
+    read = {item: readings[item] for item in items}
+    found = predictor.in_context(read) if plan.predictor == "icl" else predictor.predict(read, read)
+    return dict(zip(read, found, strict=True))
 
 
 def _with_pseudo_labels(plan: Plan, predictor: Predictor) -> Predictor:

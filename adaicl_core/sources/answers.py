@@ -4,16 +4,23 @@ Nothing reads them on demand, so they are not cached. They reach the study as ev
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from adaicl_core.text.label_parser import LabelParser
-from adaicl_core.types import Floats, Item
+from adaicl_core.types import Answer, Floats, Item
 
-__all__ = ["AnswerSource", "LabelParser"]
+
+class AnswerCount(NamedTuple):
+    """How many tasks or rows have a model's answer, one that names no label, or none."""
+
+    source: str
+    answered: int
+    unreadable: int
+    empty: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,22 @@ class AnswerSource:
                 failed.add(item)
         said = {item: own[0] if len(own) == 1 else np.mean(own, 0) for item, own in found.items()}
         return cls(name, said, frozenset(failed - said.keys()))
+
+    @property
+    def asked(self) -> set[Item]:
+        return {*self.said, *self.unreadable}
+
+    def counted(self, items: Collection[Item | None]) -> AnswerCount:
+        answered, failed = (
+            sum(map(one.__contains__, items)) for one in (self.said, self.unreadable)
+        )
+        return AnswerCount(self.name, answered, failed, len(items) - answered - failed)
+
+    def answers(self, allows_several: bool) -> dict[Item, Answer]:
+        """Its own choice for each text, as a question with classes has it."""
+        if allows_several:
+            return {i: tuple(np.flatnonzero(one >= 0.5).tolist()) for i, one in self.said.items()}
+        return {item: int(one.argmax()) for item, one in self.said.items()}
 
     def extended(self, said: Mapping[Item, Floats]) -> Self:
         """With answers for further texts."""

@@ -80,6 +80,7 @@ def _as_text(answer: Any) -> str:
 
 def _folded(text: str) -> str:
     text = regex.sub(r"_|(?<=\p{L})-(?=\p{L})", " ", unicodedata.normalize("NFKC", text).casefold())
+    text = regex.sub(r"(?<=\w) *[/>] *(?=\w)", "/", text)  # between a taxonomy's steps
     return str(regex.sub(r"[^\S\n]+", " ", text)).strip()
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from adaicl_backend.remote.completion import Completion, Token
-from adaicl_core.sources.answers import LabelParser
+from adaicl_core.text.label_parser import LabelParser
 from adaicl_core.types import Floats
 
 _THINKING = re.compile(r"<(?:think|thinking|thought)>|\[THINK]|<\|channel\|>analysis")

@@ -37,6 +37,7 @@ from adaicl_core.questions.choice import Choice
 from adaicl_core.selection import SelectionOptions
 from adaicl_core.selection.graph import GraphKind
 from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, simulate
+from adaicl_core.simulation.opinions import alone
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.reader import Reader
 
@@ -52,6 +53,12 @@ def run(
     test_size: Annotated[int | None, _file("Take the first test rows.", min=1)] = None,
     label_column: Annotated[str | None, _file("The answer's column. Default: label.")] = None,
     field: Annotated[list[str] | None, _file("A text column, if there is no config.")] = None,
+    opinion: Annotated[
+        list[str] | None, _file("A column of a model's answers to learn from. Repeatable.")
+    ] = None,
+    opinion_budget: Annotated[
+        int | None, _file("Use only so many of its answers, as with a chat model.", min=0)
+    ] = None,
     control: Annotated[str | None, _guidance("The config's control to simulate.")] = None,
     instructions: Annotated[str | None, _guidance("Text that opens each prompt.")] = None,
     template: Annotated[Path | None, _guidance("A file with a whole prompt, in Jinja.")] = None,
@@ -131,6 +138,7 @@ def run(
         fields=field or (),
         guidance=replace(settings.guidance(), find=""),
         by=by,
+        opinions=opinion or (),
         options=FileOptions(encoding, separator, quotes, header_row, no_label),
     )
     dataset = replace(dataset, question=_scored_by(metric, dataset.question, settings.metric))
@@ -154,6 +162,8 @@ def run(
         find=None if find is None else labeling.class_number(find),
         recall_target=recall_target or settings.recall_target,
         max_error=max_error,
+        opinions=dataset.opinions,
+        opinion_budget=opinion_budget,
         names=tuple(labeling.class_names),
     )
     plans = [replace(plan, strategy=name) for name in dict.fromkeys(names)]
@@ -196,7 +206,11 @@ def _run_plans(
         for role in sorted(bulk.reader.roles(bulk.reader.sources)):
             if not bulk.reader.can_read(role, dataset.pool.items.values()):
                 tell(cannot_read(bulk.reader, role, settings))
-        return [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]
+        reports = [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]
+    opinions = [
+        alone(one, dataset.question, dataset.pool, dataset.test) for one in dataset.opinions
+    ]
+    return [report | {"opinions": opinions} for report in reports]
 
 
 def _check_tuning(plan: Plan, task: Question) -> None:

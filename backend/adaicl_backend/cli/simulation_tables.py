@@ -13,6 +13,7 @@ _LEAST_WIDTH = 60  # so that a title is not wrapped
 
 
 def print_table(reports: list[Json], has_test: bool) -> None:
+    _print_opinions(reports[0]["opinions"], "test rows" if has_test else "pool")
     if reports[0]["find"]:
         Console().print(*_goal_tables(reports[0]))
         return
@@ -53,6 +54,15 @@ def print_table(reports: list[Json], has_test: bool) -> None:
             )
         for table in _goal_tables(report):
             console.print(table)
+
+
+def _print_opinions(opinions: list[Json], scored: str) -> None:
+    for one in opinions:
+        print(
+            f"The column '{one['source']}' answers {one['answered']:,} rows; {one['unreadable']:,} "
+            f"could not be read, and {one['empty']:,} are empty. Alone, its macro-F1 on the "
+            f"{scored} is {one['macro_f1']:.1f}."
+        )
 
 
 def _class_table(classes: dict[str, Json]) -> Table:

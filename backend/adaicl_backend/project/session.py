@@ -10,6 +10,7 @@ from adaicl_backend.codebook.log import ChangeLog
 from adaicl_backend.codebook.reading import LogReader
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Form
+from adaicl_backend.project.learning.columns import Columns, Maker
 from adaicl_backend.project.learning.control_learner import ControlLearner
 from adaicl_backend.project.learning.ranking import TaskOrder, rank
 from adaicl_backend.project.learning.snapshot import Snapshot
@@ -58,6 +59,7 @@ class Session:
         self.audits, self._on_change = Audits(self.driver.state, self.journal), on_change
         self._load_records()
         state = self.driver.state
+        self.columns = Columns(state, self.journal)
         self.chat = ProjectChat(
             form.driver, settings, self.journal, lambda: state.snapshot.study, state.change
         )
@@ -89,6 +91,7 @@ class Session:
         for control in self.controls:
             codebooks = codebooks_of(configs, changes, control.snapshot.labeling)
             control.state.replace_tasks(texts, tasks, since, queue_rows, codebooks)
+        self.columns.follow_tasks()
         self.chat.follow_tasks()
 
     def apply(self, change: Change) -> None:
@@ -106,6 +109,7 @@ class Session:
     def take_over(self, old: "Session") -> None:
         """From the session that has served while this one read."""
         self._load_records()
+        self.columns.follow_tasks()
         self.chat.load()
         for task in old.study.in_hand:
             for control in self.controls:
@@ -114,6 +118,10 @@ class Session:
     def set_goal(self, goal: Goal) -> None:
         save_goal(self.journal, goal, self.settings, self.form.driver)
         self.driver.state.change(lambda study: study.with_goal(goal))
+        self._on_change()
+
+    def set_maker(self, column: str, maker: Maker) -> None:
+        self.columns.set_maker(column, maker)
         self._on_change()
 
     def set_target(self, target: float) -> None:
@@ -130,7 +138,7 @@ class Session:
     def warnings(self) -> list[str]:
         """About annotations that are not what they look like."""
         answers = [control.snapshot.answers for control in self.controls]
-        return annotation_warnings(self.project_id, answers)
+        return annotation_warnings(self.project_id, answers) + self.columns.warnings
 
     def step(self, urgency: Urgency) -> bool:
         return any(control.step(urgency) for control in self.controls)

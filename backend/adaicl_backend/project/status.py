@@ -10,7 +10,7 @@ from adaicl_backend.project.learning.tuning_status import TuningStatus
 from adaicl_backend.project.quality.history import Rewording
 from adaicl_backend.project.queue.worker import QueueWorker
 from adaicl_backend.project.session import Session
-from adaicl_backend.project.sync.own_labels import import_hint
+from adaicl_backend.project.sync.own_labels import LabelField, label_field
 from adaicl_backend.runtime.models import cannot_read
 from adaicl_backend.runtime.services import Services
 from adaicl_backend.storage.store import ProjectRecord
@@ -39,6 +39,7 @@ class Status(Results):
     warnings: list[str] = field(default_factory=list)
     controls: list[str] = field(default_factory=list)
     left_alone: list[str] = field(default_factory=list)
+    label_field: LabelField | None = None
     tasks: int = 0
     embedded: int = 0
     read: int = 0
@@ -99,7 +100,9 @@ def describe(
     )
     status.warnings = sorted({*warnings, *_misused_labels(driver)})
     status.warnings += session.warnings() + status.cautions
-    status.warnings += import_hint(session.project_id, session.form, driver.answers)
+    settled = session.columns.makers
+    status.label_field = label_field(session.project_id, session.form, driver.answers, settled)
+    status.warnings += [status.label_field.hint] if status.label_field else []
     if status.state == "reading":
         left = [control.pool_reader.progress().seconds_left for control in session.controls]
         status.seconds_left = None if None in left else round(sum(filter(None, left)))

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.labeling import Form, Guidance, UnsupportedConfigError, parse_config
+from adaicl_backend.labeling import Form, Guidance, Labeling, UnsupportedConfigError, parse_config
 from adaicl_backend.labeling.controls.control import without_full_stop
 from adaicl_backend.labeling.controls.joined import joined_names
+from adaicl_backend.labeling.opinions import column_source, parser_for
 from adaicl_backend.project.quality.counts import groups
-from adaicl_backend.strings import folded
+from adaicl_backend.strings import first_few, folded, matching
 from adaicl_backend.tables.cells import answer_in, one_label
 from adaicl_backend.tables.header import UNNAMED
 from adaicl_backend.tables.layout import Layout
@@ -20,8 +21,9 @@ from adaicl_backend.tables.rows import LabelledRecords, Row
 from adaicl_backend.tables.text import read_text
 from adaicl_core.questions import Question
 from adaicl_core.simulation import Rows
+from adaicl_core.sources.answers import AnswerSource
 
-_MOST_INFERRED_LABELS = 500
+_MOST_INFERRED_LABELS, _LABELS_NAMED = 500, 20
 # Ids, and the columns that Label Studio's flat exports and Prodigy add.
 _BOOKKEEPING = re.compile(r"(.*[_ ])?(id|idx|uuid)|annotator|(created|updated)_at|lead_time|_.*")
 _NUMBER = re.compile(r"[\d\s.,:+\[\]-]*")
@@ -36,6 +38,7 @@ class Dataset:
     test: Rows | None
     notes: list[str]  # what was inferred or left out
     layout: Layout
+    opinions: tuple[AnswerSource, ...] = ()  # of the pool's rows and the test rows
 
 
 def load_dataset(
@@ -49,11 +52,12 @@ def load_dataset(
     fields: Sequence[str] = (),
     guidance: Guidance | None = None,
     by: str | None = None,
+    opinions: Sequence[str] = (),
     options: FileOptions = NO_OPTIONS,
 ) -> Dataset:
     """The sizes take a file's first rows. Without a config, `fields` names the text's columns.
 
-    `by` names a column that the pool's rows are grouped by.
+    `by` names a column to group the pool's rows by, and `opinions` those with a model's answers.
     """
     if config and fields:
         raise AdaICLError("The config names the text's columns: leave out --field or --config.")
@@ -71,7 +75,7 @@ def load_dataset(
     if form:
         layout = Layout.of(form.config, form)
     else:
-        names = list(fields) or _inferred_text_columns(pool, pool_rows)
+        names = list(fields) or _inferred_text_columns(pool, pool_rows, opinions)
         layout = Layout.for_labels(names, label_names(pool, pool_rows + test_rows))
         form = _parsed(pool, layout.config, guidance)
         labels = ", ".join(form.driver.control.label_names)
@@ -88,7 +92,12 @@ def load_dataset(
         found = groups({number: pool_rows[number].data for number in pool_set.items}, by)
         pool_set.groups.update((row, name) for name, rows in found.items() for row in rows)
     test_set = convert(test, test_rows) if test else None
-    return Dataset(form.driver.question, pool_set, test_set, notes, layout)
+    files = [
+        (pool, pool_set, pool_rows),
+        *([(test, test_set, test_rows)] if test and test_set else []),
+    ]
+    sources = tuple(_opinion(column, form.driver, files) for column in dict.fromkeys(opinions))
+    return Dataset(form.driver.question, pool_set, test_set, notes, layout, sources)
 
 
 def answer_names(form: Form | None, label_column: str | None) -> list[str]:
@@ -110,13 +119,30 @@ def _parsed(source: Path, config: str, guidance: Guidance | None) -> Form:
         raise AdaICLError(f"{source}: {error}") from None
 
 
-def _inferred_text_columns(path: Path, rows: list[Row]) -> list[str]:
+def _opinion(
+    column: str, labeling: Labeling, files: Sequence[tuple[Path, Rows, list[Row]]]
+) -> AnswerSource:
+    for path, _, rows in files:
+        if not matching(column, names := dict.fromkeys(name for row in rows for name in row.data)):
+            raise AdaICLError(
+                f"{path} has no column '{column}' beside its label (it has: {', '.join(names)})"
+            )
+    cells = ((item, rows[n].data) for _, kept, rows in files for n, item in kept.items.items())
+    source = column_source(column, cells, parser_for(labeling))
+    if not source.said:
+        labels = first_few(labeling.class_names, _LABELS_NAMED)
+        raise AdaICLError(f"No answer in the column '{column}' names one of the labels: {labels}")
+    return source
+
+
+def _inferred_text_columns(path: Path, rows: list[Row], opinions: Sequence[str]) -> list[str]:
     columns = {
         folded(name): name.strip()
         for row in rows
         for name, value in row.data.items()
         if isinstance(value, str) and not _NUMBER.fullmatch(value)
         if not (_BOOKKEEPING.fullmatch(folded(name)) or name.startswith(UNNAMED))
+        if not matching(name, opinions)
     }
     if not columns:
         raise AdaICLError(f"{path} has no column of text. Name one with --field.")

@@ -55,6 +55,11 @@ class ChoicesControl(Control):
     def label_names(self) -> Sequence[str]:
         return [" / ".join(path) for path in self.paths]
 
+    @property
+    def other_spellings(self) -> dict[str, int]:
+        """Aliases and last steps, where they can mean only one label."""
+        return {name: min(own) for name, own in self._loosely.items() if len(own) == 1}
+
     def question(self, wording: Wording, descriptions: Mapping[str, str]) -> Question:
         groups = {path[:-1] for path in self.paths}
         labels = tuple(
