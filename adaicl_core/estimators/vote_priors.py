@@ -76,7 +76,7 @@ class VotePriors:
     @staticmethod
     def weights(trust: float) -> Floats:
         """The classes behind an answer need no trust, since a useless source leaves them even."""
-        return _WEIGHTS * [trust, 1, trust]
+        return np.asarray(_WEIGHTS * [trust, 1, trust])
 
     def _table(self, items: Sequence[Item]) -> Floats:
         """Where several labels can apply, our last class is "none of these"."""

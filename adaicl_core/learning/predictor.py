@@ -1,6 +1,5 @@
 """From texts to predictions: the one way for suggestions, audits, exports and saved labellers."""
 
-from adaicl_core.sources.answers import AnswerSource
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.student import Student
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
+from adaicl_core.sources.answers import AnswerSource
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.tuned import TunedSource
 from adaicl_core.types import NO_PREDICTION, Item, Prediction, Reading, Scores

@@ -29,5 +29,6 @@ def loss_without(name: str, predictor: Predictor, records: Records, found: Revie
     without = review(deaf, records, learner.readings, found.unreadable).estimate or found.estimate
     return (
         f"{said}, and by the audits their {pool.question.metric} goes from "
-        f"{found.estimate.accuracy:.0%} to {without.accuracy:.0%} ({without.low:.0%} to {without.high:.0%})."
+        f"{found.estimate.accuracy:.0%} to {without.accuracy:.0%} "
+        f"({without.low:.0%} to {without.high:.0%})."
     )

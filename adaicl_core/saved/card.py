@@ -17,8 +17,13 @@ adaicl predict THIS_FOLDER texts.csv --out labelled.csv
 ```"""
 
 
-def card(saved: Saved, readers: Sequence[BulkReader], results: Results | None = None) -> str:
-    """`results` are those of the first question."""
+def card(
+    saved: Saved,
+    readers: Sequence[BulkReader],
+    results: Results | None = None,
+    remarks: Sequence[str] = (),
+) -> str:
+    """`results` and `remarks` are those of the first question."""
     parts = [
         "# A saved AdaICL labeller",
         f"It was saved on {datetime.now(UTC):%Y-%m-%d}. This command labels a file with it:",
@@ -29,7 +34,7 @@ def card(saved: Saved, readers: Sequence[BulkReader], results: Results | None = 
     for kept, bulk in zip(saved.questions, readers, strict=True):
         parts += [f"## The question {quoted(kept.name)}", *_about(kept)]
         if kept is saved.questions[0]:
-            parts += _figures(results, kept.learner.pool.question.metric)
+            parts += [*_figures(results, kept.learner.pool.question.metric), *remarks]
         parts.append(_speeds(kept, bulk))
     return "\n\n".join(parts) + "\n"
 

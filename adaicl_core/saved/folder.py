@@ -4,7 +4,6 @@ A folder holds readings and labels, not fitted weights. Fitting takes a second, 
 release can open it with a better blend.
 """
 
-from adaicl_core.sources.answers import AnswerSource
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -37,6 +36,7 @@ from adaicl_core.saved.manifest import (
     question_of,
 )
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+from adaicl_core.sources.answers import AnswerSource
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.tuned import TunedSource, TunedWeights
 from adaicl_core.types import Floats, Item, Reading
@@ -185,7 +185,9 @@ def _entry(kept: SavedQuestion) -> QuestionEntry:
 
 def _answers_entry(source: AnswerSource, held: Sequence[Item]) -> AnswersEntry:
     said = {at: source.said[item].tolist() for at, item in enumerate(held) if item in source.said}
-    return AnswersEntry(name=source.name, said=said, trial=[at for at in said if held[at] in source.trial])
+    return AnswersEntry(
+        name=source.name, said=said, trial=[at for at in said if held[at] in source.trial]
+    )
 
 
 def _answer_source(entry: AnswersEntry, held: Sequence[Item]) -> AnswerSource:

@@ -1,8 +1,8 @@
 """Label a pool as an annotator would, and score the study's predictor along the way."""
 
-from functools import partial
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 

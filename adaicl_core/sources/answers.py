@@ -35,13 +35,15 @@ class AnswerSource:
     trial: frozenset[Item] = frozenset()
 
     @classmethod
-    def parsed(cls, name: str, cells: Iterable[tuple[Item, Any]], parser: LabelParser) -> Self:
+    def parsed(
+        cls, name: str, cells: Iterable[tuple[Item | None, Any]], parser: LabelParser
+    ) -> Self:
         """From a column. A text that is there several times gets the mean of its answers."""
         found, failed = defaultdict[Item, list[Floats]](list), set[Item]()
         for item, cell in cells:
-            if (answer := parser(cell)) is not None:
+            if item and (answer := parser(cell)) is not None:
                 found[item].append(answer)
-            elif not parser.is_empty(cell):
+            elif item and not parser.is_empty(cell):
                 failed.add(item)
         said = {item: own[0] if len(own) == 1 else np.mean(own, 0) for item, own in found.items()}
         return cls(name, said, frozenset(failed - said.keys()))

@@ -37,6 +37,7 @@ class FakeStudio:
         self.info = ProjectInfo(id=1, created_at=THEN, label_config=CONFIG, sampling="Sequential")
         self.connection = Connection(id=1, title="AdaICL", url="http://backend", state="CO")
         self.hooks, self.ids = [Webhook(id=1, url="http://backend/webhook")], count(1)
+        self.fields = {}  # further data, by task
 
     def project(self, project_id):
         return self.info
@@ -62,7 +63,7 @@ class FakeStudio:
         return [
             Task(
                 id=task,
-                data={"text": text},
+                data={"text": text, **self.fields.get(task, {})},
                 annotations=[one for one in self.annotations if one.task == task],
                 predictions=[row for row in self.rows.values() if row.task == task],
             )
@@ -87,6 +88,10 @@ class FakeStudio:
         old = self.annotation(annotation_id)
         fields |= {"result": result, "updated_at": self.now(), "updated_by": 1}
         self.annotations[self.annotations.index(old)] = old.model_copy(update=fields)
+
+    def create_annotation(self, task, result):
+        made = {"id": next(self.ids), "updated_at": self.last_change(1), "completed_by": 1}
+        self.annotations.append(Annotation(task=task, result=result, **made))
 
     def delete_annotation(self, annotation_id):
         self.annotations.remove(self.annotation(annotation_id))

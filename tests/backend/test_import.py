@@ -2,18 +2,12 @@
 
 import pytest
 
-from adaicl_backend.cli.import_labels import (
-    ImportRequest,
-    check_makers,
-    describe,
-    make_plan,
-    read_labels,
-)
+from adaicl_backend.cli.import_labels import check_makers, describe
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing import plan as reasons
+from adaicl_backend.importing.run import ImportRequest, make_plan, read_labels
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.sync.fetch import Fetched
-from adaicl_backend.project.sync.own_labels import import_hint
 from adaicl_backend.results.labels import Labels
 from adaicl_backend.results.table import lines
 from adaicl_backend.settings import ProjectSettings
@@ -112,22 +106,6 @@ def test_an_export_brings_back_what_people_answered_and_no_suggestion(tmp_path, 
     results = [task["annotations"][0]["result"] for task in plan.tasks]
     answers = map(source.form.driver.answer, results, items)
     assert list(answers) == list(map(kind.truth, texts(3)))
-
-
-def test_the_status_points_to_labels_in_the_tasks_data_until_they_are_imported(tmp_path):
-    project = Project(tmp_path, [])
-    project.sync([Task(id=0, data={"text": "a", "Kind": "food"}), Task(id=1, data={"text": "b"})])
-    (hint,) = import_hint(1, FORM, project.snapshot.answers)
-    assert "`adaicl import 1 --label-column Kind`" in hint
-    assert "Only if people made these labels" in hint
-    project.answer(0, 2)
-    assert import_hint(1, FORM, project.snapshot.answers) == []
-
-
-def test_the_status_does_not_point_to_a_models_column(tmp_path):
-    project = Project(tmp_path, [])
-    project.sync([Task(id=0, data={"text": "a", "gpt4o_label": "food"})])
-    assert import_hint(1, FORM, project.snapshot.answers) == []
 
 
 @pytest.mark.parametrize("in_file", ["'@name", "''@name", "@name"])

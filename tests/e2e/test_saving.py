@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from adaicl_backend.cli.import_labels import ImportRequest, import_labels
+from adaicl_backend.cli.import_labels import import_labels
 from adaicl_backend.cli.predict import run as predict
+from adaicl_backend.importing.run import ImportRequest
 from adaicl_backend.settings import Settings
 from adaicl_backend.studio.client import Studio
 from adaicl_core import Labeller

@@ -1,14 +1,12 @@
 """`adaicl import`: say what a user's labels would change in a project, and then make it so."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from filelock import FileLock
 
 from adaicl_backend.cli import reading
 from adaicl_backend.cli.options import LARGEST_ID, PROJECT_HELP
@@ -16,33 +14,30 @@ from adaicl_backend.cli.reach import project_in_reach
 from adaicl_backend.cli.saving import saving_to
 from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.importing.labels import names_its_makers, offered, sign_of_model
-from adaicl_backend.importing.plan import ImportPlan, Planner
-from adaicl_backend.project.sync.fetch import Fetched, fetch
+from adaicl_backend.importing.labels import names_its_makers, sign_of_model
+from adaicl_backend.importing.plan import ImportPlan
+from adaicl_backend.importing.run import (
+    ImportRequest,
+    import_lock,
+    make_plan,
+    read_labels,
+    write_plan,
+)
+from adaicl_backend.project.learning.columns import makers
+from adaicl_backend.project.sync.fetch import fetch
 from adaicl_backend.settings import Settings
+from adaicl_backend.storage.journal import Journal
 from adaicl_backend.storage.store import Store
+from adaicl_backend.strings import matching
 from adaicl_backend.studio.client import Studio
-from adaicl_backend.tables.labelled import answer_names
-from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
-from adaicl_backend.tables.records import Record
+from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.rows import LabelledRecords
 
-_TASKS_AT_ONCE = 1000
 _NOT_IMPORTED = (
     "Nothing was imported. A model's labels cannot be imported, because annotations count as "
-    "people's answers in every figure."
+    'people\'s answers in every figure. To learn from them, add the extra param {"opinions": '
+    '["COLUMN"]} for the field of the tasks that holds them.'
 )
-
-
-@dataclass(frozen=True)
-class ImportRequest:
-    """The command's arguments."""
-
-    file: Path | None = None  # None takes the tasks' own data
-    label_column: str | None = None
-    id_column: str | None = None
-    made_by: str | None = None  # "people" or "model"
-    options: FileOptions = NO_OPTIONS
 
 
 def run(
@@ -88,9 +83,13 @@ def import_labels(
         raise AdaICLError("--id-column matches a file's rows to tasks. Give a FILE too.")
     if request.made_by == "model":
         raise AdaICLError(_NOT_IMPORTED)
-    studio = Studio(settings)
-    fetched = partial(fetch, settings, studio, Store(settings.data_dir), project_id)
+    studio, store = Studio(settings), Store(settings.data_dir)
+    fetched = partial(fetch, settings, studio, store, project_id)
     project = fetched()
+    known = makers(project.settings, Journal(store, project_id))
+    column = matching(request.label_column or "label", known)
+    if column and known[column] == "model" and not (request.made_by or request.file):
+        raise AdaICLError(f"This project has '{column}' as a model's answers. {_NOT_IMPORTED}")
     labels = read_labels(project, request)
     plan = make_plan(project, labels, request)
     yield from labels.notes
@@ -102,31 +101,10 @@ def import_labels(
         yield from check_makers(labels, request.label_column, may_ask)
     if may_ask and not _ask("Import them?", default=False):
         raise AdaICLError("Nothing was imported. Answer y, or give --yes.")
-    # Imports take turns, so that each sees what the other has added.
-    lock = settings.data_dir / f"import-{project_id}.lock"
-    with saving_to(lock), FileLock(lock):
-        report = _write(studio, project_id, plan, project, fetched)
+    lock = import_lock(settings, project_id)
+    with saving_to(lock.lock_file), lock, progress_bars() as progress:
+        report = write_plan(studio, project_id, plan, project, fetched, progress)
     yield report
-
-
-def read_labels(project: Fetched, request: ImportRequest) -> LabelledRecords:
-    if request.file:
-        names = answer_names(project.form, request.label_column)
-        return LabelledRecords.read(request.file, names, request.options)
-    tasks = sorted(project.tasks, key=lambda task: task.id)
-    if not tasks:
-        raise AdaICLError("The project has no tasks.")
-    records = [Record(f"task {t.id}", t.data if isinstance(t.data, dict) else {}) for t in tasks]
-    return LabelledRecords("The tasks' data", records, request.options.no_label)
-
-
-def make_plan(project: Fetched, labels: LabelledRecords, request: ImportRequest) -> ImportPlan:
-    planner, rows = Planner(project), offered(labels, project.form, request.label_column)
-    if not request.file:
-        return planner.by_task(rows)
-    if request.id_column:
-        return planner.by_id(request.file, rows, request.id_column)
-    return planner.by_text(request.file, rows)
 
 
 def check_makers(labels: LabelledRecords, label_column: str | None, may_ask: bool) -> Iterator[str]:
@@ -158,29 +136,3 @@ def describe(plan: ImportPlan) -> Iterator[str]:
         yield f"{len(places):,} row(s) {reason}. The first is {places[0]}."
     for name in sorted(plan.unanswered):
         yield f"Where a row does not answer '{name}', that will count as the answer 'none'."
-
-
-def _write(
-    studio: Studio,
-    project_id: int,
-    plan: ImportPlan,
-    before: Fetched,
-    fetched: Callable[[], Fetched],
-) -> str:
-    """`before` is the project as it was when the plan was made."""
-    known = {one.id for task in before.tasks for one in task.annotations}
-    labelled, new = 0, plan.tasks
-    with progress_bars() as progress:
-        for task in progress(list(plan.annotations), "Labelling tasks"):
-            if known.issuperset(studio.annotation_ids(task)):
-                studio.create_annotation(task, plan.annotations[task])
-                labelled += 1
-        if new:
-            now, old = fetched(), {task.id for task in before.tasks}
-            since = Planner(now._replace(tasks=[one for one in now.tasks if one.id not in old]))
-            new = [task for task in new if not since.has_text_of(task)]
-        for start in progress(range(0, len(new), _TASKS_AT_ONCE), "Adding tasks"):
-            studio.import_tasks(project_id, new[start : start + _TASKS_AT_ONCE])
-    late = len(plan.annotations) - labelled + len(plan.tasks) - len(new)
-    note = f" {late:,} task(s) were answered or added meanwhile, and were left alone." * bool(late)
-    return f"Labelled {labelled:,} task(s), and added {len(new):,}.{note}"

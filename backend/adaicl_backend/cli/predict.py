@@ -17,16 +17,16 @@ from adaicl_backend.cli.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.checkpoint import Checkpoint
 from adaicl_backend.predicting.opening import files_in, open_labeller
-from adaicl_backend.predicting.row_labeller import Options, RowOutcome
+from adaicl_backend.predicting.row_labeller import Chunk, Options, RowOutcome
 from adaicl_backend.predicting.run import OutputTable, chunks
 from adaicl_backend.settings import Settings, load_settings
+from adaicl_backend.strings import matching
 from adaicl_backend.tables.corpus import Corpus
 from adaicl_backend.tables.header import Wanted
 from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.workbook import check_fits
 from adaicl_backend.tables.writing import format_of, write
 from adaicl_core.progress import Progress
-from adaicl_core.types import Item
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,10 @@ def run(
     if tally.without_text:
         first = tally.first_without_text
         tell(f"{tally.without_text:,} row(s) have no text, and get no label: {first}")
+    for column, rows in tally.unanswered.items():
+        tell(
+            f"{rows:,} row(s) have no answer in '{column}' that can be read. {job.opinions[column]}"
+        )
     if tally.bad:
         tell(f"{tally.bad:,} bad row(s) get no label, and are marked. The first: {tally.first_bad}")
     if out:
@@ -106,6 +110,12 @@ class _Job:
             check_fits(list(self.corpus.columns), (record.data for record in self.corpus))
         for note in labeller.notes + self.corpus.notes:
             tell(note)
+        self.opinions = {}
+        for column, loss in labeller.opinions.items():
+            if any(matching(column, names) for names in self.corpus.columns_by_file.values()):
+                self.opinions[column] = loss
+            else:
+                tell(f"The input has no column '{column}' with a model's answers. {loss}")
 
     def run(self) -> None:
         if not (out := self._request.out):
@@ -143,11 +153,11 @@ class _Job:
             tell(f"Going on after {self._done(saved)}.")
         if not (left := range(saved.chunks, ceil(self.corpus.rows / size))):
             return
-        found = self._outcomes(chunks(self.corpus, self._layout, size, saved.chunks))
+        found = self._outcomes(chunks(self.corpus, self._layout, self.opinions, size, saved.chunks))
         for _, outcomes in zip(self._progress(left, "Labelling"), found, strict=False):
             saved.add(outcomes)
 
-    def _outcomes(self, texts: Iterable[list[Item | None]]) -> Iterator[list[RowOutcome]]:
+    def _outcomes(self, texts: Iterable[Chunk]) -> Iterator[list[RowOutcome]]:
         request = self._request
         if not request.ray:
             self._labeller.load()

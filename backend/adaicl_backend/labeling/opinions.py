@@ -39,5 +39,5 @@ def cell_of(row: Any, column: str) -> Any:
 def column_source(
     column: str, rows: Iterable[tuple[Item | None, Any]], parser: LabelParser
 ) -> AnswerSource:
-    cells = ((item, cell_of(row, column)) for item, row in rows if item)
+    cells = ((item, cell_of(row, column)) for item, row in rows)
     return AnswerSource.parsed(column, cells, parser)

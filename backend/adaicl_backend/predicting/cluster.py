@@ -16,10 +16,9 @@ import pyarrow as pa
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.opening import files_in, open_labeller
-from adaicl_backend.predicting.row_labeller import Options, RowLabeller, RowOutcome
+from adaicl_backend.predicting.row_labeller import Chunk, Options, RowLabeller, RowOutcome
 from adaicl_backend.settings import load_settings
 from adaicl_core.models.protocols import Precision
-from adaicl_core.types import Item
 
 try:
     import ray
@@ -56,8 +55,9 @@ class _Worker:
         """A refusal travels as data, so that the user gets it without Ray's traceback."""
         try:
             self._labeller = self._labeller or self._loaded()
-            items = [tuple(item) if item else None for item in json.loads(chunk)]
-            return json.dumps(self._labeller.label(items))
+            texts, answers = json.loads(chunk)
+            items = [tuple(item) if item else None for item in texts]
+            return json.dumps(self._labeller.label(Chunk(items, answers)))
         except AdaICLError as error:
             return json.dumps(str(error).replace(self._folder.name, "the labeller"))
 
@@ -98,9 +98,11 @@ class Cluster:
         files = ray.put({path.name: path.read_bytes() for path in files_in(folder)})
         self._arguments, self._tell = (files, options, precision), tell
 
-    def label(self, chunks: Iterable[Sequence[Item | None]]) -> Iterator[list[RowOutcome]]:
+    def label(self, chunks: Iterable[Chunk]) -> Iterator[list[RowOutcome]]:
         """In order. If a worker is lost, the rest is divided anew among the nodes that are left."""
-        blocks = [ray.put(pa.table({"items": [json.dumps(chunk)]})) for chunk in chunks]
+        blocks = [
+            ray.put(pa.table({"items": [json.dumps(chunk, default=str)]})) for chunk in chunks
+        ]
         done = tries = 0
         while done < len(blocks):
             try:

@@ -17,6 +17,13 @@ class Options:
     least_confidence: float = 0
 
 
+class Chunk(NamedTuple):
+    """Some rows, as plain values that can go to another machine."""
+
+    items: list[Item | None]  # None stands for a row with no text
+    answers: dict[str, list[Any]]  # the cells of each column of a model's answers
+
+
 class RowOutcome(NamedTuple):
     """What became of one row."""
 
@@ -24,6 +31,7 @@ class RowOutcome(NamedTuple):
     has_text: bool
     fault: str | None = None  # why the models could not read its text
     is_from_student: bool = False
+    unanswered: Sequence[str] = ()  # the columns in which it has no answer that can be read
 
 
 class RowLabeller(Protocol):
@@ -34,8 +42,9 @@ class RowLabeller(Protocol):
     chunk_rows: int  # how many rows to label between two saves of the progress
     is_served: bool  # a model server does its reading
     notes: list[str]  # for the user
+    opinions: dict[str, str]  # the columns of a model's answers, with what is lost without each
 
     def load(self) -> None: ...
 
-    def label(self, items: Sequence[Item | None]) -> list[RowOutcome]:
-        """None stands for a row with no text. Nothing is kept from one call to the next."""
+    def label(self, chunk: Chunk) -> list[RowOutcome]:
+        """Nothing is kept from one call to the next."""

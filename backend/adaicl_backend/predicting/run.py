@@ -1,18 +1,19 @@
 """The two passes of `predict` over its rows: label them in chunks, then write them out."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
-from adaicl_backend.predicting.row_labeller import RowOutcome
+from adaicl_backend.labeling.opinions import cell_of
+from adaicl_backend.predicting.row_labeller import Chunk, RowOutcome
 from adaicl_backend.results.table import Added, Table
 from adaicl_backend.tables.columns import TEXT
 from adaicl_backend.tables.corpus import Corpus
 from adaicl_backend.tables.layout import Layout
 from adaicl_core.progress import Progress
-from adaicl_core.types import Item
 
 
 @dataclass
@@ -25,13 +26,17 @@ class Tally:
     bad: int = 0
     unreadable: int = 0  # the bad rows that are the file's fault, and not the models'
     first_bad: str = ""
+    unanswered: Counter[str] = field(default_factory=Counter)  # by the column of a model's answers
 
 
-def chunks(corpus: Corpus, layout: Layout, size: int, done: int) -> Iterator[list[Item | None]]:
-    """The texts of `size` rows at a time, after the first `done` chunks."""
+def chunks(
+    corpus: Corpus, layout: Layout, opinions: Collection[str], size: int, done: int
+) -> Iterator[Chunk]:
+    """`size` rows at a time, after the first `done` chunks."""
     records = islice(corpus, done * size, None)
-    while chunk := list(islice(records, size)):
-        yield [None if record.fault else layout.item(record.data) for record in chunk]
+    while own := list(islice(records, size)):
+        items = [None if record.fault else layout.item(record.data) for record in own]
+        yield Chunk(items, {name: [cell_of(one.data, name) for one in own] for name in opinions})
 
 
 class OutputTable:
@@ -56,6 +61,7 @@ class OutputTable:
                 tally.first_without_text = tally.first_without_text or place
                 fault = f"{place} has no text"
             tally.from_student += outcome.is_from_student
+            tally.unanswered.update(outcome.unanswered)
             yield self._table.row(data, [*outcome.cells, fault])
         self._check_unchanged()
 

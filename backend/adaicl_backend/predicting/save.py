@@ -7,8 +7,9 @@ from adaicl_backend.results.labels import Labels
 from adaicl_backend.results.verdicts import Given
 from adaicl_backend.runtime.models import device_for
 from adaicl_backend.tables.layout import Layout
+from adaicl_core.review.reliance import loss_without
 from adaicl_core.saved import Files, ModelNames, Saved, SavedQuestion
-from adaicl_core.saved.card import card, texts_held
+from adaicl_core.saved.card import card, quoted, texts_held
 from adaicl_core.text.fingerprint import fingerprint
 
 
@@ -32,10 +33,24 @@ def labeller_files(session: Session) -> tuple[Files, str]:
         is_served=bool(settings.model_url),
     )
     layout = Layout.of(session.form.config, session.form)
-    notes = ProjectNotes(layout=layout, answered=_answered(labels))
+    study, predictor = labels.study, labels.predictors[0]
+    assert predictor
+    losses = {
+        name: loss_without(name, predictor, study.records, study.review)
+        for name, source in study.answer_sources.items()
+        if source.said
+    }
+    notes = ProjectNotes(
+        layout=layout,
+        answered=_answered(labels),
+        columns=[name for name in session.columns.in_use if name in losses],
+        renamed=dict(session.form.driver.renamed),
+        losses=losses,
+    )
+    remarks = [notes.reliance(name, quoted(name)) for name in losses]
     saved = Saved(models, questions, {KEY: notes.model_dump()})
-    files = saved.files(card(saved, readers, labels.results))
-    return files, labels.with_notes(texts_held(saved))
+    files = saved.files(card(saved, readers, labels.results, remarks))
+    return files, labels.with_notes(" ".join([texts_held(saved), *remarks]))
 
 
 def _answered(labels: Labels) -> dict[str, Given]:

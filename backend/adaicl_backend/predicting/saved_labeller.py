@@ -9,8 +9,9 @@ from pydantic import ValidationError
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Form
+from adaicl_backend.labeling.opinions import parser_for
 from adaicl_backend.predicting.notes import KEY, ProjectNotes
-from adaicl_backend.predicting.row_labeller import Options, RowOutcome
+from adaicl_backend.predicting.row_labeller import Chunk, Options, RowOutcome
 from adaicl_backend.results.table import added_columns, cells
 from adaicl_backend.results.verdicts import Given, Verdict, predictions, verdicts
 from adaicl_backend.runtime.models import cap_notice, configured, quiet_downloads
@@ -23,6 +24,7 @@ from adaicl_core.learning.student import why_no_student
 from adaicl_core.models.model_set import ModelSet
 from adaicl_core.saved import Saved, SavedError, SavedQuestion, read_folder
 from adaicl_core.saved.models import opened, precision_here
+from adaicl_core.sources.answers import AnswerSource
 from adaicl_core.sources.cache import MemoryCache
 from adaicl_core.sources.reader import Reader
 from adaicl_core.text.fingerprint import fingerprint
@@ -49,6 +51,10 @@ class SavedLabeller:
         self.chunk_rows = min(self._chunk_rows(one.learner) for one in self._saved.questions)
         self.is_served = self._saved.models.is_served
         self.notes = [cap_notice(settings)] if self.is_served else []
+        self.opinions = {column: notes.losses[column] for column in notes.columns}
+        self.notes += [notes.reliance(one, one) for one in notes.losses if one not in notes.columns]
+        renamed = replace(self._form.driver, renamed=tuple(notes.renamed.items()))
+        self._parsers = {column: parser_for(renamed) for column in notes.columns}
         for question in self._saved.questions if options.is_fast else ():
             if reason := why_no_student(question.learner):
                 self.notes.append(f"'{question.name}' is no faster: {reason}.")
@@ -68,10 +74,15 @@ class SavedLabeller:
             is_fast = self._is_fast(kept.learner)
             self._predictors.append(predictor.with_student() if is_fast else predictor)
 
-    def label(self, items: Sequence[Item | None]) -> list[RowOutcome]:
+    def label(self, chunk: Chunk) -> list[RowOutcome]:
+        items, (driver, *others) = chunk.items, self._predictors
+        sources = [
+            AnswerSource.parsed(name, zip(items, own, strict=True), self._parsers[name])
+            for name, own in chunk.answers.items()
+        ]
         given = {item: self._given(item) for item in items}
         found, faults = [], dict[Item | None, str]()
-        for at, predictor in enumerate(self._predictors):
+        for at, predictor in enumerate([driver.with_answers(*sources), *others]):
             asked = [i for i, one in given.items() if i and not one.verdicts[at].is_from_people]
             suggested, failed = predictions(self._form.labelings[at], predictor, asked)
             found.append(suggested)
@@ -83,7 +94,9 @@ class SavedLabeller:
             own = [one.get(item or (), NO_PREDICTION) for one in found]
             row = verdicts(self._form, item, answered, own, self._options.least_confidence)
             added = cells(self._form, item, row, answered)
-            outcomes.append(RowOutcome(added, bool(item), faults.get(item), own[0].is_from_student))
+            unanswered = [source.name for source in sources if item and item not in source.said]
+            fault, is_from_student = faults.get(item), own[0].is_from_student
+            outcomes.append(RowOutcome(added, bool(item), fault, is_from_student, unanswered))
         return outcomes
 
     def _is_fast(self, learner: Learner) -> bool:

@@ -1,6 +1,5 @@
 """Label rows with what `adaicl tune` wrote."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from pydantic import ValidationError
 from scipy.special import softmax
 
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.predicting.row_labeller import Options, RowOutcome
+from adaicl_backend.predicting.row_labeller import Chunk, Options, RowOutcome
 from adaicl_backend.results.table import Added, label_type
 from adaicl_backend.runtime.models import embedding_with, loading
 from adaicl_backend.tables.columns import NUMBER
@@ -36,6 +35,7 @@ class TunedLabeller:
             raise AdaICLError(f"{folder / READING_FILE} is damaged: {cause}") from None
         label = label_type(self.layout.form.driver)
         self.added = Added({"label": label, "confidence": NUMBER}, {})
+        self.opinions: dict[str, str] = {}
         self.notes = ["A tuned model has one speed, so --fast changes nothing."] * options.is_fast
 
     def load(self) -> None:
@@ -48,8 +48,8 @@ class TunedLabeller:
                 embed = embedding_with(manifest.embedder, kept)
             self._classifier = load(self._folder, manifest, embed)
 
-    def label(self, items: Sequence[Item | None]) -> list[RowOutcome]:
-        found = {}
+    def label(self, chunk: Chunk) -> list[RowOutcome]:
+        items, found = chunk.items, {}
         if distinct := list(dict.fromkeys(filter(None, items))):
             log_probs = self._classifier.log_probs(distinct)
             rows = softmax(log_probs / self._manifest.temperature, axis=1)

@@ -12,7 +12,7 @@ from adaicl_backend.storage.journal import Journal
 from adaicl_backend.strings import matching
 from adaicl_core.sources.answers import AnswerSource
 
-Maker: TypeAlias = Literal["people", "model", "neither"]
+Maker: TypeAlias = Literal["model", "neither"]  # people's labels are imported instead
 
 _NOTE = "makers"
 
@@ -36,6 +36,11 @@ class Columns:
     @property
     def in_use(self) -> list[str]:
         return [name for name, maker in self.makers.items() if maker == "model"]
+
+    @property
+    def chosen(self) -> list[str]:
+        """Those that were put in use on the dashboard, where that can be taken back."""
+        return [name for name in self.in_use if name not in self._state.snapshot.settings.opinions]
 
     def set_maker(self, column: str, maker: Maker) -> None:
         self._journal.set_note(_NOTE, (self._journal.note(_NOTE) or {}) | {column: maker})

@@ -1,20 +1,20 @@
 """Notice labels in the tasks' own data, which count only once the user says who made them."""
 
 import json
-from adaicl_backend.labeling.opinions import parser_for
-from adaicl_core.text.label_parser import LabelParser
-from adaicl_core.review.advice import counted
 import re
 import shlex
 from collections.abc import Collection, Iterator
-from itertools import filterfalse, islice
+from itertools import islice
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from adaicl_backend.labeling import Form, Labeling, MisfitError
+from adaicl_backend.labeling.opinions import parser_for
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.strings import folded, matching
+from adaicl_core.review.advice import counted
+from adaicl_core.text.label_parser import LabelParser
 from adaicl_core.types import Item
 
 _JUDGED = 20  # values of a column

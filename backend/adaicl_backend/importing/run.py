@@ -1,0 +1,83 @@
+"""Plan an import from a file or from the tasks' own data, and write it to Label Studio."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.importing.labels import offered
+from adaicl_backend.importing.plan import ImportPlan, Planner
+from adaicl_backend.project.sync.fetch import Fetched
+from adaicl_backend.settings import Settings
+from adaicl_backend.studio.client import Studio
+from adaicl_backend.tables.labelled import answer_names
+from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
+from adaicl_backend.tables.records import Record
+from adaicl_backend.tables.rows import LabelledRecords
+from adaicl_core.progress import Progress
+
+_TASKS_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    """The command's arguments."""
+
+    file: Path | None = None  # None takes the tasks' own data
+    label_column: str | None = None
+    id_column: str | None = None
+    made_by: str | None = None  # "people" or "model"
+    options: FileOptions = NO_OPTIONS
+
+
+def read_labels(project: Fetched, request: ImportRequest) -> LabelledRecords:
+    if request.file:
+        names = answer_names(project.form, request.label_column)
+        return LabelledRecords.read(request.file, names, request.options)
+    tasks = sorted(project.tasks, key=lambda task: task.id)
+    if not tasks:
+        raise AdaICLError("The project has no tasks.")
+    records = [Record(f"task {t.id}", t.data if isinstance(t.data, dict) else {}) for t in tasks]
+    return LabelledRecords("The tasks' data", records, request.options.no_label)
+
+
+def make_plan(project: Fetched, labels: LabelledRecords, request: ImportRequest) -> ImportPlan:
+    planner, rows = Planner(project), offered(labels, project.form, request.label_column)
+    if not request.file:
+        return planner.by_task(rows)
+    if request.id_column:
+        return planner.by_id(request.file, rows, request.id_column)
+    return planner.by_text(request.file, rows)
+
+
+def write_plan(
+    studio: Studio,
+    project_id: int,
+    plan: ImportPlan,
+    before: Fetched,
+    fetched: Callable[[], Fetched],
+    progress: Progress,
+) -> str:
+    """`before` is the project as it was when the plan was made. Hold `import_lock` meanwhile."""
+    known = {one.id for task in before.tasks for one in task.annotations}
+    labelled, new = 0, plan.tasks
+    for task in progress(list(plan.annotations), "Labelling tasks"):
+        if known.issuperset(studio.annotation_ids(task)):
+            studio.create_annotation(task, plan.annotations[task])
+            labelled += 1
+    if new:
+        now, old = fetched(), {task.id for task in before.tasks}
+        since = Planner(now._replace(tasks=[one for one in now.tasks if one.id not in old]))
+        new = [task for task in new if not since.has_text_of(task)]
+    for start in progress(range(0, len(new), _TASKS_AT_ONCE), "Adding tasks"):
+        studio.import_tasks(project_id, new[start : start + _TASKS_AT_ONCE])
+    late = len(plan.annotations) - labelled + len(plan.tasks) - len(new)
+    note = f" {late:,} task(s) were answered or added meanwhile, and were left alone." * bool(late)
+    return f"Labelled {labelled:,} task(s), and added {len(new):,}.{note}"
+
+
+def import_lock(settings: Settings, project_id: int) -> BaseFileLock:
+    """Imports take turns, so that each sees what the other has added."""
+    return FileLock(settings.data_dir / f"import-{project_id}.lock")
