@@ -264,7 +264,8 @@ class Study:
                 return learner.likeliest(self.records.names.index(self.goal.find), most, passed)
             return learner.rank(most, passed)
 
-        audited = self.records.audited_items
+        draws_audits = self.records.audits or self.goal.audit_share(self.audit_share)
+        audited = self.records.audited_items if draws_audits else None
         return worth_asking(self.learner, source, audited, budget_left, best)[:count]
 
     def items_in_hand(self) -> dict[int, Item]:

@@ -42,7 +42,7 @@ class VotePriors:
         said = self._table(items)
         self._usual = (said.sum(axis=0) + 1) / (len(said) + self._classes)
         centred = said - self._usual
-        self._on_pool = _correlation(centred, beliefs), min(len(said) / _TEXTS_A_LABEL, _POOL_WORTH)
+        self._on_pool, self._answered = _correlation(centred, beliefs), len(said)
         self._behind = _classes_behind(said, beliefs, self._usual)
         kernel = features.products(features).mean(axis=0) + OFFSET
         precision = np.linalg.inv(kernel + _NOISE * np.eye(len(items)))
@@ -65,18 +65,17 @@ class VotePriors:
         priors = np.stack([answer, own @ self._behind, similar])
         return np.asarray(priors - priors.mean(axis=2, keepdims=True), dtype=np.float32)
 
-    def trust(self, items: Sequence[Item], given: Floats) -> float:
-        """From 0 to 1. `given` marks the classes of the labelled `items`."""
+    def expected(self, items: Sequence[Item], given: Floats) -> tuple[float, Floats]:
+        """The trust, from 0 to 1, and the priors' first weights. `given` marks items' classes."""
         rows = [at for at, item in enumerate(items) if item in self._votes.said]
         centred = self._table([items[row] for row in rows]) - self._usual
-        on_labels = _correlation(centred, given[rows]), len(rows)
-        values, worths = zip((_FIRST_GUESS, _GUESS_WORTH), self._on_pool, on_labels, strict=True)
-        return float(np.interp(np.average(values, weights=worths), _CORRELATIONS, [0, 1]))
-
-    @staticmethod
-    def weights(trust: float) -> Floats:
-        """The classes behind an answer need no trust, since a useless source leaves them even."""
-        return np.asarray(_WEIGHTS * [trust, 1, trust])
+        values = _FIRST_GUESS, self._on_pool, _correlation(centred, given[rows])
+        # At first the pool counts for little, since it may be our own models that know nothing.
+        of_pool = min(self._answered / _TEXTS_A_LABEL, _GUESS_WORTH + len(items), _POOL_WORTH)
+        correlation = np.average(values, weights=(_GUESS_WORTH, of_pool, len(rows)))
+        trust = float(np.interp(correlation, _CORRELATIONS, [0, 1]))
+        # The classes behind an answer need no trust, since a useless source leaves them even.
+        return trust, _WEIGHTS * [trust, of_pool / _POOL_WORTH, trust]
 
     def _table(self, items: Sequence[Item]) -> Floats:
         """Where several labels can apply, our last class is "none of these"."""

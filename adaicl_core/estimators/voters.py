@@ -14,7 +14,7 @@ from adaicl_core.estimators.vote_priors import MOST_ANSWERS, PRIORS, VotePriors
 from adaicl_core.types import Floats, Indices, Item
 
 _DISPLACED = 0.4  # of our own priors' first weights, by a source that is fully trusted
-_LEAST_SPREAD = 0.01
+_LOG_ODDS, _LEAST_SPREAD = 0.5, 0.01  # that its plain answer adds, and how far that may stray
 
 
 class Voters:
@@ -65,7 +65,7 @@ class Voters:
         self, own: Floats, labelled: Sequence[Item], given: Floats
     ) -> tuple[Floats, list[Weight]]:
         """The first weights of all priors, which begin with our `own`, and those of `opinions`."""
-        trust = [one.trust(labelled, given) for one in self._each]
-        kept = own * (1 - _DISPLACED * max(trust, default=0))
-        priors = np.concatenate([kept, *map(VotePriors.weights, trust)])
-        return priors, [Weight(0, max(one, _LEAST_SPREAD)) for one in trust]
+        each = [one.expected(labelled, given) for one in self._each]
+        kept = own * (1 - _DISPLACED * max((trust for trust, _ in each), default=0))
+        priors = np.concatenate([kept, *(weights for _, weights in each)])
+        return priors, [Weight(_LOG_ODDS * trust, max(trust, _LEAST_SPREAD)) for trust, _ in each]

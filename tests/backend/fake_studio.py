@@ -90,7 +90,7 @@ class FakeStudio:
         self.annotations[self.annotations.index(old)] = old.model_copy(update=fields)
 
     def create_annotation(self, task, result):
-        made = {"id": next(self.ids), "updated_at": self.last_change(1), "completed_by": 1}
+        made = {"id": next(self.ids), "updated_at": self.now(), "completed_by": 1}
         self.annotations.append(Annotation(task=task, result=result, **made))
 
     def delete_annotation(self, annotation_id):

@@ -54,7 +54,8 @@ def useless():
 
 @pytest.mark.parametrize("right", [None, 0.0], ids=["shuffled", "always wrong"])
 def test_a_bad_source_does_no_harm(good, right):
-    assert good.report(good.source(right))["score"] > good.report()["score"] - 1.5
+    plain, misled = (good.report(*own, strategy="random") for own in ((), (good.source(right),)))
+    assert misled["score"] > plain["score"] - 1
 
 
 def test_a_good_source_is_followed_though_our_own_models_know_nothing(useless):

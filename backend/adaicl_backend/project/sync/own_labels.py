@@ -13,7 +13,7 @@ from adaicl_backend.labeling.opinions import parser_for
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.tasks import Texts
 from adaicl_backend.strings import folded, matching
-from adaicl_core.review.advice import counted
+from adaicl_core.review.words import counted
 from adaicl_core.text.label_parser import LabelParser
 from adaicl_core.types import Item
 
