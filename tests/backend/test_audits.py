@@ -88,7 +88,7 @@ def test_a_config_is_recorded_once_and_outdates_no_answer(tmp_path, kind):
     for _ in range(2):
         project = Project(tmp_path, texts(3), config=kind.config)
     project.answer(1, kind.truth(texts(3)[1]))
-    assert len(project.snapshot.answers.codebooks) == 1
+    assert len(project.snapshot.answers.codebooks.each) == 1
     assert project.session.study.replies.every[0].codebook == project.session.study.records.names
 
 
