@@ -42,7 +42,7 @@ class BlindEmbedder(FakeEmbedder):
 def machine(monkeypatch):
     """Its room, its downloads, and the kinds of fake that stand for a larger preset."""
     own = SimpleNamespace(room=Room("int8", 64 * GB, 500 * GB), held=set(), is_online=True)
-    own.kinds = FakeEmbedder, FakeModel
+    own.kinds, own.loads = (FakeEmbedder, FakeModel), True
 
     def download(files):
         if not own.is_online:
@@ -54,7 +54,10 @@ def machine(monkeypatch):
         for one in (embedder, model):
             one.identity, one.garbled_share = settings.preset + one.name, lambda _: 0.0
         own.models = Models(embedder, model, FakeEncoder())
-        own.models.ready = set(Role)
+        if own.loads:
+            own.models.ready = set(Role)
+        else:
+            own.models.faults[Role.EMBEDDER].report("loading", AdaICLError("It is damaged."))
         return own.models
 
     own.make_models = make_models
@@ -194,7 +197,7 @@ def test_the_pool_does_not_shrink(tmp_path, machine, monkeypatch, cause):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"is_online": False}, "'sentence-transformers/all-mpnet-base-v2' cannot be loaded (no n"),
+        ({"is_online": False}, "all-mpnet-base-v2' cannot be downloaded (no network)"),
         ({"room": Room("int8", 2 * GB, 500 * GB)}, "4.1 GB of memory, and 2.0 GB is free"),
         ({"room": Room("int8", 64 * GB, GB)}, "4.1 GB of disk"),
     ],
@@ -231,9 +234,9 @@ def test_the_smaller_ones_serve_if_the_larger_fail_after_a_restart(
         machine.room = machine.room._replace(memory=GB)
     elif fault == "files":
         machine.held, machine.is_online = set(), False
-    server.restart()
-    if fault == "loading":
-        machine.models.faults[Role.LANGUAGE_MODEL].report("it", AdaICLError("It is damaged."))
+    else:
+        machine.loads = False
+    assert server.restart().project.larger._requested.is_set()
     assert (server.idle().now, server.status.state) == (("english", "failed"), "ready")
     assert not server.services.model_failures()
     assert preset_of_commands(server, monkeypatch) == "english"

@@ -249,6 +249,7 @@ class Project:
         self._sessions.take_in(listing)
         self.queue.follow(listing)
         self._cleanup.request()
+        self.larger.request()  # models that fail to load give no ranking
         self._services.scheduler.wake()
 
     def on_disconnected(self, was_removed: bool) -> None:

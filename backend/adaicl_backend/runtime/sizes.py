@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import psutil
 
-from adaicl_backend.runtime.models import device_for, loading
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.runtime.models import device_for, quiet_downloads
 from adaicl_backend.runtime.presets import larger_presets, with_preset
 from adaicl_backend.settings import PRESETS, Preset, Settings
 from adaicl_core.models.hub import Pretrained, cache_folder
@@ -62,10 +63,13 @@ def bytes_to_download(preset: Preset) -> int:
 
 
 def download(preset: Preset) -> None:
-    for files in _files(preset):
-        if not files.is_downloaded():
-            with loading(f"The model '{files.name}'"):
-                files.download()
+    quiet_downloads()
+    for files in (one for one in _files(preset) if not one.is_downloaded()):
+        try:
+            files.download()
+        except Exception as error:  # the libraries raise a dozen kinds
+            cause = str(error).strip().partition("\n")[0]
+            raise AdaICLError(f"'{files.name}' cannot be downloaded ({cause}).") from error
 
 
 def lack_of_room(preset: Preset, room: Room) -> str | None:

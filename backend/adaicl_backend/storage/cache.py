@@ -49,10 +49,7 @@ class VectorFile(Database):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / CACHE_FILE)
         self._faults = Faults("Cache")
-        self.is_empty()  # opens the file, which tells older releases that the store is migrated
-
-    def is_empty(self) -> bool:
-        return not self._run("SELECT 1 FROM vectors LIMIT 1")
+        self._run("SELECT 1")  # opens the file, which tells older releases that it is migrated
 
     def vectors(self, keys: Sequence[bytes], project_id: int | None = None) -> dict[bytes, Floats]:
         found, stale, today, user = {}, [], _today(), _spelt(project_id) or ""

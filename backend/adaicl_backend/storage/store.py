@@ -49,10 +49,6 @@ class Store:
     def cache_of(self, project_id: int) -> ProjectVectors:
         return ProjectVectors(self.cache, project_id)
 
-    def is_empty(self) -> bool:
-        """Whether nothing was ever connected, and nothing is cached."""
-        return not self.records.read("SELECT 1 FROM projects LIMIT 1") and self.cache.is_empty()
-
     def identify(self, project_id: int, created_at: str) -> ProjectRecord | None:
         """From now on, in this process, the id means the project that was created then.
 
