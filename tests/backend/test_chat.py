@@ -19,7 +19,7 @@ from tests.backend.server import Server, choices
 from tests.fakes import TOPICS, texts, topic_of
 
 KEY = "sk-very-secret"
-LABELLED = [(task,) for task in range(1, 21)]
+LABELLED = [(task,) for task in range(1, 13)]
 
 
 def rightly(text, body=None):
@@ -232,7 +232,7 @@ def test_a_text_that_always_fails_stops_no_other(tmp_path, replay, response):
 )
 def test_requests_that_bring_no_answer_count_and_soon_stop_it(tmp_path, replay, response, count):
     replay.respond = lambda text, body: response
-    server = ChatServer(tmp_path, replay, budget=25)
+    server = ChatServer(tmp_path, replay, budget=30)
     status = server.buy()
     assert 10 <= status.spent == getattr(status, count) == len(replay.seen) < 15
     assert "in a row brought no answer" in status.message
@@ -242,11 +242,12 @@ def test_requests_that_bring_no_answer_count_and_soon_stop_it(tmp_path, replay, 
 
 
 def test_a_request_that_a_kill_cuts_off_is_spent_and_not_sent_again(tmp_path, replay):
-    server = ChatServer(tmp_path, replay, budget=25)
+    server = ChatServer(tmp_path, replay, budget=3)
     with patch.object(ChatLog, "end"):
         server.turn()
-    status = server.restart().buy()
-    assert (status.lost, status.answered, replay.paid.total(), replay.duplicates) == (3, 22, 25, 0)
+    server.restart().set_budget(10)
+    status = server.buy()
+    assert (status.lost, status.answered, replay.paid.total(), replay.duplicates) == (3, 7, 10, 0)
 
 
 def test_a_full_disk_stops_the_buying_and_the_reply_in_hand_is_kept(tmp_path, replay):
@@ -280,7 +281,7 @@ def test_a_slow_reply_holds_up_no_annotator_and_a_stop_waits_for_it(tmp_path, re
     task, suggestion = server.serve()
     server.answer(task)
     assert suggestion
-    assert (server.status.chat.state, server.status.labelled) == ("asking", 21)
+    assert (server.status.chat.state, server.status.labelled) == ("asking", 13)
     threading.Timer(0.1, may_reply.set).start()
     backend = Backend(server.services)
     backend._projects[1] = server.project
