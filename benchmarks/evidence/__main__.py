@@ -25,7 +25,7 @@ def main() -> None:
         choices=[
             *("real", "peers", "learner", "kinds", "k-shot", "paper"),
             *("precision", "doubts", "tuning", "slow-learner", "finding", "counting"),
-            *("fast", "presets", "forms", "long-texts"),
+            *("fast", "presets", "forms", "long-texts", "opinions"),
         ],
     )
     parser.add_argument("folder", type=Path)
