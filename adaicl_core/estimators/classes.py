@@ -32,7 +32,8 @@ _SEVERAL_WITH_CENTRES = [Weight(0.6, 0.2), Weight(0.3, 0.1)]
 _K_SHOT, _PASSAGE = Weight(0.0, 0.3), Weight(0.5, 0.5)
 _GROWTH = 0.35  # a belief's weight grows with the number of classes, to this power
 # A belief can be negative, so its logarithm is taken after a softplus this wide, plus a part of it.
-_SOFTNESS, _LEAST_BELIEF = 0.05, 0.2
+# It is no wider than a class's share, or it would flatten all that is known of a rare class.
+_LEAST_SOFTNESS, _SOFTNESS, _LEAST_BELIEF = 0.01, 0.05, 0.2
 _MOST_JUDGED, _MOST_DECIDED = 1000, 2000  # labels for calibration, and items for the decision
 _SHORTEST_RUN, _LONGEST_RUN = 3, 10  # of like answers at the start
 
@@ -114,6 +115,10 @@ class ClassifierFit(Fit, Guide):
         self._blend = blend = Blend(labelled, given - pool.even, expected, _first_run(given))
         # What the other labels add to each one's priors.
         self._learnt = given - pool.even - blend.surprises - blend.prior(labelled)
+        self._sample = pool.sample.of(self._voters.pool)
+        shares = pool.even + blend.beliefs(self._sample.features).mean(axis=0)
+        least = _SOFTNESS if classes.allows_several else _LEAST_SOFTNESS
+        self._softness = shares.clip(least, _SOFTNESS).clip(max=pool.even)
         self._second, weights = self._second_opinion()
         self._second_left_out = [self._second.left_out(labelled)] if self._second else []
         self._passages = None
@@ -228,7 +233,7 @@ class ClassifierFit(Fit, Guide):
         if several:  # soft labels would pull every item towards one class
             return None, _SEVERAL
         if self._blend.is_exact and not pool.is_symmetric:  # with more labels it adds nothing
-            return SelfTraining(pool.sample.of(self._voters.pool), self._blend), _SELF_TRAINED
+            return SelfTraining(self._sample, self._blend), _SELF_TRAINED
         return None, _ALONE
 
     def _opinions(self, features: Features, readings: Sequence[Reading]) -> Floats:
@@ -245,8 +250,7 @@ class ClassifierFit(Fit, Guide):
 
     def _links(self, beliefs: Floats) -> list[Floats]:
         """Beliefs, in the forms that log-odds are a sum of."""
-        even = self._pool.even
-        softness, least = min(_SOFTNESS, even), min(_SOFTNESS, even) * _LEAST_BELIEF
+        even, softness, least = self._pool.even, self._softness, self._softness * _LEAST_BELIEF
 
         def logged(belief: Floats) -> Floats:
             return np.asarray(np.log(softness * np.logaddexp(0, belief / softness) + least))

@@ -18,6 +18,9 @@ DEFAULT_AIM: Aim = "macro-f1"
 _ROUNDS = 8
 # Below these a pre-fill is more work than help, whatever it might add to a rare class's F1.
 _LEAST_RATIO = 0.1  # to the likeliest class's chance
+# But as labels come, even the likeliest texts of a very rare class sink under that ratio, and it
+# would never be suggested. So for such a class, so many times its share will do.
+_LEAST_LIFT, _LEAST_RARE_RATIO = 3, 0.03
 _LEAST_THRESHOLD = 0.15  # the chance of a further label
 
 
@@ -31,6 +34,8 @@ class Decision:
     def __init__(self, sample: Floats, aim: Aim, most: int | None = None) -> None:
         self._most, sizes = most, sample.sum(axis=0)
         self._thresholds, self._worth = np.zeros(len(sizes)), np.ones(len(sizes))
+        lifted = (_LEAST_LIFT * sample.mean(axis=0)).clip(_LEAST_RARE_RATIO, _LEAST_RATIO)
+        self._ratios = _LEAST_RATIO if most else lifted
         if aim == "accuracy" and not most:
             return
         pooled = np.mean if aim == "accuracy" else np.asarray
@@ -55,7 +60,7 @@ class Decision:
     def chosen(self, probabilities: Floats) -> NDArray[np.bool_]:
         """The class that gains most, and with several, the next ones that gain at all."""
         gains, rows = self.gains(probabilities), np.arange(len(probabilities))
-        gains[probabilities < _LEAST_RATIO * probabilities.max(axis=1, keepdims=True)] = -np.inf
+        gains[probabilities < self._ratios * probabilities.max(axis=1, keepdims=True)] = -np.inf
         chosen = np.zeros(gains.shape, dtype=bool)
         chosen[rows, gains.argmax(axis=1)] = True
         gains[probabilities < _LEAST_THRESHOLD] = 0

@@ -19,10 +19,11 @@ from benchmarks.evidence import real
 from benchmarks.evidence.bench import print_table
 from benchmarks.simulator import Simulator
 from benchmarks.untidy.jobs import Measures, label_and_count, search
-from benchmarks.untidy.people import EVENTS, People
+from benchmarks.untidy.people import EVENTS, OTHER_MODELS, People
 from benchmarks.untidy.world import MODELS, World, made_up
 
 CELLS = {"none": (), **{event: (event,) for event in EVENTS}, "all": EVENTS}
+CELLS[OTHER_MODELS] = (*(event for event in EVENTS if event != "looks"), OTHER_MODELS)
 _TEXTS, _LARGE_TEXTS, _SEARCHED_TEXTS = 400, 2000, 400
 _COLUMNS = {
     "share": "Shares",
@@ -30,6 +31,7 @@ _COLUMNS = {
     "precision": "Precision",
     "recall": "Recall",
     "rare": "Rare classes",
+    "lead": "Lead over a source",
     "acceptance": "Over the error",
     "search": "Search under",
     "stop": "Wrong stop",

@@ -179,6 +179,11 @@ def _judged(
         if figures and figures.recall and (truth == at).any():
             true = float(np.mean(suggested[truth == at] == at))
             note("recall", *figures.recall[1:], true, share < _RARE)
+    for compared in review.comparison:
+        said = people.would_say(compared.source)
+        its = np.array([said.get(item, -1) for item in rest.values()])
+        lead = ((suggested == truth) * 1 - (its == truth))[its >= 0]
+        note("lead", *compared.lead[1:], float(lead.mean()))
     rule = review.acceptance(_USEFUL_ERROR)
     found["stop"] = [bool(mistakes[0])]
     found["acceptance"] = [bool(mistakes[1])]

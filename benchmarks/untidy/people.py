@@ -14,6 +14,10 @@ from adaicl_core.records.records import Records
 from adaicl_core.records.replies import Replies, Reply, Stance
 from adaicl_core.records.tasks import Tasks
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
+from adaicl_core.simulation import Plan
+from adaicl_core.simulation.opinions import asked
+from adaicl_core.sources.answers import AnswerSource
+from adaicl_core.sources.language_model import SCORES
 from adaicl_core.study import Study
 from adaicl_core.types import Indices, Item
 from benchmarks.untidy.world import World, reader_for
@@ -22,8 +26,10 @@ EVENTS = (
     *("repeats", "large project", "skips", "second annotator", "class added", "class split"),
     *("import", "change of job", "looks"),
 )
+OTHER_MODELS = "other models"  # a column with gaps, and a chat model with a budget
 WORKING_SETS = 10  # in a large project
 _SKIPPED, _CHECKED, _DISPUTED = (0.01, 0.25), 0.3, (0.02, 0.5)  # pairs are for easy and hard texts
+_RIGHT, _FILLED, _BUDGET = (0.95, 0.6), 0.8, 120  # of the other models
 _LATE = 0.4  # of the tasks
 
 
@@ -32,7 +38,7 @@ class People:
 
     def __init__(self, world: World, events: frozenset[str], rng: np.random.Generator) -> None:
         self._world, self.events, self._rng = world, events, rng
-        self._numbers = itertools.count(1)
+        self._numbers, self._recorded = itertools.count(1), Plan(0)
         count, classes = len(world.truth), len(world.names)
         rows: Indices = np.arange(count)
         if "repeats" in events:  # a few texts of the second class very often, and others a little
@@ -79,6 +85,8 @@ class People:
 
     def answers(self, count: int, audits: int = 0) -> list[list[Reply]]:
         """The replies that each of the next tasks will get, in the order in which they come."""
+        if OTHER_MODELS in self.events:
+            self._ask()
         for _ in range(audits):
             self.study = self.study.with_servings(self.study.draw_audit(self._rng))
         tasks = self.study.next_tasks(count)
@@ -89,6 +97,31 @@ class People:
         servings = [one for first, *_ in answers for one in study.serving_of(first.task)]
         every = [*study.replies.every, *(reply for own in answers for reply in own)]
         self.study = study.with_servings(servings).with_replies(Replies(study.tasks, every))
+        if OTHER_MODELS in self.events and len(answers) > 1:
+            self._ask()
+
+    def would_say(self, source: str) -> dict[Item, int]:
+        """Also for the texts that it was never asked about."""
+        every = {**self.study.answer_sources, **{one.name: one for one in self._recorded.opinions}}
+        if source in every:
+            return every[source].answers(allows_several=False)
+        return {item: int(one.arrays[SCORES].argmax()) for item, one in self.study.readings.items()}
+
+    def _ask(self) -> None:
+        """Both models answer under today's codebook."""
+        names = self.study.records.names
+        if self._recorded.names != names:
+            column, chat = self._answers("column", _FILLED), self._answers("chat", 1)
+            self._recorded = Plan(0, opinions=(chat,), opinion_budget=_BUDGET, names=names)
+            self.study = self.study.with_answers(column)
+        self.study = asked(self._recorded, self.study)
+
+    def _answers(self, name: str, filled: float) -> AnswerSource:
+        names, world, rng = self.study.records.names, self._world, self._rng
+        truth = np.array([names.index(one) for one in self._called])[world.truth]
+        is_wrong = rng.random(len(truth)) > np.take(_RIGHT, world.is_hard.astype(int))
+        said = zip(world.readings, np.eye(len(names))[(truth + is_wrong) % len(names)], strict=True)
+        return AnswerSource(name, {one.item: row for one, row in said if rng.random() < filled})
 
     def _replies(self, task: int) -> list[Reply]:
         names, is_hard, rng = self.study.records.names, self._is_hard[task], self._rng
