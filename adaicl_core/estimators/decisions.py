@@ -19,7 +19,7 @@ _ROUNDS = 8
 # Below these a pre-fill is more work than help, whatever it might add to a rare class's F1.
 _LEAST_RATIO = 0.1  # to the likeliest class's chance
 # But as labels come, even the likeliest texts of a very rare class sink under that ratio, and it
-# would never be suggested. So for such a class, so many times its share will do.
+# would never be suggested. So once it has an example, so many times its share will do.
 _LEAST_LIFT, _LEAST_RARE_RATIO = 3, 0.03
 _LEAST_THRESHOLD = 0.15  # the chance of a further label
 
@@ -28,14 +28,20 @@ class Decision:
     """Fitted to a sample of the pool's (items, classes) probabilities.
 
     `most` is the number of classes in one suggestion, or None where one is right. With several, an
-    aim of accuracy means micro-F1.
+    aim of accuracy means micro-F1. `is_seen` marks the classes that have a labelled example.
     """
 
-    def __init__(self, sample: Floats, aim: Aim, most: int | None = None) -> None:
+    def __init__(
+        self,
+        sample: Floats,
+        aim: Aim,
+        most: int | None = None,
+        is_seen: NDArray[np.bool_] | bool = False,
+    ) -> None:
         self._most, sizes = most, sample.sum(axis=0)
         self._thresholds, self._worth = np.zeros(len(sizes)), np.ones(len(sizes))
         lifted = (_LEAST_LIFT * sample.mean(axis=0)).clip(_LEAST_RARE_RATIO, _LEAST_RATIO)
-        self._ratios = _LEAST_RATIO if most else lifted
+        self._ratios = _LEAST_RATIO if most else np.where(is_seen, lifted, _LEAST_RATIO)
         if aim == "accuracy" and not most:
             return
         pooled = np.mean if aim == "accuracy" else np.asarray

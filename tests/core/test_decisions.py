@@ -34,7 +34,8 @@ def test_a_class_that_nothing_speaks_for_is_not_suggested_for_being_rare():
 def test_the_likeliest_texts_of_a_very_rare_class_are_suggested():
     chance = np.repeat([0.07, 0.008], [20, 980])
     pool = np.column_stack([1 - chance, chance])
-    assert np.flatnonzero(Decision(pool, "macro-f1").chosen(pool)[:, 1]).tolist() == [*range(20)]
+    chosen = Decision(pool, "macro-f1", is_seen=True).chosen(pool)
+    assert np.flatnonzero(chosen[:, 1]).tolist() == [*range(20)]
 
 
 def test_several_labels_are_suggested_up_to_the_most_that_an_answer_held():

@@ -34,6 +34,7 @@ def register(site: Site) -> None:
         if made_by not in ("model", "neither"):
             abort(HTTPStatus.BAD_REQUEST, "Only a field that is not a model's can be imported.")
         session.set_maker(column, "model" if made_by == "model" else "neither")
+        site.project(project_id).resync()  # for a session that is reading behind this one
         return back(project_id)
 
 
