@@ -1,6 +1,7 @@
 """`adaicl connect`: the step under Settings > Model, from a shell."""
 
 import json
+import time
 from contextlib import suppress
 from typing import Annotated
 
@@ -17,6 +18,8 @@ from adaicl_backend.settings import Settings
 from adaicl_backend.studio.client import Studio, StudioError
 from adaicl_backend.studio.ownership import is_ours
 from adaicl_backend.studio.records import Connection, ProjectInfo
+
+_MOVES, _HEALTH_CHECK_SECONDS = 3, 1
 
 
 def run(
@@ -59,7 +62,7 @@ def connect(
     more = {"extra_params": _params_of(ours) | params} if params else {}
     try:
         if ours:
-            studio.move_connection(project_id, ours, url, **more)
+            _move(studio, project_id, ours, url, more)
         else:
             studio.connect(project_id, title, url, **more)
     except StudioError as error:
@@ -71,6 +74,17 @@ def connect(
         _take_back(studio, project_id, ours)
         raise AdaICLError(f"What answers at {url} is not AdaICL. Name the backend with --url.")
     return f"Project {project_id} is connected to {url}. Open it and press Label All Tasks."
+
+
+def _move(studio: Studio, project_id: int, connection: Connection, url: str, more: Json) -> None:
+    """A health check that is under way in Label Studio saves the old connection over the new."""
+    for _ in range(_MOVES):
+        studio.move_connection(project_id, connection, url, **more)
+        time.sleep(_HEALTH_CHECK_SECONDS)
+        now = studio.our_connection(project_id)
+        if not now or (now.is_reached and now.url.rstrip("/") == url.rstrip("/")):
+            return
+    raise StudioError(f"Label Studio did not keep the connection to {url}. Try again.")
 
 
 def _params_of(connection: Connection | None) -> Json:
