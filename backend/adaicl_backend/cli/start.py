@@ -74,6 +74,7 @@ def run(
     _check(given, is_about_file=bool(label_column or made_by or sample), has_file=bool(file))
     opening = None
     if file:
+        file = file.expanduser()  # not every shell does it in make's FILE=~/texts.xlsx
         options = FileOptions(encoding, separator, quotes, header_row, no_label, allow_bad_rows)
         with progress_bars() as progress:
             table = read_table(file, shown_by(given), options, sample, progress)
