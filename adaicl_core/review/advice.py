@@ -1,6 +1,7 @@
 """The one piece of advice: where a job stands, the next step, and how many labels it will take."""
 
 import math
+from bisect import bisect_left
 from typing import Literal, NamedTuple, TypeAlias
 
 from adaicl_core.review import forecast
@@ -200,7 +201,8 @@ def _toward_target(found: Review, estimate: Estimate, target: float, before: Act
             "improve",
             f"More labels are not helping: the suggestions stay at {score}, below {goal}.",
             _change(found),
-            "Describe the labels, try a larger model, or lower the target.",
+            "Describe the labels, or try a larger model.",
+            _met_today(found, estimate),
         )
     elif estimate.low >= target:
         headline = f"The suggestions reach {score}, and seem to meet {goal}."
@@ -212,9 +214,15 @@ def _toward_target(found: Review, estimate: Estimate, target: float, before: Act
         more = min(roughly(audits), left)
         tell = f"About {_more(more, 'audit')} should tell."
         return _advice("audit", headline, strict, tell, more=more)
-    return _learning(
-        found, estimate, 1 - target, headline, strict or "A lower target is met sooner."
-    )
+    return _learning(found, estimate, 1 - target, headline, strict or _met_today(found, estimate))
+
+
+def _met_today(found: Review, estimate: Estimate) -> str:
+    """The highest target that would give a stop."""
+    targets = range(1, math.floor(100 * estimate.accuracy) + 1)
+    met = bisect_left(targets, True, key=lambda target: not found.meets(target / 100))
+    baseline = found.per_class.baseline if found.per_class else 0
+    return f"A target of {met}% is met today." if min(met / 100, estimate.low) > baseline else ""
 
 
 def _accepting(found: Review, curve: AcceptanceCurve, max_error: float) -> Advice:

@@ -142,6 +142,10 @@ def test_no_two_statements_contradict_and_the_export_is_as_promised(tmp_path, se
             if (step == "export" or status["accepted"]) and promise not in exported:
                 exported.add(promise)
                 check_export(client, status, overview, export)
+            if lower := re.search(r"target of (\d+)% is met", status["advice"]["reason"]):
+                lowered = {"job": "label", "target": lower[1]}
+                client.post("/projects/1/goal", data=lowered, headers=OWN_PAGE)
+                assert client.get("/api/projects/1/status").json["advice"]["action"] == "stop"
     assert {"label", reaches} <= steps
 
 
