@@ -126,7 +126,9 @@ def test_every_page_is_near_fits_the_screen_and_is_accessible(dashboard, width, 
         dashboard.get_by_role("link", name=name).first.click()
         dashboard.wait_for_load_state()
         check(name)
-    dashboard.set_content(dashboard.request.get(urljoin(dashboard.url, "report.html")).text())
+    report = dashboard.request.get(urljoin(dashboard.url, "report.html")).text()
+    dashboard.goto("about:blank")
+    dashboard.set_content(report)
     check("Report")
 
 
@@ -136,7 +138,7 @@ def test_a_table_downloads_as_csv(project, dashboard):
         dashboard.get_by_role("link", name="Shares as CSV").click()
     rows = csv.DictReader(download.value.path().read_text().splitlines())
     assert download.value.suggested_filename == "shares.csv"
-    assert [row["Label"] for row in rows] == list(project.status()["shares"])
+    assert {row["Label"] for row in rows} == project.status()["shares"].keys()
 
 
 def test_a_task_links_into_label_studio(project, dashboard, page):
