@@ -64,13 +64,15 @@ def advise_search(screening: Screening, target: float, name: str, can_test: bool
     goal = f"your target of {100 * target:g}% recall"
     if not (screening.unread or undecided):
         return _advice("export", f"You have read everything, and found {found}.")
+    so_far = f"You have found {found} so far."
+    if not screening.found:
+        so_far = f"The likeliest texts of “{name}” come first, and none is found yet."
     if screening.unread and not can_test:
-        wait = "A stop can be advised once the model has read all texts, up to 20 times the"
-        return _advice("label", f"You have found {found} so far.", f"{wait} working_set.")
+        wait = "A stop can be advised once the model has read all texts"
+        return _advice("label", so_far, f"{wait}, up to 20 times the working_set.")
     missed, unclear = screening.most_missed(), f"{counted(undecided, 'text')} with no clear label"
-    left = (
-        f"At 95% confidence, the unread texts hold {f'at most {missed:,}' if missed else 'no'} more"
-    )
+    most = f"at most {missed:,}" if missed else "no"
+    left = f"At 95% confidence, the unread texts hold {most} more"
     left += f", and {unclear} may hold others." if undecided else "."
     if screening.reaches(target):
         return _advice("export", f"You can stop: with {found}, you meet {goal}.", left)
@@ -82,9 +84,7 @@ def advise_search(screening: Screening, target: float, name: str, can_test: bool
     more = min(roughly(screening.misses_to_go(target)), screening.unread)
     return _advice(
         "label",
-        f"You have found {found} so far."
-        if screening.found
-        else f"The likeliest texts of “{name}” come first, and none is found yet.",
+        so_far,
         f"If no more turn up, it takes about {_more(more, 'label')} to be sure of {goal}.",
         left if missed < screening.unread or undecided else "",
         more=more,
@@ -270,9 +270,10 @@ def _learning(
     more = min(roughly(min(forecast.labels_to_improve(found, estimate, allowed_error), left)), left)
     if more < left:
         takes = f"At the usual pace of learning, it takes about {_more(more, 'label')}."
-    else:
-        takes = f"It may take up to {_more(left, 'label')}, which is all that are left."
-    return _advice("label", headline, takes, instead, more=more)
+        return _advice("label", headline, takes, instead, more=more)
+    takes = f"It may take up to {_more(left, 'label')}, which is all that are left."
+    quicker = "Descriptions of the labels, or a larger model, may get there sooner."
+    return _advice("label", headline, takes, instead or quicker, more=more)
 
 
 def _is_stuck(found: Review, before: Action, is_surely_short: bool, seems_short: bool) -> bool:
