@@ -213,7 +213,7 @@ class ClassifierFit(Fit, Guide):
         classes = self._pool.classes
         most = int(self._given.sum(axis=1).max(initial=1)) if classes.allows_several else None
         aim = "accuracy" if self._pool.is_symmetric else classes.aim
-        return Decision(self._on_pool[self._pool.usual], aim, most, self._given.any(axis=0))
+        return Decision(self._on_pool[self._pool.usual], aim, most, self._given.sum(axis=0) > 0)
 
     @cached_property
     def _usefulness(self) -> Floats:

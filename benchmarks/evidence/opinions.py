@@ -11,6 +11,7 @@ from adaicl_backend.tables.labelled import Dataset, load_dataset
 from adaicl_core.simulation import Plan, simulate
 from adaicl_core.simulation.opinions import alone
 from adaicl_core.sources.answers import AnswerSource
+from adaicl_core.types import Floats, Item
 from benchmarks.evidence.bench import Bench, point_at, print_table
 
 SETS, SEEDS = ("politeness", "persuasion", "fomc_chatbot"), 8
@@ -65,7 +66,7 @@ def _column(dataset: Dataset, kind: str, rng: np.random.Generator) -> AnswerSour
         return AnswerSource(kind, dict(zip(recorded.said, said, strict=True)))
     if kind not in _RIGHT:
         return recorded
-    made = {}
+    made = dict[Item, Floats]()
     for rows in filter(None, (dataset.pool, dataset.test)):
         truth = np.array(list(rows.labels.values()))
         is_wrong = rng.permutation(len(truth)) >= round(_RIGHT[kind] * len(truth))
