@@ -12,7 +12,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.runtime.models import check_models
 from adaicl_backend.settings import ProjectSettings, Settings
 from adaicl_backend.web.access import check_host
-from adaicl_backend.web.server import _listen
+from adaicl_backend.web.server import listen
 from tests.backend.harness import Project
 from tests.backend.test_dashboard import served
 from tests.e2e.driver import SMALL_ENCODER
@@ -80,7 +80,7 @@ def test_a_proxy_on_this_machine_is_no_local_caller(tmp_path):
     client = served(Project(tmp_path, texts(3)))
     for sign in ({"SERVER_PROTOCOL": "HTTP/1.0"}, {"REMOTE_ADDR": ""}):  # nginx; a Unix socket
         assert client.get("/metrics", environ_overrides=sign).status_code == 403
-    server = _listen(client.application, "127.0.0.1", 0)
+    server = listen(client.application, "127.0.0.1", 0)
     threading.Thread(target=server.run, daemon=True).start()
     with httpx.Client(base_url=f"http://127.0.0.1:{server.effective_port}") as caller:
         for name in ("Accept", "Forwarded", "X-Forwarded-For", "X-Real-IP", "Via"):
