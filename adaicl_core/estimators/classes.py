@@ -10,7 +10,7 @@ from adaicl_core.estimators.blend import OFFSET, Blend, Expected
 from adaicl_core.estimators.calibration import Calibration, Weight
 from adaicl_core.estimators.centres import Centres
 from adaicl_core.estimators.decisions import Decision
-from adaicl_core.estimators.features import Features, Frame
+from adaicl_core.estimators.features import Features, Frame, View
 from adaicl_core.estimators.passage_scores import Passages, PassageScores
 from adaicl_core.estimators.priors import ClassPriors
 from adaicl_core.estimators.protocols import Classes, Fit, Guide, Known, KShot, Votes
@@ -46,9 +46,8 @@ class Classifier:
     def __init__(self, pool: Sequence[Reading], names: Floats, classes: Classes) -> None:
         usual = np.flatnonzero([not reading.is_sought for reading in pool])
         self.classes, self.even = classes, 1 / len(names)
-        self._describe([pool[row] for row in usual], names)
-        self.names, self.pool = unit_rows(names - self.centred.mean), self.features(pool)
-        self.points = self._points(pool)
+        self.pool, self.points = self._describe(pool, usual, names)
+        self.names = unit_rows(names - self.centred.mean)
         is_long = any(reading.first(Use.PASSAGES).size for reading in pool)
         self.readings, self.passages = pool, Passages(pool, names) if is_long else None
         self.sample = Sample(self.pool, usual)
@@ -61,8 +60,7 @@ class Classifier:
         if not readings:
             return self.pool.only(np.arange(0))
         views = self._frame.views(readings)
-        priors = self._priors(readings, self._frame.points(views)) - self.even
-        return Features(views, priors, memorised(readings))
+        return self._features(readings, views, self._frame.points(views))
 
     def fit(self, known: Known) -> "ClassifierFit":
         return ClassifierFit(self, known)
@@ -86,14 +84,21 @@ class Classifier:
         pool, labelled = (voters.with_views(one, label) for one in (voters.pool, labelled))
         return relevance(pool, on_pool, labelled, on_labelled, hits.astype(float))
 
-    def _describe(self, sample: Sequence[Reading], names: Floats) -> None:
-        """Take the statistics that `features` needs."""
-        self._frame = frame = Frame(sample)
-        self._priors = ClassPriors(sample, frame.points(frame.views(sample)), names)
+    def _describe(
+        self, pool: Sequence[Reading], usual: Indices, names: Floats
+    ) -> tuple[Features, Floats]:
+        """Take statistics from the `usual` rows, and give the whole pool's features and points."""
+        self._frame = frame = Frame(sample := [pool[row] for row in usual])
+        points = frame.points(views := frame.views(pool))
+        of_sample = points[usual] if len(usual) < len(pool) else points  # a copy is large
+        self._priors = ClassPriors(sample, of_sample, names)
         self.centred, self.prior_weights = frame.centred, self._priors.weights
+        return self._features(pool, views, points), points
 
-    def _points(self, pool: Sequence[Reading]) -> Floats:
-        return self._frame.points(self.pool.views)
+    def _features(
+        self, readings: Sequence[Reading], views: tuple[View, ...], points: Floats
+    ) -> Features:
+        return Features(views, self._priors(readings, points) - self.even, memorised(readings))
 
     @cached_property
     def _untaught(self) -> "ClassifierFit":

@@ -10,7 +10,7 @@ from adaicl_core.estimators.features import Features, View
 from adaicl_core.estimators.protocols import Classes
 from adaicl_core.estimators.views import Centred, Opinions, arrays_in, table_of, unit_rows
 from adaicl_core.estimators.vocabulary import Vocabulary
-from adaicl_core.types import Floats, Reading, Use
+from adaicl_core.types import Floats, Indices, Reading, Use
 
 _PRIOR_WEIGHT = 0.4
 _TIE = 0.01  # a tie goes by the texts' alphabetical order, and so not by their sides
@@ -45,15 +45,16 @@ class Comparison(Classifier):
         priors = np.column_stack([leaning, -leaning])[None]
         return Features(tuple(views), priors, np.zeros(len(readings), dtype=bool))
 
-    def _describe(self, sample: Sequence[Reading], names: Floats) -> None:
+    def _describe(
+        self, pool: Sequence[Reading], usual: Indices, names: Floats
+    ) -> tuple[Features, Floats]:
+        sample = [pool[row] for row in usual]
         self.centred, self.prior_weights = Centred(sample), np.array([_PRIOR_WEIGHT])
         self._words = Vocabulary([(one.item[at],) for one in sample for at in self._fields])
         self._opinions, tables = Opinions(sample), arrays_in(sample, Use.VIEW)
         self._spreads = {output: _spread(table) for output, table in tables.items()}
         self._gap_spread = _spread(self._gaps(sample))
-
-    def _points(self, pool: Sequence[Reading]) -> Floats:
-        return self.centred(pool)
+        return self.features(pool), self.centred(pool)
 
     def _gaps(self, readings: Sequence[Reading]) -> Floats:
         """How far the first text leads: by the language model, in length, and in relevance."""

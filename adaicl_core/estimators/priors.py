@@ -45,5 +45,5 @@ class ClassPriors:
 
     def _clustered(self, logits: Floats, points: Floats) -> Floats:
         """One step of soft k-means: lean towards the label whose items are nearest."""
-        leaning: Floats = logits + _CLUSTER_SHARPNESS * points @ self._centres.T
+        leaning: Floats = logits + _CLUSTER_SHARPNESS * (points @ self._centres.T)
         return leaning

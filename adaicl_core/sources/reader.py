@@ -66,8 +66,10 @@ class Reader:
 
     def cached(self, items: Sequence[Item]) -> dict[Item, Reading]:
         """The readings made before, of those items that the quick sources have read."""
-        readings = self._readings(self._look_up(items, self.sources)[0])
-        return {item: one for item, one in readings.items() if self.quick <= one.sources}
+        quick = self._readings(self._look_up(items, self.quick)[0])
+        held = [item for item, one in quick.items() if self.quick <= one.sources]
+        slow = self._readings(self._look_up(held, self.slow())[0])
+        return {item: quick[item].joined(slow[item]) for item in held}
 
     def read(self, items: Sequence[Item], sources: Collection[str] | None = None) -> list[Reading]:
         """By the sources of these names, or by all."""

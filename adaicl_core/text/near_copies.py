@@ -103,7 +103,7 @@ def _keys(item: Item) -> tuple[int, ...]:
     for words in (words for words in fields if len(words) >= _LONG):
         spelt = ascii(" ".join(words))[1:-1].encode().split(b" ")
         runs.update(map(b"'%b %b %b'".__mod__, zip(spelt, spelt[1:], spelt[2:], strict=False)))
-    return (*sorted(map(zlib.crc32, runs))[:_KEYS], hash(tuple(map(tuple, fields))))
+    return (*sorted(map(zlib.crc32, runs))[:_KEYS], hash(tuple(map(_spaced, item))))
 
 
 def _words(text: str) -> list[str]:

@@ -35,9 +35,8 @@ def plan_pool(snapshot: Snapshot, working_set: list[Item]) -> PoolPlan:
     if not slow:
         return PoolPlan(items, quick, is_final=True)
     read = {item: one for item in items if (one := readings.get(item)) and slow <= one.sources}
-    unlabelled = (
-        one for item, one in read.items() if item not in snapshot.study.replies.item_labels
-    )
+    labels = snapshot.study.replies.item_labels
+    unlabelled = (one for item, one in read.items() if item not in labels)
     tables = (table for one in unlabelled for table in one.arrays.values() if table.ndim > 1)
     count = sum(item in read for item in working_set)
     is_final = count == len(working_set) or sum(one.nbytes for one in tables) >= _MOST_TABLE_BYTES

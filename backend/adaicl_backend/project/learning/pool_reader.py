@@ -12,6 +12,7 @@ from adaicl_backend.project.learning.eta import Eta
 from adaicl_backend.project.learning.neighbours import NeighbourSearch
 from adaicl_backend.project.learning.pool_builder import (
     SAMPLE,
+    PoolPlan,
     build_pool,
     is_worth_building,
     plan_pool,
@@ -71,6 +72,7 @@ class PoolReader:
         self._script_checked: dict[str, int] = {}  # at how many items
         self._embedding, self._reading = Eta(), Eta()  # by the item, and by the character
         self._has_noted_speeds = False
+        self._planned: tuple[Snapshot, list[Item], PoolPlan] | None = None
 
     def is_done(self, snapshot: Snapshot | None = None) -> bool:
         """Whether the learner's pool is the project's, read as far as it will be."""
@@ -78,7 +80,7 @@ class PoolReader:
         items = self._working_set.items(now)
         if not (now.study.pool and now.texts.is_whole):
             return not items
-        plan = plan_pool(now, items)
+        plan = self._plan(now, items)
         is_read = self._working_set.is_embedded(now) and not _unread_labelled(now)
         return plan.is_final and plan.is_met_by(now.study.pool) and is_read
 
@@ -118,6 +120,13 @@ class PoolReader:
     def step_through_pool(self) -> bool:
         steps = self._read_working_set, self._embed_rest, self._read_neighbours
         return any(step(self._state.snapshot) for step in steps)
+
+    def _plan(self, now: Snapshot, items: list[Item]) -> PoolPlan:
+        """Several steps ask between two readings, and each plan walks the whole working set."""
+        last = self._planned
+        if not (last and last[0] is now and last[1] is items):
+            last = self._planned = now, items, plan_pool(now, items)
+        return last[2]
 
     def _needed(self, now: Snapshot) -> list[Item]:
         return list(dict.fromkeys(self._working_set.items(now) + _labelled(now)))
@@ -167,7 +176,7 @@ class PoolReader:
             item not in now.study.readings for item in items
         ):
             return False
-        plan = plan_pool(now, items)
+        plan = self._plan(now, items)
         if not is_worth_building(plan, now, self._are_ready(now.slow), self._working_set.speed):
             return False
         self._state.use_pool(build_pool(plan, now, items, self._reader.prompter.names))
@@ -193,7 +202,7 @@ class PoolReader:
             return False
         working_set = self._working_set
         unread = _unread(now, working_set.order(now)[: working_set.size(now)])
-        if not unread or plan_pool(now, working_set.items(now)).is_final:
+        if not unread or self._plan(now, working_set.items(now)).is_final:
             return False
         waiting = set(unread)
         self._sample = [item for item in self._sample if item in waiting]
