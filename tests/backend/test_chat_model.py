@@ -160,3 +160,9 @@ def test_only_the_environment_names_the_server_and_it_names_all_of_it(name, monk
     monkeypatch.setenv("ADAICL_CHAT_MODEL", "m")
     with pytest.raises(AdaICLError, match="ADAICL_CHAT_URL"):
         load_settings()
+
+
+def test_a_taxonomys_last_step_is_enough_where_it_is_unique():
+    reader = ReplyReader(["Sport / Tennis", "Sport / Other", "Food / Other"], False)
+    assert reader(ChatReply("Tennis", [], False)).tolist() == [1, 0, 0]
+    assert reader(ChatReply("Other", [], False)) is None

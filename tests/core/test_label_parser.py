@@ -27,9 +27,16 @@ def chosen(names, answer, **options):
         ('{"reason": "impolite words are absent", "label": "Polite"}', "Polite"),
         ("<think>Polite? Impolite?</think>neutral", "Neutral"),
         ("Options: polite, neutral or impolite.\nAnswer: **Neutral**", "Neutral"),
+        ({"polite": 1e-05, "neutral": 0.9}, "Neutral"),
+        ([{"label": "POLITE", "score": 0.7}, {"label": "NEUTRAL", "score": 0.2}], "Polite"),
+        ("Polite: no\nImpolite: yes", "Impolite"),
+        ("Neutral (polite: 2, impolite: 1)", "Neutral"),
+        (f"<think>{'Hmm. ' * 500}</think>Neutral. {'So. ' * 600}", "Neutral"),
+        ("RATHER POLITE - It says please and thank you.", "Polite"),
+        ("TONE - neutral", "Neutral"),
         ("Hmm. " * 5000 + "Label: polite", "Polite"),
     ],
-    ids=lambda one: one[:30],
+    ids=lambda one: str(one)[:30],
 )
 def test_the_label_is_found_in_chatter(answer, label):
     assert chosen(TONES, answer) == [label]
@@ -40,6 +47,8 @@ def test_the_label_is_found_in_chatter(answer, label):
     [
         *(None, "", " ", float("nan"), "I cannot help with that.", "Politeness", "not polite"),
         *("Polite or neutral", "Neutral/Polite", "<think>It is polite, but"),
+        *("Polite: no", "polite: 50%, neutral: 50%"),
+        "SARCASTIC - It only looks polite at first.",
         "Polite words meet an impolite tone",
     ],
 )
@@ -55,6 +64,10 @@ def test_an_unclear_answer_is_not_guessed(answer):
         (["yes", "no"], "No, it does not.", ["no"]),
         (["yes", "no"], "I have no idea", None),
         (["1", "2", "5"], 2.0, ["2"]),
+        (["0", "1"], "1.0", ["1"]),
+        (["0.5", "1.0"], 1, ["1.0"]),
+        (["0", "1"], -1, None),
+        (["-1", "1"], "-1, I think", ["-1"]),
         (["1", "2", "5"], "2.5", None),
         (["true", "false"], True, ["true"]),
         (["C", "C++"], "It is c++.", ["C++"]),
@@ -72,6 +85,8 @@ def test_awkward_names(names, answer, label):
         ("Polite, neutral", ["Polite", "Neutral"]),
         (["neutral", "impolite"], ["Neutral", "Impolite"]),
         ("- polite\n- neutral\nImpolite does not fit.", ["Polite", "Neutral"]),
+        ('{"polite": false, "neutral": true, "impolite": true}', ["Neutral", "Impolite"]),
+        ("Polite: 80%, neutral: 10%", ["Polite"]),
         ("None of these.", []),
         ([], []),
     ],

@@ -2,8 +2,8 @@
 
 import json
 import math
-import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple, Self
@@ -11,13 +11,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from adaicl_backend.remote.completion import Completion, Token
-from adaicl_core.text.label_parser import LabelParser
+from adaicl_core.text.label_parser import LabelParser, without_thinking
 from adaicl_core.types import Floats
 
-_THINKING = re.compile(r"<(?:think|thinking|thought)>|\[THINK]|<\|channel\|>analysis")
-_THOUGHT_OVER = re.compile(
-    r"</(?:think|thinking|thought)>|\[/THINK]|<\|channel\|>final<\|message\|>"
-)
 _TOKENS_KEPT = 8
 _LONGEST_CUT_ANSWER = 200  # characters
 _MARKS = " \n*`\"'"  # that may stand before a label
@@ -33,11 +29,8 @@ class ChatReply(NamedTuple):
 
     @classmethod
     def of(cls, completion: Completion) -> Self:
-        text, is_cut = (
-            _THOUGHT_OVER.split(completion.text)[-1],
-            completion.finish_reason == "length",
-        )
-        text = _THINKING.split(text)[0].strip()
+        text = without_thinking(completion.text).strip()
+        is_cut = completion.finish_reason == "length"
         if is_cut:
             # A chat template may have opened the thinking, so that no tag shows it.
             text = text.partition("\n")[0][:_LONGEST_CUT_ANSWER]
@@ -58,7 +51,11 @@ class ReplyReader:
 
     def __init__(self, names: Sequence[str], allows_several: bool) -> None:
         self._names, self._allows_several = [name.casefold() for name in names], allows_several
-        self._parser = LabelParser(names, allows_several)
+        # Of a taxonomy's "Sport / Tennis", a model often gives only the last step.
+        steps = [name.rpartition(" / ")[2] for name in names]
+        uses = Counter(map(str.casefold, steps))
+        aliases = {step: at for at, step in enumerate(steps) if uses[step.casefold()] == 1}
+        self._parser = LabelParser(names, allows_several, aliases)
 
     def __call__(self, reply: ChatReply) -> Floats | None:
         """From 0 to 1 for each class, or None if it gives no clear answer."""
