@@ -282,10 +282,9 @@ def test_a_slow_reply_holds_up_no_annotator_and_a_stop_waits_for_it(tmp_path, re
     server.answer(task)
     assert suggestion
     assert (server.status.chat.state, server.status.labelled) == ("asking", 13)
-    threading.Timer(0.1, may_reply.set).start()
     backend = Backend(server.services)
     backend._projects[1] = server.project
-    backend.finish()
+    backend.finish(tell=lambda waiting: may_reply.set())
     assert [one.state for one in server.project.session.chat.log.finished()] == ["answered"]
 
 

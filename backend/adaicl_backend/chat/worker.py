@@ -1,6 +1,5 @@
 """Spend a project's budget of requests, in a thread of its own."""
 
-import logging
 import math
 import threading
 import time
@@ -21,8 +20,6 @@ from adaicl_backend.storage.chat_log import ChatRequest
 from adaicl_core.learning.asking import Ask
 from adaicl_core.models.checkpoints import at_checkpoints
 from adaicl_core.text.fingerprint import fingerprint
-
-log = logging.getLogger(__name__)
 
 _BATCH = 16  # replies between two fits
 _RETRY_SECONDS = 5
@@ -56,10 +53,10 @@ class ChatWorker(Worker):
         self._starts_over = True
         self.request()
 
-    def wait_for_replies(self, seconds: float) -> None:
+    def wait_for_replies(self, seconds: float, tell: Callable[[str], object]) -> None:
         """After `stop`, for those that are under way."""
         if self._sending.locked():
-            log.info("Waiting up to %d s for the chat model's replies", math.ceil(seconds))
+            tell(f"Waiting up to {math.ceil(seconds)} s for the chat model's replies.")
         if self._sending.acquire(timeout=seconds):
             self._sending.release()
 
@@ -80,8 +77,8 @@ class ChatWorker(Worker):
             return "off", "No chat model is set. The replies that were bought are still used."
         if not chat.labeling.class_names:
             return "off", (
-                "The chat model answers only Choices or a Taxonomy with fixed labels, so it is "
-                f"not asked about '{chat.labeling.control.name}'."
+                "The chat model answers only Pairwise, and Choices or a Taxonomy with fixed "
+                f"labels, so it is not asked about '{chat.labeling.control.name}'."
             )
         if fault := " ".join(self._faults.messages()) or (has_budget and self._pace.problem):
             return "error", fault

@@ -65,7 +65,7 @@ def run_instance(
             settings, studio_server = _studio(instance, given, has_studio, addresses, stack)
             running = _Running(instance, settings, addresses)
             stack.callback(shutil.rmtree, running.page.uploads, ignore_errors=True)
-            stack.callback(running.backend.finish)
+            stack.callback(running.backend.finish, _say)
             running.open(opening, opens_browser)
             while True:
                 if studio_server:

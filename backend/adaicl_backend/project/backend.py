@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -45,14 +46,14 @@ class Backend:
         }.items():
             threading.Thread(target=work, name=name, daemon=True).start()
 
-    def finish(self) -> None:
+    def finish(self, tell: Callable[[str], object] = log.info) -> None:
         """Before a stop, wait for the chat model's replies that are being paid for."""
         workers = [project.chat for project in self._projects.copy().values()]
         give_up_at = time.monotonic() + _FINISH_SECONDS
         for worker in workers:
             worker.stop()
         for worker in workers:
-            worker.wait_for_replies(max(give_up_at - time.monotonic(), 0))
+            worker.wait_for_replies(max(give_up_at - time.monotonic(), 0), tell)
 
     def follow(self, project_id: int) -> Project:
         """Nothing is written to a project until Label Studio confirms that it is connected."""
