@@ -4,10 +4,13 @@ import time
 
 import pytest
 
+from adaicl_backend.chat.prompt import ChatPrompts
 from adaicl_backend.cli.predict import run as predict
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.labeling.opinions import column_source
 from adaicl_backend.predicting import saved_labeller
 from adaicl_backend.predicting.save import labeller_files
+from adaicl_backend.project.learning import columns
 from adaicl_backend.tables.labelled import load_dataset
 from adaicl_core.saved import write_folder
 from tests.backend.server import Server, choices
@@ -65,6 +68,7 @@ def test_the_dashboard_and_the_report_compare_the_sources(labelled):
         text = labelled.client.get(f"/projects/1/{page}").text
         assert "Our suggestions are right more often than “<bdi>language model" in text
         assert "cannot yet tell “<bdi>bot" in text
+    assert "another model's answers, “bot”, for 88 tasks" in labelled.methods()
 
 
 def test_a_saved_labeller_uses_the_column_and_says_what_it_loses(
@@ -123,6 +127,38 @@ def test_the_column_follows_an_edit_and_a_renaming(tmp_path):
         choices("sport", "money", "meals"), opinions=["bot"], renamed={"food": "meals"}
     )
     assert server.figures()["opinions"][0]["answered"] == 89
+
+
+def test_a_column_that_annotators_see_is_not_used(tmp_path):
+    server = project(tmp_path, opinions=["Bot"])
+    server.configure('<Header value="It says $bot"/>', choices(*TOPICS))
+    assert not server.status.opinions
+    assert "shows the field 'Bot'" in server.status.warnings[0]
+    server.configure(choices(*TOPICS))
+    assert (server.status.opinions[0].answered, server.status.warnings) == (88, [])
+
+
+def test_a_column_is_read_once_and_keeps_no_webhook_waiting(tmp_path, monkeypatch):
+    server, locked = project(tmp_path, opinions=["bot"]), []
+
+    def watched(*parts):
+        locked.append(server.project._sessions._lock.locked())
+        return column_source(*parts)
+
+    monkeypatch.setattr(columns, "column_source", watched)
+    server.add_tasks(["one more"])
+    server.sync()
+    assert locked == [False]
+
+
+def test_both_a_column_and_a_chat_model_can_tell_the_sides_of_a_pair(tmp_path):
+    server = Server(tmp_path, TEXTS[:3], {"opinions": ["bot"]})
+    said = {1: "A", 2: "B - it is shorter.", 3: "Right"}
+    server.studio.fields = {task: {"bot": one, "more": "else"} for task, one in said.items()}
+    server.configure('<Text name="more" value="$more"/><Pairwise name="p" toName="more,text"/>')
+    study = server.project.session.study
+    assert list(study.answer_sources["bot"].answers(False).values()) == [0, 1, 1]
+    assert "right: note 0\nleft: else" in ChatPrompts(study, 0).prompt(("note 0", "else"), [], 99)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from adaicl_core.questions import MultiChoice
+from adaicl_core.questions import MultiChoice, Pairwise
 from adaicl_core.questions.choice import Choice
 from adaicl_core.study import Study
 from adaicl_core.text.near_copies import are_copies
@@ -27,7 +27,10 @@ class ChatPrompts:
         self._question, self._names, self._count = question, records.names, examples
         # The audits judge the model's answers, so it must not have seen theirs.
         self._learner = study.learner.without({*records.audited_items, *records.outdated})
-        self._readings = study.readings
+        self._readings, self._captions = study.readings, list(question.wording.fields)
+        if isinstance(question, Pairwise):  # nothing else says which text a label means
+            for field, side in zip(question.fields, records.names, strict=True):
+                self._captions[field] = side
 
     def examples(self, item: Item) -> list[Example]:
         """Nearest first. The text's own label, or a near-copy's, would give the answer away."""
@@ -73,9 +76,9 @@ class ChatPrompts:
 
     def _tagged(self, item: Item, size: int) -> str:
         """Each field keeps its start, and cannot close the tag."""
-        text, captions = _start(item[0], size), self._question.wording.fields
+        text = _start(item[0], size)
         if len(item) > 1:
-            filled = [(name, one) for name, one in zip(captions, item, strict=True) if one]
+            filled = [(name, one) for name, one in zip(self._captions, item, strict=True) if one]
             room = size if _size(*item) <= size else size // len(filled)
             text = "\n".join(f"{name}: {_start(one, room)}" for name, one in filled)
         return f"<text>\n{_OUR_TAG.sub('&lt;', text)}\n</text>"

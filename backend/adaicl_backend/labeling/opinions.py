@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from adaicl_backend.labeling.controls.choices import ChoicesControl
 from adaicl_backend.labeling.form import Labeling
 from adaicl_backend.labeling.tags import UnsupportedConfigError
 from adaicl_backend.strings import matching
@@ -24,8 +23,7 @@ def parser_for(labeling: Labeling) -> LabelParser:
     aliases = {
         old: names.index(now) for old, _ in labeling.renamed if (now := labeling.class_name(old))
     }
-    if isinstance(control, ChoicesControl):
-        aliases |= control.other_spellings
+    aliases |= control.other_spellings
     return LabelParser(names, isinstance(labeling.question, MultiChoice), aliases)
 
 

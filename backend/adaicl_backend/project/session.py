@@ -59,7 +59,7 @@ class Session:
         self.audits, self._on_change = Audits(self.driver.state, self.journal), on_change
         self._load_records()
         state = self.driver.state
-        self.columns = Columns(state, self.journal)
+        self.columns = Columns(form, state, self.journal)
         self.chat = ProjectChat(
             form.driver, settings, self.journal, lambda: state.snapshot.study, state.change
         )

@@ -115,10 +115,7 @@ class Sessions:
     def _take_in(self, listing: Listing) -> None:
         session = self._listed_for
         assert session
-        tasks, texts = listing.tasks, session.snapshot.texts
-        if not texts.are_of(tasks):
-            known, texts = texts.notes, Texts(session.form, tasks, listing.is_whole)
-            _log_notes(listing.project.id, texts.notes, known)
+        tasks, texts = listing.tasks, _texts_in(listing, session)
         self.usual = self._services.for_texts(texts.tasks_of)
         services = self.usual.for_project(session.journal)
         if services is self.usual and services.larger_presets and session.journal.note(SERVING):
@@ -132,6 +129,8 @@ class Sessions:
         if session is self.serving and (other := self._rival_services) and other is not services:
             rival = self.rival or self._twin(session, other)
         queue_rows = frozenset(row.id for row in listing.rows())
+        for one in filter(None, (session, rival, self.serving)):
+            one.columns.read(texts)
         with self._lock:
             for one in filter(None, (session, rival)):
                 one.replace_tasks(texts, tasks, self._changes, queue_rows)
@@ -150,6 +149,15 @@ class Sessions:
         return Session(
             session.project_id, session.form, session.settings, services, self._on_change
         )
+
+
+def _texts_in(listing: Listing, session: Session) -> Texts:
+    """The session's own, if no task has changed."""
+    if (known := session.snapshot.texts).are_of(listing.tasks):
+        return known
+    texts = Texts(session.form, listing.tasks, listing.is_whole)
+    _log_notes(listing.project.id, texts.notes, known.notes)
+    return texts
 
 
 def _answer_alike(one: Session, other: Session) -> bool:

@@ -71,6 +71,11 @@ class Control(ABC):
         return ()
 
     @property
+    def other_spellings(self) -> dict[str, int]:
+        """Further names by which a file may give one of `label_names`, with its place."""
+        return {}
+
+    @property
     def label_names(self) -> Sequence[str]:
         """Those that can be given a description."""
         return ()

@@ -49,10 +49,12 @@ class PairwiseControl(Control):
             raise MisfitError("answer", side, "is neither left nor right")
         return _SIDES.index(side)
 
+    @property
+    def other_spellings(self) -> dict[str, int]:
+        """A or B, or the name of the better object."""
+        spellings = ("a", "b"), self.objects, _SIDES
+        return {folded(one): side for own in spellings for side, one in enumerate(own)}
+
     def values_in(self, cell: Any) -> list[Any]:
-        """A file may also name the better object, or say A or B."""
-        spellings = (("a", "b"), self.objects, _SIDES)
-        sides = {
-            folded(one): side for own in spellings for one, side in zip(own, _SIDES, strict=True)
-        }
-        return [{self.key: sides.get(folded(str(cell)), cell)}]
+        side = self.other_spellings.get(folded(str(cell)))
+        return [{self.key: cell if side is None else _SIDES[side]}]

@@ -15,6 +15,7 @@ from adaicl_backend.importing.run import (
 )
 from adaicl_backend.project.sync.fetch import fetch
 from adaicl_backend.runtime.services import Services
+from adaicl_backend.strings import matching
 from adaicl_backend.web.dashboard.site import Site, back
 from adaicl_core.progress import Progress
 
@@ -28,7 +29,7 @@ def register(site: Site) -> None:
         ):
             abort(HTTPStatus.BAD_REQUEST, "No task of this project has that field.")
         made_by = request.form.get("maker")
-        if made_by == "people" and column not in session.columns.in_use:
+        if made_by == "people" and not matching(column, session.columns.in_use):
             work = partial(_import, site.services, project_id, column)
             return site.in_background(project_id, work, "overview")
         if made_by not in ("model", "neither"):
