@@ -193,8 +193,7 @@ EVENTS = [
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_every_sentence_agrees_with_what_was_done(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("adaicl_backend.results.report_plots.search", lambda curve: None)
+def test_every_sentence_agrees_with_what_was_done(tmp_path, seed):
     team = Team(tmp_path, seed)
     for _ in range(3):
         for event in team.rng.choices(EVENTS, k=9):
