@@ -13,6 +13,11 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.095 or 0.99 < share < 0.9995 else f"{share:.0%}"
 
 
+def exact_percent(share: float) -> str:
+    """A rate or a target, as it was chosen."""
+    return f"{100 * share:g}%"
+
+
 def quoted(names: Iterable[str]) -> str:
     *others, last = (f"“{name}”" for name in names)
     return f"{', '.join(others)} and {last}" if others else last

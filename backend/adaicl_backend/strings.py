@@ -1,5 +1,6 @@
 """Compare, mend and list the names and texts that users give us."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 from itertools import islice
@@ -21,6 +22,11 @@ def matching(name: str, names: Collection[str]) -> str | None:
 def well_formed(text: str) -> str:
     """Half an emoji stops a tokenizer, so it becomes one question mark."""
     return text.encode(errors="replace").decode()
+
+
+def printable(text: str) -> str:
+    """On one line, and without the characters that XML cannot hold."""
+    return re.sub(r"[\x00-\x1f\ufffe\uffff]+", " ", well_formed(text))
 
 
 def first_few(names: Collection[object], most: int) -> str:

@@ -159,3 +159,10 @@ def test_a_rate_from_the_picture_gives_what_the_picture_said(tmp_path):
         client.post("/projects/1/goal", data=form, headers=OWN_PAGE)
         tasks = client.get("/api/projects/1/status").json["accepted"]["tasks"]
         assert option.text.endswith(f"about {tasks} tasks")
+
+
+def test_the_lowest_rate_can_be_chosen_and_a_download_without_it_says_so(tmp_path):
+    client = served(Project(tmp_path, texts(9)).work())
+    client.post("/projects/1/goal", data={"job": "label", "error": "0.1"}, headers=OWN_PAGE)
+    assert client.post("/projects/1/download", data={"format": "csv"}, headers=OWN_PAGE).text
+    assert "rate of 0.1% was not applied" in client.get("/projects/1").text

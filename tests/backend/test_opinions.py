@@ -113,7 +113,7 @@ def test_peoples_labels_are_imported(tmp_path):
     server = project(tmp_path, "Kind", {1: "food", 2: "Sport"})
     assert "`adaicl import 1 --label-column Kind`" in server.figures()["label_field"]["hint"]
     say(server, "Kind", "people")
-    while "Labelled 2 task(s)" not in (page := server.client.get("/projects/1").text):
+    while "Labelled 2 tasks" not in (page := server.client.get("/projects/1").text):
         assert "<progress" in page
         time.sleep(0.01)
     status = server.sync().work().figures()

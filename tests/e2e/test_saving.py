@@ -33,7 +33,7 @@ def test_imported_labels_teach_a_labeller_that_gives_the_exports_rows(
     book = workbook(tmp_path / "mine.xlsx", Labels=[["Coded in May"], ["Text", "Label"], *rows])
     command = (backend.environment, "import", project.id, book)
     assert "Nothing was imported" in adaicl(*command).stderr
-    assert "Labelled 4 task(s), and added 2." in adaicl(*command, "--yes").stdout
+    assert "Labelled 4 tasks, and added 2." in adaicl(*command, "--yes").stdout
     assert "nothing to import" in adaicl(*command, "--yes").stdout
     assert sorted(project.labels().values()) == sorted([other, *(TRUTH[t] for t, _ in rows[1:])])
     project.wait_for(labelled=7, read=22)
@@ -78,7 +78,7 @@ def test_imports_that_overlap_add_each_task_once_and_mark_its_label(new_project,
     assert [next(run) for run in runs] == ["1 task(s) will get a label."] * 2  # both have planned
     with ThreadPoolExecutor() as threads:
         reports = sorted(lines[-1] for lines in threads.map(list, runs))
-    assert reports[1] == "Labelled 1 task(s), and added 3."
+    assert reports[1] == "Labelled 1 task, and added 3."
     tasks = list(Studio(settings).tasks(project.id))
     assert [task.data["text"] for task in tasks] == TEXTS[:4]
     marks = [[(bool(one.import_id), one.ground_truth) for one in t.annotations] for t in tasks]

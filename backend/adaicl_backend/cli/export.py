@@ -19,6 +19,7 @@ from adaicl_backend.results.labels import FAST_HAS_NO_BOUND, Labelled, Labels, c
 from adaicl_backend.results.prompt import prompt_file
 from adaicl_backend.tables.writing import format_of
 from adaicl_core.progress import Progress
+from adaicl_core.review.words import counted
 
 
 def run(
@@ -49,8 +50,8 @@ def run(
             check_can_accept(session)
         if prompt:
             save(prompt, [prompt_file(session.snapshot)])
-            examples = len(session.study.replies.item_labels)
-            print(f"Wrote the prompt and {examples:,} examples to {prompt}.")
+            examples = counted(len(session.study.replies.item_labels), "example")
+            print(f"Wrote the prompt and {examples} to {prompt}.")
         if not (out or predictions or priorities):
             return
         with progress_bars() as progress:
@@ -75,14 +76,14 @@ def _check_files(out: Path | None, prompt: Path | None) -> None:
 def _write_table(labels: Labels, path: Path, progress: Progress) -> str:
     sources: Counter[str | None] = Counter()
 
-    def counted() -> Iterator[Labelled]:
+    def tallied() -> Iterator[Labelled]:
         for task in labels.each(progress):
             sources[task.verdicts[0].source] += 1
             yield task
 
-    save(path, table.lines(labels, counted(), format_of(path)))
+    save(path, table.lines(labels, tallied(), format_of(path)))
     accepted = f"{sources['accepted']:,} accepted in Label Studio, " * bool(sources["accepted"])
     return labels.with_notes(
-        f"Wrote {sources.total():,} tasks to {path}: {sources['human']:,} labelled by people, "
-        f"{accepted}{sources['model']:,} by the model, and {sources[None]:,} left empty."
+        f"Wrote {counted(sources.total(), 'task')} to {path}: {sources['human']:,} labelled by "
+        f"people, {accepted}{sources['model']:,} by the model, and {sources[None]:,} left empty."
     )

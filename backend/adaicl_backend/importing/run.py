@@ -17,6 +17,7 @@ from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.records import Record
 from adaicl_backend.tables.rows import LabelledRecords
 from adaicl_core.progress import Progress
+from adaicl_core.review.words import counted
 
 _TASKS_AT_ONCE = 1000
 
@@ -74,8 +75,8 @@ def write_plan(
     for start in progress(range(0, len(new), _TASKS_AT_ONCE), "Adding tasks"):
         studio.import_tasks(project_id, new[start : start + _TASKS_AT_ONCE])
     late = len(plan.annotations) - labelled + len(plan.tasks) - len(new)
-    note = f" {late:,} task(s) were answered or added meanwhile, and were left alone." * bool(late)
-    return f"Labelled {labelled:,} task(s), and added {len(new):,}.{note}"
+    note = f" Left alone {counted(late, 'task')} that someone answered or added meanwhile."
+    return f"Labelled {counted(labelled, 'task')}, and added {len(new):,}.{note * bool(late)}"
 
 
 def import_lock(settings: Settings, project_id: int) -> BaseFileLock:

@@ -2,7 +2,6 @@
 
 import html
 import json
-import re
 from dataclasses import dataclass
 from itertools import islice
 from xml.etree import ElementTree
@@ -14,12 +13,16 @@ from adaicl_backend.instance.choices import ProjectChoices
 from adaicl_backend.instance.table import FileTable
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Guidance, parse_config
-from adaicl_backend.strings import folded, well_formed
+from adaicl_backend.strings import first_few, folded, printable, well_formed
 from adaicl_backend.tables.cells import answer_in
+from adaicl_backend.tables.columns import free_names
 from adaicl_backend.tables.conventions import spelled
 from adaicl_backend.tables.json_files import as_json
 from adaicl_backend.tables.layout import Layout
 from adaicl_backend.tables.variables import variable_for
+from adaicl_core.review.words import counted
+
+_LABELS_NAMED = 20  # in a message
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,8 @@ class ProjectDraft:
 
 
 def draft(table: FileTable, choices: ProjectChoices) -> ProjectDraft:
-    config = choices.config or config_for(choices)
-    form = parse_config(config, Guidance(find=choices.find)).checked()
-    if choices.count and not form.driver.class_names:
-        raise AdaICLError("Counting needs a question with fixed labels.")
+    config = choices.config or _config_for(choices)
+    form = checked_form(config, choices.extra_params)
     layout = Layout.of(config, form)
     if choices.config and choices.text:
         layout = layout.reading_from(choices.text)
@@ -53,13 +54,25 @@ def draft(table: FileTable, choices: ProjectChoices) -> ProjectDraft:
     if not any(form.read_item(task["data"])[0] for task in tasks):
         raise AdaICLError(f"{table.name} has no text in {', '.join(layout.columns.values())}.")
     if labelled := sum("annotations" in task for task in tasks):
-        notes.append(f"{labelled:,} row(s) have a label, which counts as a person's answer.")
+        notes.append(f"The file gives people's answers for {counted(labelled, 'row')}.")
     return ProjectDraft(
         table, choices, config, tasks, list(dict.fromkeys(table.file.notes + notes))
     )
 
 
-def config_for(choices: ProjectChoices) -> str:
+def checked_form(config: str, params: Json) -> Form:
+    """The config's form, if it allows the job that the extra `params` ask for."""
+    form = parse_config(config, Guidance(find=params.get("find", "")))
+    find, names = params.get("find"), form.driver.class_names
+    if (find or params.get("count")) and not names:
+        raise AdaICLError("Finding and counting need a question with fixed labels.")
+    if find and form.driver.class_name(find) is None:
+        listed = first_few([f"'{name}'" for name in names], _LABELS_NAMED)
+        raise AdaICLError(f"There is no label '{find}' to find. The labels are {listed}.")
+    return form
+
+
+def _config_for(choices: ProjectChoices) -> str:
     """One choice among the labels, about the texts."""
     if not choices.text:
         raise AdaICLError("Choose at least one column that holds the text.")
@@ -95,7 +108,7 @@ def described(typed: list[tuple[str, str]]) -> dict[str, str]:
 
 def _choice(label: str, description: str) -> dict[str, str]:
     """A label must come back exactly, so one with a $ is shown and saved by other attributes."""
-    value = _printable(label)
+    value = printable(label)
     shown = {"alias": value, "html": html.escape(value).replace("$", "&#36;")}
     hint = {"hint": _literal(description)} if description else {}
     return {"value": value} | (shown if "$" in value else {}) | hint
@@ -103,11 +116,7 @@ def _choice(label: str, description: str) -> dict[str, str]:
 
 def _literal(text: str) -> str:
     """The editor would take $5 for a field's name. An unseen character keeps the two apart."""
-    return _printable(text).replace("$", "\u2060$\u2060")
-
-
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\ufffe\uffff]+", " ", well_formed(text))
+    return printable(text).replace("$", "\u2060$\u2060")
 
 
 def _rows(table: FileTable, choices: ProjectChoices, form: Form, notes: list[str]) -> list[Offered]:
@@ -139,16 +148,22 @@ def _with_all_labelled(
     if len(more) > limits.LABELLED_BESIDE_SAMPLE or (more and choices.count):
         notes.append("Labelled rows outside the sample are left out, so that it stays random.")
         return table
-    notes += [f"The {len(more):,} labelled row(s) outside the sample are added."] * bool(more)
+    notes += [f"Added {counted(len(more), 'labelled row')} to the sample."] * bool(more)
     return table.with_records([*table.file.records, *more])
+
+
+def _beside(row: Json, layout: Layout) -> Json:
+    """The row's cells, under names that the config's variables will not overwrite."""
+    own = {name for name, column in layout.columns.items() if folded(name) == folded(column)}
+    respelt = set(map(folded, own - row.keys()))
+    names = free_names(row, layout.columns.keys() - own)
+    return {names[name]: cell for name, cell in row.items() if folded(name) not in respelt}
 
 
 def _task(row: Offered, number: int, form: Form, layout: Layout) -> Json:
     shown = dict.fromkeys(layout.columns, "")  # Label Studio refuses a task that lacks one
     shown |= {name: cell for name, cell in layout.variables(row.data).items() if cell is not None}
-    respelt = set(map(folded, shown)) - set(map(folded, row.data.keys() & shown))
-    others = {name: cell for name, cell in row.data.items() if folded(name) not in respelt}
-    data = json.loads(well_formed(as_json(others | shown)))
+    data = json.loads(well_formed(as_json(_beside(row.data, layout) | shown)))
     for field in form.fields:
         data = field.for_editor(data)
     item, answers = form.read_item(data)[0], {}

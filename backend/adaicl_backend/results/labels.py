@@ -16,7 +16,7 @@ from adaicl_core.learning.predictor import Predictor
 from adaicl_core.learning.student import why_no_student
 from adaicl_core.progress import Progress
 from adaicl_core.records.replies import Replies
-from adaicl_core.review.words import counted
+from adaicl_core.review.words import counted, exact_percent
 from adaicl_core.study import Study
 from adaicl_core.types import NO_PREDICTION, Item, Prediction
 
@@ -73,11 +73,15 @@ class Labels:
     def with_notes(self, message: str) -> str:
         """The message, followed by what was accepted, and what is wrong with tasks or answers."""
         notes = [message, *self._warnings, *self.results.cautions]
+        can_stop = self.results.advice and self.results.advice.action == "stop"
         if self._is_fast:
             count = counted(self._from_student, "task")
             notes.insert(1, f"The faster model answered {count}, of those outside the working set.")
         if self._rule:
             notes.insert(1, acceptance_note(self.results, self._let_through))
+        elif (own := self.study.goal.error_in_force) and self._let_through and not can_stop:
+            rate = exact_percent(own)
+            notes.insert(1, f"Your error rate of {rate} was not applied to these suggestions.")
         if tasks := self._texts.unlisted:
             named = first_few(tasks, _GAPS_NAMED)
             count = counted(len(tasks), "task")

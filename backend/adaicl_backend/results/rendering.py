@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from adaicl_backend.tables.columns import TEXT
 from adaicl_backend.tables.writing import encoded
 from adaicl_core.review.audits import LABELS_BEFORE_AUDITS, LEAST_AUDITS
-from adaicl_core.review.words import counted, percent, quoted
+from adaicl_core.review.words import counted, exact_percent, percent, quoted
 
 TEMPLATES = PackageLoader("adaicl_backend.results")
 _STEPS, _MOST_TICKS = [one * 10.0**power for power in range(-2, 9) for one in (1, 2, 5)], 6
@@ -72,9 +72,8 @@ def stairs(points: Sequence[tuple[float, float]], end: float) -> list[tuple[floa
     return [*found, (end, found[-1][1])]
 
 
-GLOBALS = {
-    one.__name__: one for one in (csv_address, ticks, pairs, rises, stairs, counted, quoted)
-} | {
+_FUNCTIONS = csv_address, ticks, pairs, rises, stairs, counted, exact_percent, quoted
+GLOBALS = {one.__name__: one for one in _FUNCTIONS} | {
     "as_percent": percent,
     "least_audits": LEAST_AUDITS,
     "labels_before_audits": LABELS_BEFORE_AUDITS,

@@ -13,6 +13,7 @@ from adaicl_backend.studio.bulk_import import import_predictions, prediction
 from adaicl_backend.studio.client import Studio
 from adaicl_backend.studio.records import EXPORTED_REGION
 from adaicl_core.progress import Progress
+from adaicl_core.review.words import counted, exact_percent
 
 _VERSION = re.compile(r"adaicl-export-\d{8}-\d{6}")
 _CHOOSE_VERSION = (
@@ -39,9 +40,10 @@ def write_suggestions(studio: Studio, project_id: int, labels: Labels, progress:
                 confidence = task.verdicts[0].confidence
                 predictions.append(prediction(task.id, version, confidence, result))
     import_predictions(studio, project_id, predictions, progress)
-    message = f"Wrote {len(predictions):,} predictions under the model version '{version}'."
+    count = counted(len(predictions), "prediction")
+    message = f"Wrote {count} under the model version '{version}'."
     if least := labels.least_confidence:
-        message += f" Suggestions less sure than {100 * least:g}% are left out."
+        message += f" Suggestions less sure than {exact_percent(least)} are left out."
     # Only now, so that a write that fails leaves the last one whole.
     kept = version, studio.project(project_id).model_version
     earlier = [
@@ -62,6 +64,6 @@ def write_priorities(
     ranking = rank(session.snapshot)
     count = priorities.write_priorities(services, project_id, rows, ranking, confidence, progress)
     return (
-        f"Gave {count:,} open tasks a priority. In the Data Manager, sort by Prediction "
+        f"Gave {counted(count, 'open task')} a priority. In the Data Manager, sort by Prediction "
         "score: the lowest is the most useful."
     )

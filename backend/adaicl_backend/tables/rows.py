@@ -18,6 +18,7 @@ from adaicl_backend.tables.json_files import readable
 from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.records import Record, is_blank
 from adaicl_backend.tables.table_file import TableFile
+from adaicl_core.review.words import counted
 
 # What Label Studio's CSV and JSON-MIN exports say about each annotation.
 _ABOUT_ANNOTATION = {"annotation_id", "annotator", "created_at", "updated_at", "lead_time"}
@@ -80,7 +81,7 @@ class LabelledRecords:
             mark = conventions.unlabelled_mark(self.source, cells, columns, control)
         if marked := mark and sum(spelled(cell) == mark for cell in cells):
             self.notes.append(
-                f"{marked:,} row(s) of {self.source} have {mark}, which counts as no label."
+                f"{self.source} has {mark} in {counted(marked, 'row')}, which counts as no label."
                 + " If it is an answer, give --no-label=''." * (self.no_label is None)
             )
         is_prodigy = "answer" not in used and {"answer", "_task_hash"} <= set(columns)

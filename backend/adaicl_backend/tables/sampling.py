@@ -7,6 +7,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.tables.corpus import Corpus
 from adaicl_backend.tables.records import Record
 from adaicl_core.progress import Progress
+from adaicl_core.review.words import counted
 
 
 def draw(
@@ -31,8 +32,8 @@ def _readable(corpus: Corpus, progress: Progress, allow_bad_rows: bool) -> Itera
             yield record
     if bad and not allow_bad_rows:
         raise AdaICLError(
-            f"{bad:,} row(s) cannot be read, and a sample without them may be biased. To draw "
-            f"from the others, give --allow-bad-rows. The first: {first}"
+            f"{counted(bad, 'row')} cannot be read, and a sample of the rest may be biased. To "
+            f"draw from the others, give --allow-bad-rows. The first: {first}"
         )
     if bad:
-        corpus.notes.append(f"{bad:,} bad row(s) were not drawn from. The first: {first}")
+        corpus.notes.append(f"Left out {counted(bad, 'bad row')}. The first: {first}")

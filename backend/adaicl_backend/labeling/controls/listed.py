@@ -13,6 +13,7 @@ from adaicl_backend.labeling.tags import Tag, UnsupportedConfigError
 from adaicl_backend.strings import folded
 from adaicl_core.questions import OwnChoices, Ranking, Wording
 from adaicl_core.questions.ranking import Ranked
+from adaicl_core.review.words import counted
 from adaicl_core.types import Item
 
 _UNSORTED = "_"  # the editor's column for the items that are in no bucket
@@ -77,8 +78,8 @@ class OwnChoicesControl(_ListedControl):
         if not self._paths(item):
             return None
         chosen = self._positions(given, item)
-        if len(chosen) > (self.most or len(chosen)):
-            raise MisfitError("answer", given, f"holds more than {self.most} option(s)")
+        if self.most and len(chosen) > self.most:
+            raise MisfitError("answer", given, f"holds more than {counted(self.most, 'option')}")
         return tuple(sorted(chosen)) if chosen or self.most != 1 else None
 
     def values_in(self, cell: Any) -> list[Any]:

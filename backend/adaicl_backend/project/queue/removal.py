@@ -8,6 +8,7 @@ from adaicl_backend.project.queue.rows import QueueRows
 from adaicl_backend.studio.client import Studio
 from adaicl_backend.studio.ownership import is_queue_row, is_suggestion
 from adaicl_core.progress import Progress
+from adaicl_core.review.words import counted
 
 _MAY_BE_OPEN = timedelta(hours=1)
 
@@ -35,6 +36,6 @@ def remove_predictions(
     yield f"Removed {len(ours)} queue rows and suggestions."
     if kept:
         yield (
-            f"Kept {kept} suggestion(s) from the last hour that an annotator may have open. "
+            f"Kept {counted(kept, 'suggestion')} from the last hour that someone may have open. "
             f"Run `adaicl disconnect {project_id}` later, or now with --force."
         )

@@ -71,6 +71,7 @@ def _values(session: Session) -> Json:
     return {
         "names": session.form.driver.class_names,
         "withholds": session.study.withholds,
+        "unresolved": len(session.study.replies.unresolved),
         "columns": columns_to_count_by(session.snapshot),
         "last": session.journal.note(_FORM) or {},
     }

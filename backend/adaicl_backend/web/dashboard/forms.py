@@ -8,7 +8,7 @@ from adaicl_backend.labeling import Labeling
 from adaicl_core.records.goal import Goal
 
 
-def share(name: str, least: int = 0, most: int = 100) -> float:
+def share(name: str, least: float = 0, most: int = 100) -> float:
     """From a percentage. An empty field is 0."""
     try:
         percent = float(request.form.get(name) or 0)
@@ -20,7 +20,7 @@ def share(name: str, least: int = 0, most: int = 100) -> float:
 
 
 def max_error() -> float | None:
-    return share("error", least=1, most=99) if request.form.get("error") else None
+    return share("error", least=0.1, most=99) if request.form.get("error") else None
 
 
 def goal(old: Goal, labeling: Labeling) -> Goal:
