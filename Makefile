@@ -8,6 +8,7 @@ demo: install
 
 # make start FILE=texts.xlsx ARGS="--labels yes,no". The shell gets the name as a variable, so
 # that it may hold any character.
+unexport FILE
 start: export START_FILE := $(value FILE)
 start: install
 	@exec $(BIN)/adaicl start $(ARGS) $${START_FILE:+-- "$$START_FILE"}

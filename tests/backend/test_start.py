@@ -103,6 +103,17 @@ def test_a_config_takes_its_columns_in_any_case_and_empty_cells_stay_tasks(tmp_p
     assert tasks[-1]["data"] == {"n": 6, "text": ""}
 
 
+def test_a_column_with_the_name_of_a_configs_variable_is_not_overwritten(tmp_path):
+    config = draft(*_two_labels(tmp_path)).config
+    content = [{"review": "Sehr gut", "english": "Very good"}]
+    (task,) = drafted(saved(tmp_path, content), config=config, text=["english"]).tasks
+    assert task["data"] == {
+        "data.review": "Sehr gut",
+        "english": "Very good",
+        "review": "Very good",
+    }
+
+
 def _two_labels(folder):
     proposal = proposed(saved(folder, rows(labelled=0)), labels=LABELS)
     return proposal.table, proposal.choices
@@ -160,7 +171,7 @@ def test_a_large_file_is_sampled_and_keeps_its_labels_unless_it_is_counted(tmp_p
         ({"text": ["nothing"]}, "no column 'nothing'"),
         ({"labels": {"good": ""}}, "two labels"),
         ({"labels": {"good": "", "fair": ""}}, "line 3 .*bad"),
-        ({"find": "awful"}, "awful"),
+        ({"find": "awful"}, "no label 'awful' to find"),
         ({"text": ["review"], "makers": {"review": "model"}}, "both the text and a label"),
     ],
 )
@@ -188,9 +199,12 @@ class EmptyStudio:
     def projects(self):
         return self.made
 
+    def project(self, project_id):
+        return self.made[project_id - 1]
+
     def create_project(self, title, config, description):
         fields = {"title": title, "description": description, "created_at": datetime.now(UTC)}
-        self.made.append(ProjectInfo(id=len(self.made) + 1, **fields))
+        self.made.append(ProjectInfo(id=len(self.made) + 1, label_config=config, **fields))
         self._wrote()
         return self.made[-1]
 
@@ -249,6 +263,19 @@ def test_the_same_rows_and_form_go_on_and_anything_else_is_a_new_project(tmp_pat
     assert start(tmp_path, studio, saved(tmp_path, rows(7, labelled=0))) is None
     studio.made.clear()  # deleted in Label Studio
     assert start(tmp_path, studio, moved) is None
+
+
+def test_an_earlier_project_finds_only_a_label_that_it_has_today(tmp_path):
+    studio, path = EmptyStudio(), saved(tmp_path, rows(labelled=0))
+    start(tmp_path, studio, path, labels=LABELS)
+    (made,) = studio.made
+    studio.made = [
+        made.model_copy(update={"label_config": made.label_config.replace("bad", "ill")})
+    ]
+    with pytest.raises(AdaICLError, match="The labels are 'good', 'ill'"):
+        start(tmp_path, studio, path, find="bad")
+    assert start(tmp_path, studio, path) == (1, {})
+    assert start(tmp_path, studio, path, find="ill") == (1, {"find": "ill", "count": False})
 
 
 def test_labels_that_turn_out_to_be_a_models_do_not_stay_peoples(tmp_path):
@@ -318,7 +345,7 @@ def test_a_file_can_be_read_again_with_no_header(first_page):
     page = upload(first_page.client, b"Sehr gut\nEher schlecht\n")
     form = form_in(page, 0) | {"header_row": "0"}
     again = first_page.client.post("/start/read", data=form, headers=OURS, follow_redirects=True)
-    assert ("1 rows" in page.text, "2 rows" in again.text) == (True, True)
+    assert ("1 row." in page.text, "2 rows" in again.text) == (True, True)
 
 
 def test_only_a_link_from_the_command_signs_in(first_page):

@@ -14,7 +14,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from adaicl_backend.instance.choices import ProjectChoices, Proposal
-from adaicl_backend.instance.draft import ProjectDraft
+from adaicl_backend.instance.draft import ProjectDraft, checked_form
 from adaicl_backend.instance.folder import Instance, write_private
 from adaicl_backend.instance.table import FileTable
 from adaicl_backend.json_type import Json
@@ -122,6 +122,9 @@ class StartedProjects:
 
     def make(self, started: Started, progress: Progress) -> int:
         """Give Label Studio whatever it lacks of the project, and return the project's id."""
+        if started.params_due:  # the labels may have changed since the project was made
+            config = self._studio.project(started.id).label_config if started.id else started.config
+            checked_form(config or "", started.params_due)
         if started.id is None:
             project = self._found(started) or self._created(started)
             started.id, started.created_at = project.id, project.created_at.isoformat()
