@@ -11,7 +11,7 @@ from adaicl_core.review.estimate import Estimate
 from adaicl_core.review.per_class import PerClass
 from adaicl_core.review.recall import Screening
 from adaicl_core.review.reviewing import RECENT_LABELS, Review
-from adaicl_core.review.words import counted, percent, quoted, roughly
+from adaicl_core.review.words import counted, exact_percent, percent, quoted, roughly
 
 Action: TypeAlias = Literal["go on", "stop", "not helping"]
 Step: TypeAlias = Literal["label", "audit", "review", "improve", "choose rate", "export", "report"]
@@ -45,7 +45,7 @@ def advise(
     `before` is the last advice, which one more answer must not flip.
     """
     if found.confidence is None:
-        return _nothing_open(len(found.records.replies.undecided), "export")
+        return _nothing_open(found, "export")
     curve, estimate = found.acceptable if max_error else None, found.estimate
     if curve and max_error and curve.at(max_error).tasks:
         return _accepting(found, curve, max_error)
@@ -61,7 +61,7 @@ def advise(
 def advise_search(screening: Screening, target: float, name: str, can_test: bool) -> Advice:
     """For finding the texts of one class. The test needs a queue that is ranked from all texts."""
     found, undecided = f"{counted(screening.found, 'text')} of “{name}”", screening.undecided
-    goal = f"your target of {100 * target:g}% recall"
+    goal = f"your target of {exact_percent(target)} recall"
     if not (screening.unread or undecided):
         return _advice("export", f"You have read everything, and found {found}.")
     so_far = f"You have found {found} so far."
@@ -94,7 +94,7 @@ def advise_search(screening: Screening, target: float, name: str, can_test: bool
 def advise_count(found: Review) -> Advice:
     """For counting the classes."""
     if found.confidence is None:
-        return _nothing_open(len(found.records.replies.undecided), "report")
+        return _nothing_open(found, "report")
     if not found.shares or len(found.designs.audits) < LEAST_AUDITS:
         return _beginning(found, "how common each class is")
     margin = max(max(s.high - s.share, s.share - s.low) for s in found.shares.values())
@@ -112,6 +112,13 @@ def advise_count(found: Review) -> Advice:
     )
 
 
+def advise_reopened(count: int) -> Advice:
+    """In any job, before all else: these tasks have lost their labels, and would export empty."""
+    headline = f"A change of classes has reopened {counted(count, 'task')}."
+    queue = f"The queue begins there, so {_more(count, 'label')} will settle that."
+    return _advice("label", headline, queue, more=count)
+
+
 def weak_classes(figures: PerClass | None) -> str:
     """A score of all suggestions together can hide a class whose texts are mostly missed."""
     classes = figures.classes if figures else {}
@@ -127,7 +134,7 @@ def weak_classes(figures: PerClass | None) -> str:
 def lowest_rate(steps: list[Acceptance]) -> str:
     if not steps:
         return ""
-    rate, tasks = f"{100 * steps[0].max_error:g}%", counted(steps[0].tasks, "task")
+    rate, tasks = exact_percent(steps[0].max_error), counted(steps[0].tasks, "task")
     return f"The lowest rate that works today is {rate}, for about {tasks}."
 
 
@@ -140,8 +147,8 @@ def _more(count: int, noun: str) -> str:
     return counted(count, f"more {noun}")
 
 
-def _nothing_open(undecided: int, last_step: Step) -> Advice:
-    if undecided:
+def _nothing_open(found: Review, last_step: Step) -> Advice:
+    if undecided := len(found.records.replies.undecided):
         left = counted(undecided, "text")
         return _advice("review", f"All that is left is {left} that people skipped or differ on.")
     rest = (
@@ -180,7 +187,7 @@ def _undecided_audits(found: Review) -> Advice | None:
 
 
 def _toward_target(found: Review, estimate: Estimate, target: float, before: Action) -> Advice:
-    classes, goal = found.per_class, f"your target of {100 * target:g}%"
+    classes, goal = found.per_class, f"your target of {exact_percent(target)}"
     score = f"about {percent(estimate.accuracy)} {found.records.question.metric}"
     audits, strict = forecast.audits_to_meet(found, estimate, target), ""
     if classes and classes.baseline >= estimate.low and estimate.high >= target:
@@ -226,7 +233,7 @@ def _met_today(found: Review, estimate: Estimate) -> str:
 
 
 def _accepting(found: Review, curve: AcceptanceCurve, max_error: float) -> Advice:
-    tasks, rate = curve.at(max_error).tasks, f"an error of at most {100 * max_error:g}%"
+    tasks, rate = curve.at(max_error).tasks, f"an error of at most {exact_percent(max_error)}"
     sure, weak = "That holds at 95% confidence.", weak_classes(found.per_class)
     if (left := round(found.evidence.design.rest.sum()) - tasks) <= 0:
         headline = f"You can stop: all {counted(tasks, 'suggestion')} can be accepted at {rate}."
@@ -245,7 +252,7 @@ def _accepting(found: Review, curve: AcceptanceCurve, max_error: float) -> Advic
 def _accepting_none(
     found: Review, estimate: Estimate, curve: AcceptanceCurve, max_error: float, before: Action
 ) -> Advice:
-    none = f"suggestion can be accepted at an error of {100 * max_error:g}%"
+    none = f"suggestion can be accepted at an error of {exact_percent(max_error)}"
     instead = lowest_rate(curve.steps())
     if audits := curve.at(max_error).more_audits:
         more = min(audits, forecast.open_texts(found))

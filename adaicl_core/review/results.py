@@ -10,7 +10,14 @@ from adaicl_core.records.goal import Goal
 from adaicl_core.records.records import Records
 from adaicl_core.review import search
 from adaicl_core.review.acceptance import Acceptance, AcceptanceRule
-from adaicl_core.review.advice import Action, Advice, advise, advise_count, advise_search
+from adaicl_core.review.advice import (
+    Action,
+    Advice,
+    advise,
+    advise_count,
+    advise_reopened,
+    advise_search,
+)
 from adaicl_core.review.agreement import Agreement, agreement
 from adaicl_core.review.audits import LABELS_BEFORE_AUDITS, LEAST_AUDITS
 from adaicl_core.review.comparison import Compared
@@ -102,6 +109,8 @@ def results(
             so_far.screening, goal.recall_target, goal.find, ranks_everything
         )
         found.recall = so_far.recall
+    if reopened := records.replies.reopened:
+        found.advice = advise_reopened(len(reopened))
     return found
 
 

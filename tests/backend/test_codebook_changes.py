@@ -9,10 +9,12 @@ from itertools import count
 import lxml.html
 import pytest
 
+from adaicl_backend.cli.disconnect import disconnect
 from adaicl_backend.codebook.change import standing
-from adaicl_backend.codebook.changer import Changer
+from adaicl_backend.codebook.changer import Changer, held_answers
 from adaicl_backend.codebook.log import ChangeLog
 from adaicl_backend.codebook.proposals import Proposer, TypedClass
+from adaicl_backend.errors import AdaICLError
 from tests.backend.fake_studio import Live
 from tests.backend.harness import config
 from tests.backend.server import Server, choices
@@ -142,6 +144,8 @@ def test_a_split_serves_just_its_answers_again_with_the_audits_first(tmp_path):
     assert (during["misfits"], during["problems"], len(during["cautions"])) == (0, [], 1)
     assert f"reopened {len(touched)} texts" in during["cautions"][0]
     assert during["shares"]["fruit"]["high"] >= 1 / 3 <= during["shares"]["food"]["high"]
+    assert (during["advice"]["step"], during["advice"]["more_labels"]) == ("label", len(touched))
+    assert f"no label for {len(touched)} tasks" in server.client.get("/projects/1/export").text
     records = server.project.session.study.records
     assert {records.possible(task) for task in touched} == {(frozenset(), frozenset({2, 3}))}
 
@@ -157,6 +161,23 @@ def test_a_split_serves_just_its_answers_again_with_the_audits_first(tmp_path):
         map(str, before["methods"]["served"])
     )
     assert server.project.session.study.replies.left_at == records.replies.left_at
+
+
+def test_disconnect_does_not_leave_the_only_copy_of_an_answer_behind(tmp_path):
+    server = Changing(tmp_path, texts(6), answers=[(1,), (3,), (6,)]).change(SPLIT)
+    studio, store = server.studio, server.services.store
+    studio.delete_connection = lambda _: setattr(studio, "connection", None)
+    server.answer(3, "fruit")
+    with pytest.raises(AdaICLError, match="taken 1 answer out"):
+        disconnect(studio, store, 1, force=False)
+    assert studio.connection
+    disconnect(studio, store, 1, force=True)
+    (held,) = held_answers(studio, server.project.session.journal, 1)
+    assert (studio.connection, held.task, held.result[0]["value"]) == (
+        None,
+        6,
+        {"choices": ["food"]},
+    )
 
 
 def with_two_controls(folder):

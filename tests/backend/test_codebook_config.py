@@ -40,6 +40,11 @@ def test_a_rename_keeps_the_tag_and_its_condition():
     assert proposer().rename("food", ' R&D\x00 <"x"> ').config_after == expected
 
 
+def test_a_rename_does_not_go_on_showing_the_old_name():
+    config = CONFIG.replace('"art"', '"art" html="&lt;b>art&lt;/b>"')
+    assert proposer(config).rename("art", "film").config_after == CONFIG.replace('"art"', '"film"')
+
+
 def test_a_merge_takes_away_one_line():
     change = proposer().merge(["food", "money"], TypedClass("money"))
     merged = CONFIG.replace(f"\n    {FOOD}", "").replace(",food", "").replace("a > b", "a &gt; b")

@@ -14,7 +14,7 @@ from adaicl_backend.codebook.change import ClassChange
 from adaicl_backend.codebook.log import CONFIGS_NOTE, ChangeLog
 from adaicl_backend.codebook.params import edited
 from adaicl_backend.codebook.proposals import changed_config
-from adaicl_backend.codebook.reading import Carried
+from adaicl_backend.codebook.reading import Carried, LogReader
 from adaicl_backend.codebook.writes import AnnotationWrites, writes_due
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import parse_config
@@ -140,6 +140,14 @@ class Changer:
 
     def _configs(self) -> int:
         return len(self.journal.note(CONFIGS_NOTE) or ())
+
+
+def held_answers(studio: Studio, journal: Journal, project_id: int) -> list[Annotation]:
+    """People's answers that a change has taken out of Label Studio, and nobody has given again."""
+    log = ChangeLog.load(journal)
+    tasks = list(studio.tasks(project_id)) if log.removals else []
+    every = LogReader(log).carried(*_annotations_and_ids(tasks))
+    return [one.original for one in every if not (one.live or one.original.is_accepted)]
 
 
 def _date_changes(log: ChangeLog, annotations: list[Annotation], start: datetime) -> None:

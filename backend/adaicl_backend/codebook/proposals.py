@@ -14,8 +14,9 @@ from adaicl_backend.labeling.controls.choices import ChoicesControl
 from adaicl_backend.labeling.fields import VARIABLE
 from adaicl_backend.limits import CLASS_NAME, DESCRIPTION, check
 from adaicl_backend.settings import ProjectSettings
-from adaicl_backend.strings import folded
+from adaicl_backend.strings import folded, printable
 from adaicl_core.questions.choice import Choice
+from adaicl_core.review.words import quoted
 
 _EVERY: tuple[ChangeKind, ...] = ("describe", "rename", "merge", "split", "add")
 
@@ -109,9 +110,9 @@ class Proposer:
         return ListedClass(name=name, tag=self._text.source(name), spellings=list(spellings))
 
     def _renamed(self, old: ListedClass, wanted: TypedClass) -> ListedClass:
-        """It keeps the tag's alias, hotkey and style."""
+        """It keeps the tag's alias, hotkey and style. Its `html` would show the old name."""
         name, alias = _name(wanted.name), self._text.tag(old.name).get("alias")
-        tag = old.tag if name == old.name else with_value(old.tag, name)
+        tag = old.tag if name == old.name else with_attribute(with_value(old.tag, name), "html", "")
         renamed = ListedClass(name=name, tag=tag, spellings=[*dict.fromkeys([alias or name, name])])
         return _described(renamed, wanted.description)
 
@@ -190,10 +191,8 @@ def _name(typed: str) -> str:
 
 
 def _clean(typed: str) -> str:
-    """On one line, and without the characters that XML cannot hold."""
-    return " ".join("".join(one if one >= " " else " " for one in typed).split())
+    return " ".join(printable(typed).split())
 
 
 def _listing(classes: Sequence[ListedClass]) -> str:
-    *first, last = (f"'{one.name}'" for one in classes)
-    return f"{', '.join(first)} and {last}" if first else last
+    return quoted(one.name for one in classes)
