@@ -52,8 +52,9 @@ class Classifier:
         self.readings, self.passages = pool, Passages(pool, names) if is_long else None
         self.sample = Sample(self.pool, usual)
         self.usual = np.random.default_rng(0).permutation(usual)[:_MOST_DECIDED]
-        self.rows = {reading.item: row for row, reading in enumerate(pool)}
-        self._no_voters = Voters((), list(self.rows), self.pool, self.usual, np.empty(0))
+        self._items = [reading.item for reading in pool]
+        self.rows = {item: row for row, item in enumerate(self._items)}
+        self._no_voters = Voters((), self._items, self.pool, self.usual, np.empty(0))
         self._voters = self._no_voters  # the last that were made
 
     def features(self, readings: Sequence[Reading]) -> Features:
@@ -70,7 +71,7 @@ class Classifier:
             return self._no_voters
         if (found := self._voters).votes != votes:
             beliefs = self._untaught.pool_probabilities()
-            self._voters = found = Voters(votes, list(self.rows), self.pool, self.usual, beliefs)
+            self._voters = found = Voters(votes, self._items, self.pool, self.usual, beliefs)
         return found
 
     def relevance(self, known: Known, label: int) -> Floats:

@@ -39,7 +39,8 @@ def connection(state, error):
 def refused_connect(url, said):
     studio = Mock(Studio)
     studio.project.return_value.label_config = CONFIG
-    studio.connections.return_value = [connection("ER", shown(GUARDED))]
+    studio.saved_connection.return_value = ours = connection("ER", shown(GUARDED))
+    studio.connections.return_value = [ours]
     studio.move_connection.side_effect = StudioError(said)
     with pytest.raises(AdaICLError) as error:
         connect(studio, 7, url, "AdaICL")
