@@ -19,7 +19,7 @@ def clusters(items, wrong_share=0.2):
 
 def trained(features, rows, labels):
     fitted = Blend(features.only(rows), np.eye(3)[labels] - 1 / 3, Expected(np.ones(1), 0.15))
-    return SelfTraining(Sample(features), fitted)
+    return SelfTraining(Sample(features, np.arange(len(features))), fitted)
 
 
 def test_neighbours_outvote_scattered_errors_inside_the_sample_and_beyond():
@@ -40,4 +40,4 @@ def test_a_label_is_judged_as_if_it_had_not_been_given(monkeypatch):
 
 
 def test_a_large_pool_is_sampled():
-    assert Sample(clusters(3000)[0]).precision.shape == (500, 500)
+    assert Sample(clusters(3000)[0], np.arange(3000)).precision.shape == (500, 500)
