@@ -128,7 +128,8 @@ def test_a_password_is_added_changed_and_removed(new_project, own_backend, owner
         project.wait_for()
         assert failures(adaicl(shell, "doctor", project.id)) == {}
         owner.submit(owner.next_task(project))
-        assert project.status()["labelled"] == labelled  # only the webhook is so quick
+        # The next sync is half a minute away, so only the webhook is so quick.
+        eventually(lambda want=labelled: project.status()["labelled"] == want, seconds=10)
 
     own_backend.stop()
     own_backend.start()
