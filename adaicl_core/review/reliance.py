@@ -27,8 +27,8 @@ def loss_without(name: str, predictor: Predictor, records: Records, found: Revie
     if not (found and found.estimate and found.estimate.audited >= LEAST_AUDITS):
         return f"{said}."
     without = review(deaf, records, learner.readings, found.unreadable).estimate or found.estimate
-    return (
-        f"{said}, and by the audits their {pool.question.metric} goes from "
-        f"{found.estimate.accuracy:.0%} to {without.accuracy:.0%} "
-        f"({without.low:.0%} to {without.high:.0%})."
+    with_it, without_it = (
+        f"{one.accuracy:.0%} ({one.low:.0%} to {one.high:.0%})" for one in (found.estimate, without)
     )
+    scores = f"{pool.question.metric} is {with_it} with it, and {without_it} without"
+    return f"{said}. By the audits, their {scores}."

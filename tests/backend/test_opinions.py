@@ -77,7 +77,7 @@ def test_a_saved_labeller_uses_the_column_and_says_what_it_loses(
     models = FakeEmbedder(), FakeModel(), FakeEncoder()
     monkeypatch.setattr(saved_labeller, "configured", lambda settings: models)
     write_folder(folder := tmp_path / "labeller", labeller_files(labelled.project.session)[0])
-    assert "by the audits their accuracy goes from" in (folder / "README.md").read_text()
+    assert "By the audits, their accuracy is" in (folder / "README.md").read_text()
 
     def labels(rows):
         predict(folder, [written(tmp_path / "in.jsonl", rows)], tmp_path / "out.jsonl", fast=True)
