@@ -23,7 +23,7 @@ _SHOWN = (
 )
 
 
-class _Parsed(NamedTuple):
+class _ParsedColumns(NamedTuple):
     """What the fields of these names say in one listing."""
 
     texts: Texts
@@ -45,7 +45,7 @@ class Columns:
     def __init__(self, form: Form, state: LearningState, journal: Journal) -> None:
         self._state, self._journal, self._lock = state, journal, threading.Lock()
         self._form = form
-        self._last: _Parsed | None = None
+        self._last: _ParsedColumns | None = None
         self._handed_in: tuple[AnswerSource, ...] = ()
         self.makers: dict[str, Maker] = {}
         self.warnings: list[str] = []
@@ -76,26 +76,28 @@ class Columns:
                 self._state.change(lambda study: study.with_answers(*emptied, *found.sources))
             self._handed_in, self.warnings = found.sources, found.warnings
 
-    def _read(self, texts: Texts) -> _Parsed:
+    def _read(self, texts: Texts) -> _ParsedColumns:
         self.makers = makers(self._state.snapshot.settings, self._journal)
         if not self._last or (self._last.texts, self._last.names) != (texts, self.in_use):
             self._last = _parsed(self._form, texts, self.in_use)
         return self._last
 
 
-def _parsed(form: Form, texts: Texts, names: list[str]) -> _Parsed:
+def _parsed(form: Form, texts: Texts, names: list[str]) -> _ParsedColumns:
     if not names:
-        return _Parsed(texts, names, (), [])
+        return _ParsedColumns(texts, names, (), [])
     try:
         parser = parser_for(form.driver)
     except UnsupportedConfigError as error:
-        return _Parsed(texts, names, (), [f"{error}, so the extra param opinions is not used."])
+        return _ParsedColumns(
+            texts, names, (), [f"{error}, so the extra param opinions is not used."]
+        )
     paths = {re.split(r"[.\[]", path)[0] for field in form.fields for path in field.paths}
     shown = [name for name in names if matching(name, paths)]
     rows = [(item, texts.data[task]) for task, item in texts.item_of.items()]
     sources = tuple(column_source(name, rows, parser) for name in names if name not in shown)
     unused = [_unused(one) for one in sources if not one.said and rows and texts.is_whole]
-    return _Parsed(texts, names, sources, [*map(_SHOWN.format, shown), *unused])
+    return _ParsedColumns(texts, names, sources, [*map(_SHOWN.format, shown), *unused])
 
 
 def _unused(source: AnswerSource) -> str:
