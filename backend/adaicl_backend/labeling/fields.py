@@ -176,3 +176,8 @@ def _table_line(row: Any) -> str:
     if not isinstance(row, dict):
         return _as_text(row)
     return "; ".join(f"{key}: {_as_text(cell)}" for key, cell in row.items())
+
+
+def root_of(path: str) -> str:
+    """The key of a task's data that a path such as "post.body" begins with."""
+    return re.split(r"[.\[]", path)[0]

@@ -1,6 +1,5 @@
 """How a file's rows become items. A saved model keeps one, to read new files the same way."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Guidance, parse_config
+from adaicl_backend.labeling.fields import root_of
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.json_files import readable
 from adaicl_backend.tables.rows import Row
@@ -28,7 +28,7 @@ class Layout(BaseModel):
 
     @classmethod
     def of(cls, config: str, form: Form) -> "Layout":
-        names = (_root(name) for field in form.fields for name in field.paths)
+        names = (root_of(name) for field in form.fields for name in field.paths)
         roots = {name: column_for(name) for name in names}
         return cls(config=config, control=form.driver.control.name, columns=roots)
 
@@ -49,7 +49,7 @@ class Layout(BaseModel):
     def form(self) -> Form:
         """A folder that was saved before a task's own choices were read has no such field."""
         form = parse_config(self.config, Guidance(self.control))
-        known = (one for one in form.fields if _root(one.paths[0]) in self.columns)
+        known = (one for one in form.fields if root_of(one.paths[0]) in self.columns)
         return replace(form, fields=tuple(known))
 
     def reading_from(self, columns: Sequence[str]) -> "Layout":
@@ -61,9 +61,9 @@ class Layout(BaseModel):
 
     def missing(self, names: Collection[str]) -> str | None:
         """The first column that is needed and is not among `names`."""
-        present = {_root(folded(name)) for name in names}
+        present = {root_of(folded(name)) for name in names}
         needed = self.columns.values()
-        return next((c for c in needed if not present & {_root(folded(c)), "$undefined$"}), None)
+        return next((c for c in needed if not present & {root_of(folded(c)), "$undefined$"}), None)
 
     def check(self, source: object, names: Collection[str], fix: str = "") -> None:
         if column := self.missing(names):
@@ -86,7 +86,3 @@ class Layout(BaseModel):
         spelled = ((name, c if c in cells else folded(c)) for name, c in self.columns.items())
         found = ((name, cells[column]) for name, column in spelled if column in cells)
         return {name: readable(cell) for name, cell in found}
-
-
-def _root(variable: str) -> str:
-    return re.split(r"[.\[]", variable)[0]

@@ -1,10 +1,10 @@
 """The fields of a project's tasks that hold a model's answers."""
 
-import re
 import threading
 from typing import Literal, NamedTuple, TypeAlias
 
 from adaicl_backend.labeling import Form, UnsupportedConfigError
+from adaicl_backend.labeling.fields import root_of
 from adaicl_backend.labeling.opinions import column_source, parser_for
 from adaicl_backend.project.learning.state import LearningState
 from adaicl_backend.project.sync.tasks import Texts
@@ -92,7 +92,7 @@ def _parsed(form: Form, texts: Texts, names: list[str]) -> _ParsedColumns:
         return _ParsedColumns(
             texts, names, (), [f"{error}, so the extra param opinions is not used."]
         )
-    paths = {re.split(r"[.\[]", path)[0] for field in form.fields for path in field.paths}
+    paths = {root_of(path) for field in form.fields for path in field.paths}
     shown = [name for name in names if matching(name, paths)]
     rows = [(item, texts.data[task]) for task, item in texts.item_of.items()]
     sources = tuple(column_source(name, rows, parser) for name in names if name not in shown)
