@@ -56,20 +56,26 @@ def rivals(predictor: Predictor) -> list[Rival]:
 
 
 def comparison(
-    evidence: Evidence, design_of: Callable[[Collection[int]], Design], each: Iterable[Rival]
+    evidence: Evidence,
+    macro_f1: float | None,
+    design_of: Callable[[Collection[int]], Design],
+    each: Iterable[Rival],
 ) -> list[Compared]:
-    """Less those sources that have answered no audit, or no unlabelled task."""
+    """`macro_f1` is ours. A source that has answered no audit or no open task is left out."""
     found, tasks = [], evidence.records.replies.tasks.item_of.items()
     for rival in each:
-        own = [task for task, item in tasks if item and item in rival.answers]
-        ours = replace(evidence, design=design_of(own)) if rival.is_fixed else evidence
+        ours = evidence
+        if rival.is_fixed:
+            own = [task for task, item in tasks if item and item in rival.answers]
+            ours = replace(evidence, design=design_of(own))
         drawn = (ours.design.items[row] for row in ours.design.drawn if row >= 0)
         if ours.unlabelled and (audits := sum(item in rival.answers for item in drawn)):
-            found.append(_compared(rival, ours, audits))
+            our_macro_f1 = _macro_f1(ours) if rival.is_fixed else macro_f1
+            found.append(_compared(rival, ours, audits, our_macro_f1))
     return found
 
 
-def _compared(rival: Rival, ours: Evidence, audits: int) -> Compared:
+def _compared(rival: Rival, ours: Evidence, audits: int, our_macro_f1: float | None) -> Compared:
     design, mine = ours.design, ours.right
     pairs = zip(design.items, ours.rows, strict=True)
     guesses = {i: _beside(guess, rival.answers[i]) for i, guess in pairs if i in rival.answers}
@@ -89,7 +95,8 @@ def _compared(rival: Rival, ours: Evidence, audits: int) -> Compared:
     return Compared(
         *(rival.name, ours.unlabelled, audits, accuracy, own),
         Interval(*(2 * end - 1 for end in scaled)),
-        *(_macro_f1(theirs) if is_whole else None, _macro_f1(ours)),
+        _macro_f1(theirs) if is_whole else None,
+        our_macro_f1,
     )
 
 

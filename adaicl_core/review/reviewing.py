@@ -121,8 +121,9 @@ class Review:
 
     @cached_property
     def comparison(self) -> list[Compared]:
-        is_known = self.estimate and self.estimate.audited >= LEAST_AUDITS
-        return comparison(self.evidence, self.designs.of, self.rivals) if is_known else []
+        if not (self.estimate and self.per_class and self.estimate.audited >= LEAST_AUDITS):
+            return []
+        return comparison(self.evidence, self.per_class.macro_f1, self.designs.of, self.rivals)
 
     def worked_out(self) -> Self:
         """With its figures made, so that no page waits for them."""
