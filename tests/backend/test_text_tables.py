@@ -110,8 +110,6 @@ def test_a_txt_file_holds_a_text_a_line_unless_it_is_a_table(read):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.txt", "TY  - JOUR\nTI  - A title\nER  - ", "RIS"),
-        ("a.ris", "TY  - JOUR\nTI  - A title\nER  - ", "RIS"),
         ("a.json", '{"count": 2, "rows": [{"text": "a"}, {"text": "b"}]}', "rows in 'rows'"),
         ("a.json", '{"text": {"0": "a", "1": "b"}}', "rows in 'text'"),
     ],

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from adaicl_backend.bibliography.databases import is_reference_table
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Guidance, Labeling, UnsupportedConfigError, parse_config
 from adaicl_backend.labeling.controls.control import without_full_stop
 from adaicl_backend.labeling.controls.joined import joined_names
@@ -39,6 +41,7 @@ class Dataset:
     notes: list[str]  # what was inferred or left out
     layout: Layout
     opinions: tuple[AnswerSource, ...] = ()  # of the pool's rows and the test rows
+    data: Mapping[int, Json] = field(default_factory=dict)  # the columns of the pool's rows
 
 
 def load_dataset(
@@ -54,10 +57,12 @@ def load_dataset(
     by: str | None = None,
     opinions: Sequence[str] = (),
     options: FileOptions = NO_OPTIONS,
+    is_covariate: Callable[[str], bool] = lambda _: False,
 ) -> Dataset:
     """The sizes take a file's first rows. Without a config, `fields` names the text's columns.
 
     `by` names a column to group the pool's rows by, and `opinions` those with a model's answers.
+    None of these is inferred to be text, and nor is a covariate.
     """
     if config and fields:
         raise AdaICLError("The config names the text's columns: leave out --field or --config.")
@@ -75,7 +80,8 @@ def load_dataset(
     if form:
         layout = Layout.of(form.config, form)
     else:
-        names = list(fields) or _inferred_text_columns(pool, pool_rows, opinions)
+        others = [*opinions, *filter(None, [by]), *filter(is_covariate, _columns(pool_rows))]
+        names = list(fields) or _inferred_text_columns(pool, pool_rows, others)
         layout = Layout.for_labels(names, label_names(pool, pool_rows + test_rows))
         form = _parsed(pool, layout.config, guidance)
         labels = ", ".join(form.driver.control.label_names)
@@ -97,7 +103,8 @@ def load_dataset(
         *([(test, test_set, test_rows)] if test and test_set else []),
     ]
     sources = tuple(_opinion(column, form.driver, files) for column in dict.fromkeys(opinions))
-    return Dataset(form.driver.question, pool_set, test_set, notes, layout, sources)
+    data = {number: pool_rows[number].data for number in pool_set.items}
+    return Dataset(form.driver.question, pool_set, test_set, notes, layout, sources, data)
 
 
 def answer_names(form: Form | None, label_column: str | None) -> list[str]:
@@ -123,7 +130,7 @@ def _opinion(
     column: str, labeling: Labeling, files: Sequence[tuple[Path, Rows, list[Row]]]
 ) -> AnswerSource:
     for path, _, rows in files:
-        if not matching(column, names := dict.fromkeys(name for row in rows for name in row.data)):
+        if not matching(column, names := _columns(rows)):
             raise AdaICLError(
                 f"{path} has no column '{column}' beside its label (it has: {', '.join(names)})"
             )
@@ -135,14 +142,20 @@ def _opinion(
     return source
 
 
-def _inferred_text_columns(path: Path, rows: list[Row], opinions: Sequence[str]) -> list[str]:
+def _columns(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row.data))
+
+
+def _inferred_text_columns(path: Path, rows: list[Row], others: Sequence[str]) -> list[str]:
+    if is_reference_table(names := _columns(rows)):
+        return [found for name in ("title", "abstract") if (found := matching(name, names))]
     columns = {
         folded(name): name.strip()
         for row in rows
         for name, value in row.data.items()
         if isinstance(value, str) and not _NUMBER.fullmatch(value)
         if not (_BOOKKEEPING.fullmatch(folded(name)) or name.startswith(UNNAMED))
-        if not matching(name, opinions)
+        if not matching(name, others)
     }
     if not columns:
         raise AdaICLError(f"{path} has no column of text. Name one with --field.")

@@ -8,6 +8,9 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
+from adaicl_backend.bibliography.paper import Paper
+from adaicl_backend.bibliography.reference import Reference
+from adaicl_backend.bibliography.tagged import Tagged, tagged_format
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.tables.columns import Columns, columns_of
 from adaicl_backend.tables.delimited import DelimitedFile, holds_table, read_plain
@@ -16,12 +19,12 @@ from adaicl_backend.tables.json_files import read_json
 from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.parquet import class_names, describe_parquet, read_parquet
 from adaicl_backend.tables.records import Record
+from adaicl_backend.tables.reference_rows import tagged_references, with_usual_names
 from adaicl_backend.tables.text import TextFile, check_size, reading
 from adaicl_backend.tables.workbook import read_workbook
 
 JSON_ENDINGS, PARQUET_ENDINGS = (".json", ".jsonl", ".ndjson"), (".parquet", ".pq")
 _WORKBOOK_ENDINGS, _OTHER_WORKBOOKS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
-_REFERENCE = re.compile(r"TY  - |PMID- ")  # how a record of RIS or of PubMed begins
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -39,6 +42,17 @@ class TableFile:
 
     def records(self) -> Iterator[Record]:
         """A row that cannot be read has a fault, and the rows after it still come."""
+        return with_usual_names(self._records())
+
+    def references(self) -> list[Reference] | None:
+        """None unless it is in a tagged format, such as RIS."""
+        with reading(self.path):
+            if not self._tagged:
+                return None
+            check_size(self._file, self.path)
+            return [one for _, one in tagged_references(self._text, self._tagged)]
+
+    def _records(self) -> Iterator[Record]:
         path, wanted = self.path, self._wanted
         with reading(path):
             if self._ending in PARQUET_ENDINGS:
@@ -49,11 +63,11 @@ class TableFile:
             else:
                 yield from self._text_records()
 
-    def whole(self) -> list[Record]:
+    def whole(self, as_saved: bool = False) -> list[Record]:
         """All rows at once. Here a row that cannot be read is an error."""
         with reading(self.path):
             check_size(self._file, self.path)
-        records = list(self.records())
+        records = list(self._records() if as_saved else self.records())
         if fault := next((record.fault for record in records if record.fault), None):
             raise AdaICLError(fault)
         if not records:
@@ -109,14 +123,20 @@ class TableFile:
         self.notes += [text.note()] if text.is_guessed else []
         return text
 
+    @cached_property
+    def _tagged(self) -> Tagged | None:
+        if self._ending in (*PARQUET_ENDINGS, *_WORKBOOK_ENDINGS, *JSON_ENDINGS, ".csv"):
+            return None
+        return tagged_format(islice(self._text, TOP_ROWS))
+
     def _text_records(self) -> Iterable[Record]:
         text, wanted, options = self._text, self._wanted, self._options
         if self._ending in JSON_ENDINGS or _JSON.match("".join(islice(text, 3))):
             return self._json_records()
-        if self._ending != ".csv" and any(map(_REFERENCE.match, islice(text, TOP_ROWS))):
-            raise AdaICLError(
-                f"{self.path} holds references in the RIS or PubMed format, which cannot be read. "
-                "Export them as CSV or xlsx, with the title and the abstract in columns."
+        if self._tagged:
+            return (
+                Record(f"{self.path}, line {number}", Paper((one,)).task_data())
+                for number, one in tagged_references(text, self._tagged)
             )
         could_be_plain = self._ending == ".txt" and wanted.need == "all" and len(wanted.names) == 1
         if not could_be_plain or options.separator:

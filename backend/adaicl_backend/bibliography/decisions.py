@@ -1,0 +1,128 @@
+"""Screening decisions, and the notes in which Rayyan and ASReview keep them."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from adaicl_backend.strings import folded
+
+INCLUDE, EXCLUDE, MAYBE = "include", "exclude", "maybe"
+_SPELLINGS = {
+    INCLUDE: ("include", "included", "relevant", "yes", "true", "1", "1.0"),
+    EXCLUDE: ("exclude", "excluded", "irrelevant", "not relevant", "no", "false", "0", "0.0"),
+    MAYBE: ("maybe", "unsure"),
+}
+_CHOICES = {name: choice for choice, names in _SPELLINGS.items() for name in names}
+_ASREVIEW = {INCLUDE: "ASReview_relevant", EXCLUDE: "ASReview_irrelevant"}
+_NOT_SEEN = "ASReview_not_seen"
+_RAYYAN = {INCLUDE: "Included", EXCLUDE: "Excluded", MAYBE: "Maybe"}
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_OBJECT = rf'\{{(?:{_QUOTED}|[^"}}])*\}}'
+_MARK = re.compile(r"\bASReview_(relevant|irrelevant|not_seen)\b")
+_VOTES = re.compile(rf"RAYYAN-INCLUSION:\s*({_OBJECT})")
+_VOTE = re.compile(rf'({_QUOTED})\s*(?:=>|:)\s*"(\w+)"')
+_REASONS = re.compile(r"RAYYAN-EXCLUSION-REASONS:([^|\n]*)")
+# Rayyan does not say who gave a reason, and cannot hold one with a comma.
+_OWN_REASONS = re.compile(rf"AdaICL reasons:\s*({_OBJECT})")
+_ANY = "|".join(one.pattern for one in (_MARK, _VOTES, _REASONS, _OWN_REASONS))
+_PART = re.compile(rf"(?:\s*\|\s*)?(?:{_ANY})")
+
+
+class Decision(NamedTuple):
+    """What one person said of a paper."""
+
+    choice: str
+    screener: str = ""  # empty if the file does not name them
+    reasons: tuple[str, ...] = ()
+
+
+class Screening(NamedTuple):
+    """All that was decided about a paper."""
+
+    decisions: tuple[Decision, ...] = ()
+    settled: str | None = None  # the choice that holds although the screeners differ
+
+    @property
+    def outcome(self) -> str | None:
+        """Include or exclude. It is None if nobody was sure, or if a conflict is open."""
+        choices = {self.settled} if self.settled else {one.choice for one in self.decisions}
+        return choices.pop() if len(choices) == 1 and MAYBE not in choices else None
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(reason for one in self.decisions for reason in one.reasons))
+
+
+def choice_named(label: str) -> str | None:
+    return _CHOICES.get(folded(label))
+
+
+def combined(screenings: Sequence[Screening]) -> Screening:
+    """Of a paper's several records."""
+    decisions = dict.fromkeys(one for screening in screenings for one in screening.decisions)
+    outcomes = {one.outcome for one in screenings if one.decisions}
+    is_settled = len(outcomes) == 1 and any(one.settled for one in screenings)
+    return Screening(tuple(decisions), outcomes.pop() if is_settled else None)
+
+
+def screening_in(notes: Iterable[str], final: str | None = None) -> Screening:
+    """`final` is the choice in a table's own column, which ASReview has in place of its note."""
+    text = re.sub("</?p>", "\n", "\n".join(notes)).replace("=&gt;", "=>")  # as Zotero saves notes
+    if not final and (mark := _MARK.search(text)):
+        final = choice_named(mark[1])
+    listed = (one.strip() for found in _REASONS.findall(text) for one in found.split(","))
+    reasons, own = tuple(dict.fromkeys(filter(None, listed))), _reasons_by_screener(text)
+
+    def decision(choice: str, screener: str) -> Decision:
+        given = own.get(screener, () if own else reasons)
+        return Decision(choice, screener, given if choice == EXCLUDE else ())
+
+    votes = (vote for found in _VOTES.findall(text) for vote in _VOTE.findall(found))
+    named = [decision(c, _unquoted(name)) for name, vote in votes if (c := choice_named(vote))]
+    choices = {one.choice for one in named}
+    if final and len(choices) > 1:
+        return Screening(tuple(dict.fromkeys(named)), final)
+    if final and final not in choices:  # one tool was used after the other, and neither says which
+        named.append(decision(final, ""))
+    return Screening(tuple(dict.fromkeys(named)))
+
+
+def notes_for(screening: Screening) -> list[str]:
+    """What ASReview and Rayyan would write, so that they and `screening_in` read it."""
+    notes = [_ASREVIEW.get(screening.outcome or "", _NOT_SEEN)]
+    votes = [f'{_json(o.screener)}=>"{_RAYYAN[o.choice]}"' for o in screening.decisions]
+    parts = [f"RAYYAN-INCLUSION: {{{', '.join(votes)}}}"] * bool(votes)
+    if screening.reasons:
+        plain = (" ".join(re.sub("[,|]", " ", one).split()) for one in screening.reasons)
+        parts.append(f"RAYYAN-EXCLUSION-REASONS: {','.join(plain)}")
+    notes += [" | ".join(parts)] * bool(parts)
+    if screening_in(notes).decisions != screening.decisions and screening.reasons:
+        own = {one.screener: one.reasons for one in screening.decisions if one.reasons}
+        notes.append(f"AdaICL reasons: {_json(own)}")
+    return notes
+
+
+def without_decisions(note: str) -> str:
+    """What else a note says."""
+    rest, found = _PART.subn("", note)
+    return re.sub(r"<p>\s*</p>", "", rest).strip(" |\n") if found else note
+
+
+def _reasons_by_screener(text: str) -> dict[str, tuple[str, ...]]:
+    with suppress(ValueError, TypeError, RecursionError):
+        if found := _OWN_REASONS.search(text):
+            return {name: tuple(map(str, own)) for name, own in json.loads(found[1]).items()}
+    return {}
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _unquoted(name: str) -> str:
+    with suppress(ValueError):
+        return str(json.loads(name))
+    return name[1:-1]

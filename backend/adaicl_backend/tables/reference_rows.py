@@ -1,0 +1,47 @@
+"""References as rows, and rows as references."""
+
+from collections.abc import Iterator
+
+from adaicl_backend.bibliography.conversion import column_tags
+from adaicl_backend.bibliography.databases import is_reference_table
+from adaicl_backend.bibliography.paper import Paper
+from adaicl_backend.bibliography.reference import Reference
+from adaicl_backend.bibliography.tagged import Tagged, read_tagged
+from adaicl_backend.json_type import Json
+from adaicl_backend.strings import folded
+from adaicl_backend.tables.columns import as_text
+from adaicl_backend.tables.records import Record, is_blank
+from adaicl_backend.tables.text import TextFile
+
+_WOS_LISTS = ("AU", "AF", "BA", "BE", "C1", "CR")  # whose lines are each a value
+
+
+def tagged_references(text: TextFile, kind: Tagged) -> Iterator[tuple[int, Reference]]:
+    """Each with the number of its first line."""
+    for number, fields in read_tagged(text, kind):
+        if kind == "wos":  # its tags are the columns of its tables
+            cells = ((t, v.replace("\n  ", ";" * (t in _WOS_LISTS))) for t, v in fields)
+            yield number, Reference("table", tuple(cells))
+        else:
+            yield number, Reference(kind, fields)
+
+
+def paper_in(row: Json) -> Paper:
+    """The paper whose records a row or a task holds, or else the one that its cells describe."""
+    cells = ((name, as_text(cell) or "") for name, cell in row.items() if not is_blank(cell))
+    return Paper.of_task(row) or Paper((Reference("table", tuple(cells)),))
+
+
+def with_usual_names(records: Iterator[Record]) -> Iterator[Record]:
+    """Web of Science's rows get a `title` and an `abstract` beside their own names for them."""
+    copies = None
+    for record in records:
+        copies = _copies(record.data) if copies is None else copies
+        record.data.update((name, record.data.get(column)) for name, column in copies.items())
+        yield record
+
+
+def _copies(row: Json) -> dict[str, str]:
+    usual = {"TI": "title", "AB": "abstract"}
+    tags = column_tags(tuple(row)) if is_reference_table(row) else {}
+    return {usual[t]: name for name, t in tags.items() if t in usual and folded(name) != usual[t]}
