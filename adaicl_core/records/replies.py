@@ -107,6 +107,16 @@ class Replies:
         }
 
     @cached_property
+    def awaiting_second(self) -> set[int]:
+        """The tasks that have an answer, need another person's, and have no ground truth."""
+        return {
+            task
+            for task, given in self.given.items()
+            if len(given) < self.tasks.overlap.get(task, 1)
+            and not any(one.is_ground_truth for one in given)
+        }
+
+    @cached_property
     def by_model(self) -> dict[int, Answer]:
         """The tasks whose only answer is a prediction that was accepted in bulk."""
         own = (one for one in self.every if one.author is Author.MODEL and one.label is not None)

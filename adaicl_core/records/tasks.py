@@ -10,8 +10,17 @@ from adaicl_core.types import Item
 class Tasks:
     """Tasks with the same text share one item. It never changes once built."""
 
-    def __init__(self, item_of: Mapping[int, Item | None] = {}, is_whole: bool = True) -> None:
-        """A task that is added later must have a higher id. None stands for no text."""
+    def __init__(
+        self,
+        item_of: Mapping[int, Item | None] = {},
+        is_whole: bool = True,
+        overlap: Mapping[int, int] = {},
+    ) -> None:
+        """A task that is added later must have a higher id. None stands for no text.
+
+        `overlap` is how many people must answer a task, where that is more than one.
+        """
+        self.overlap = overlap
         self.item_of, self.is_whole = dict(sorted(item_of.items())), is_whole
         self.newest = max(item_of, default=0)
         self.tasks_of: dict[Item, list[int]] = {}

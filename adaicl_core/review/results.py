@@ -27,6 +27,7 @@ from adaicl_core.review.methods import Methods, methods
 from adaicl_core.review.per_class import PerClass
 from adaicl_core.review.recall import Recall
 from adaicl_core.review.reviewing import Review
+from adaicl_core.review.second_answers import advise_waiting, fully_answered
 from adaicl_core.review.words import counted
 from adaicl_core.sources.answers import AnswerCount
 from adaicl_core.types import Answer
@@ -103,12 +104,16 @@ def results(
         elif goal.job == "count":
             found.advice = advise_count(review)
     if goal.find:
-        so_far = search.progress(records, goal.find, review.held_out if review else {})
+        finished = fully_answered(records, goal.find)
+        so_far = search.progress(finished, goal.find, review.held_out if review else {})
         found.found, found.found_curve = max(so_far.curve, default=0), so_far.curve
         found.advice = advise_search(
             so_far.screening, goal.recall_target, goal.find, ranks_everything
         )
+        found.advice = advise_waiting(found.advice, records, goal, ranks_everything)
         found.recall = so_far.recall
+        if records.replies.awaiting_second:  # they would count the first answers
+            found.shares, found.is_complete = None, False
     if reopened := records.replies.reopened:
         found.advice = advise_reopened(len(reopened))
     return found

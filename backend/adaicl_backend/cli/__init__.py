@@ -19,6 +19,8 @@ _COMMANDS = {
     "doctor": "Check the set-up, and name the fix for each failure.",
     "export": "Hand over every task's label. The backend need not be running.",
     "report": "Write one page with the figures, the codebook and the methods.",
+    "analyse": "Regress a class on the tasks' columns, with intervals that allow for the model's "
+    "errors.",
     "remove-blanks": "Delete the empty annotations that were made from our queue rows, and reopen "
     "their tasks.",
     "import": "Turn labels that people have already made into annotations.",
