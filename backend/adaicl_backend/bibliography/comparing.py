@@ -1,118 +1,211 @@
-"""Judge whether two records are of the same paper."""
+"""Judge whether two records are of the same paper. A missing detail never counts as agreement."""
 
-import re
-from typing import Literal, NamedTuple
+from enum import IntEnum
+from functools import cached_property
 
-from rapidfuzz import fuzz
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
+from adaicl_backend.bibliography.titles import (
+    Likeness,
+    abstract_words,
+    is_telling,
+    likeness,
+    same_abstract,
+)
 from adaicl_backend.bibliography.traits import Traits
 
-_NEAR, _ALIKE = 90, 80  # how much of two titles is the same, from 0 to 100
-_TELLING = 25  # characters. A shorter title, such as "Editorial", says little.
-_NUMERAL = re.compile(r"\d+|\b(?:[ivx]{1,4}|one|two|three|four|five|first|second|third|no|not)\b")
+_ARTICLE_PAGES = range(2, 60)  # from the first to the last. Abstracts share theirs with others.
+_LONG_NAME = 5
 
 
-class Judgement(NamedTuple):
-    """`reason` says what stands against merging."""
+class Proof(IntEnum):
+    """What shows two records to be one paper, from the weakest to the strongest."""
 
-    kind: Literal["same", "doubtful", "different"]
-    reason: str = ""
-    is_by_id: bool = False
-
-
-SAME, SAME_ID, DIFFERENT = Judgement("same"), Judgement("same", "", True), Judgement("different")
+    NONE = 0
+    TITLE = 1
+    PLACE = 2
+    ID = 3
 
 
-def compare(a: Traits, b: Traits) -> Judgement:
-    titles, author = _titles(a.title, b.title), _same_author(a.names, b.names)
-    has_id = _same(a.pmid, b.pmid) or _same(a.doi, b.doi)
-    volume, page = _same(a.volume, b.volume), _same(a.page, b.page)
-    if titles == "other" and not (has_id or (author and volume and page)):
-        return DIFFERENT
-    against = objections(a, b)
-    if has_id:
-        if titles in ("other", "none") and not (author and page):
-            against.append("the titles differ" if titles == "other" else "a title is missing")
-        if titles == "numbered":
-            against.append("the numbers in the titles differ")
-        return _doubtful(against) if against else SAME_ID
-    return _without_id(a, b, titles, against)
+class Comparison:
+    """Of two records. Each detail is True if it agrees, False if not, and None if one lacks it."""
+
+    def __init__(self, a: Traits, b: Traits) -> None:
+        self._a, self._b = a, b
+        self._titles, self._author = likeness(a.title, b.title), _same_author(a.names, b.names)
+        self._doi, self._pmid = _same(a.doi, b.doi), _same(a.pmid, b.pmid)
+        self._year, self._volume = _same(a.year, b.year), _same(a.volume, b.volume)
+        self._page = _same_page(a, b)
+
+    @cached_property
+    def proof(self) -> Proof:
+        if not self._is_close or self.conflicts:
+            return Proof.NONE
+        if self._is_proved_by_id():
+            return Proof.ID
+        if self._is_proved_by_place():
+            return Proof.PLACE
+        return Proof.NONE if self._gaps() else Proof.TITLE
+
+    @property
+    def doubt(self) -> str | None:
+        """Why records that look alike were not merged. It is None if they are plainly two."""
+        if not self._is_close or self.proof:
+            return None
+        is_free = not (self._has_id or self._is_placed)
+        if is_free and len(self.conflicts) > (self._titles == Likeness.EQUAL):
+            return None
+        listed = ", and ".join(self.conflicts or self._gaps())
+        return f"{listed[0].upper()}{listed[1:]}."
+
+    @cached_property
+    def conflicts(self) -> list[str]:
+        """What the two say that cannot both be true of one paper."""
+        a, b = self._a, self._b
+        is_free = not (self._has_id or self._is_placed)
+        found = {
+            "only one is an erratum, a comment or a reply": a.is_notice != b.is_notice,
+            "the titles differ in a number or a small word": self._titles == Likeness.NUMBERED,
+            "the DOIs differ": self._doi is False and not self._pmid,
+            "the PMIDs differ": self._pmid is False,
+            "the years differ": self._year is False
+            and not self._has_id
+            and (is_free or abs(a.year - b.year) > 1),
+            "the volumes differ": is_free and self._volume is False,
+            "the pages differ": is_free and self._page is False,
+            "the journals differ": is_free and not self._volume and self._journal is False,
+        }
+        return [reason for reason, holds in found.items() if holds]
+
+    def _is_proved_by_id(self) -> bool:
+        """An id can be mistyped, and the abstracts of a supplement can share a DOI."""
+        if not self._has_id:
+            return False
+        if self._titles == Likeness.EQUAL and (self._is_telling or self._pmid):
+            return True
+        is_titled = self._a.title and self._b.title
+        if self._titles >= (Likeness.REWORDED if self._pmid else Likeness.VARIANT) or not is_titled:
+            return False not in (self._author, self._page) and bool(
+                is_titled or self._pmid or self._author
+            )
+        is_same_text = self._abstract and not self._has_meeting
+        return bool(self._author and self._page is not False and (self._is_article or is_same_text))
+
+    def _is_proved_by_place(self) -> bool:
+        if not self._is_placed:
+            return False
+        if self._titles == Likeness.EQUAL:  # an editorial is on the same page of every issue
+            is_one_issue = self._is_article or _same(self._a.issue, self._b.issue)
+            return self._is_telling or bool(self._author and is_one_issue)
+        if self._titles == Likeness.VARIANT:
+            return self._is_article or bool(self._author and self._a.page > 1)
+        return bool(self._titles == Likeness.REWORDED and self._is_article and self._author)
+
+    def _gaps(self) -> list[str]:
+        """What keeps the title, the year and the first author from being enough."""
+        a, b = self._a, self._b
+        if self._titles != Likeness.EQUAL:
+            return ["the titles differ" if a.title and b.title else "a title is missing"]
+        abstract = self._abstract
+        found = {
+            "the first authors differ": self._author is False,
+            "the abstracts differ": abstract is False,
+            "the pages differ": self._page is False,
+            "only one is from a conference or a supplement": a.is_from_meeting != b.is_from_meeting
+            and not self._volume,
+            "the journals differ": self._journal is False and not abstract,
+            "an author is missing": self._author is None and not abstract,
+            "a year is missing": self._year is None and not abstract,
+            "many papers have such a title": not (self._is_telling or abstract),
+            "the years differ": self._year is False,
+        }
+        return [reason for reason, holds in found.items() if holds]
+
+    @cached_property
+    def _is_close(self) -> bool:
+        """Whether there is any reason to think that they are one."""
+        if self._has_id:
+            is_other_abstract = self._author is False and (self._page is False or self._has_meeting)
+            return bool(self._pmid or self._titles == Likeness.EQUAL or not is_other_abstract)
+        if self._titles == Likeness.OTHER:  # it may be a translation
+            return bool(self._author and self._is_article)
+        if self._author:
+            return self._titles >= Likeness.VARIANT or self._is_placed
+        if self._is_placed:
+            return self._titles >= Likeness.VARIANT and (self._is_telling or self._author is None)
+        return self._titles == Likeness.EQUAL and self._is_telling
+
+    @property
+    def _has_id(self) -> bool:
+        return bool(self._pmid or self._doi)
+
+    @property
+    def _has_meeting(self) -> bool:
+        return self._a.is_from_meeting or self._b.is_from_meeting
+
+    @property
+    def _is_placed(self) -> bool:
+        return bool(self._page and (self._volume or (self._year and self._journal)))
+
+    @property
+    def _is_article(self) -> bool:
+        """Both fill the same several pages of a volume, which leaves no room for a second."""
+        a, b = self._a, self._b
+        has_range = a.last_page == b.last_page and a.last_page - a.page in _ARTICLE_PAGES
+        return bool(
+            has_range and a.page > 1 and self._page and self._volume and not self._has_meeting
+        )
+
+    @property
+    def _abstract(self) -> bool | None:
+        return same_abstract(abstract_words(self._a.abstract), abstract_words(self._b.abstract))
+
+    @property
+    def _is_telling(self) -> bool:
+        return is_telling(self._a.title)
+
+    @property
+    def _journal(self) -> bool | None:
+        return _same_journal(self._a.journal, self._b.journal)
 
 
-def _without_id(a: Traits, b: Traits, titles: str, against: list[str]) -> Judgement:
-    author, volume, page = (
-        _same_author(a.names, b.names),
-        _same(a.volume, b.volume),
-        _same(a.page, b.page),
-    )
-    is_placed = bool(page and (volume or _same_journal(a.journal, b.journal)))
-    is_telling = min(len(a.title), len(b.title)) >= _TELLING
-    if not is_placed and (author is False or len(against) > 1 or titles == "none"):
-        return DIFFERENT
-    if not (is_placed or is_telling or (author and not against)):
-        return DIFFERENT
-    if titles != "equal" and not (titles == "near" and is_placed):
-        against.append("the titles differ")
-    if not author and not (is_placed and is_telling and titles == "equal"):
-        against.append("the first authors differ" if author is False else "an author is missing")
-    if not is_placed and not (a.year and a.year == b.year):
-        against.append("the years differ" if a.year and b.year else "a year is missing")
-    if not is_placed and a.is_from_meeting != b.is_from_meeting:
-        against.append("only one is from a conference")
-    return _doubtful(against) if against else SAME
-
-
-def objections(a: Traits, b: Traits) -> list[str]:
-    """What the two records say that cannot both be true of one paper."""
-    has_id = _same(a.pmid, b.pmid) or _same(a.doi, b.doi)
-    is_placed = _same(a.volume, b.volume) and _same(a.page, b.page)
-    found = {
-        "only one is an erratum, a comment or a reply": a.is_notice != b.is_notice,
-        "the DOIs differ": _same(a.doi, b.doi) is False,
-        "the PMIDs differ": _same(a.pmid, b.pmid) is False,
-        "the years differ": a.year and b.year and abs(a.year - b.year) > 1,
-        "the volumes differ": not has_id and _same(a.volume, b.volume) is False,
-        "the pages differ": not has_id and _same(a.page, b.page) is False,
-        "the journals differ": not (has_id or is_placed)
-        and _same_journal(a.journal, b.journal) is False,
-    }
-    return [reason for reason, holds in found.items() if holds]
-
-
-def _doubtful(against: list[str]) -> Judgement:
-    listed = ", and ".join(dict.fromkeys(against))
-    return Judgement("doubtful", f"{listed[0].upper()}{listed[1:]}.")
-
-
-def _same(a: str, b: str) -> bool | None:
+def _same(a: object, b: object) -> bool | None:
     return a == b if a and b else None
 
 
-def _titles(a: str, b: str) -> Literal["equal", "near", "numbered", "alike", "other", "none"]:
-    if not (a and b):
-        return "none"
-    if a.replace(" ", "") == b.replace(" ", ""):
-        return "equal"
-    score = fuzz.ratio(a, b)
-    if score < _ALIKE:
-        return "other"
-    if _NUMERAL.findall(a) != _NUMERAL.findall(b):
-        return "numbered"
-    return "near" if score >= _NEAR else "alike"
+def _same_page(a: Traits, b: Traits) -> bool | None:
+    """A paper begins on page 1 until it is in print, or if it has a number in place of pages."""
+    low, high = sorted((a, b), key=lambda one: one.page)
+    is_unpaged = low.page == 1 < high.page and not (low.volume and high.last_page)
+    return None if is_unpaged else _same(a.page, b.page)
 
 
 def _same_author(a: tuple[str, ...], b: tuple[str, ...]) -> bool | None:
+    """A database may keep only part of a double name, or spell ü as ue."""
     if not (a and b):
         return None
     return "".join(a) == "".join(b) or any(
-        one == other or (len(one) > 4 and Levenshtein.distance(one, other) < 2)
-        for one in a
-        for other in b
+        Levenshtein.distance(x, y, score_cutoff=1) <= (max(len(x), len(y)) >= _LONG_NAME)
+        for x in a
+        for y in b
     )
 
 
 def _same_journal(a: tuple[str, ...], b: tuple[str, ...]) -> bool | None:
+    """Either may be abbreviated, word by word or to its initials."""
     if not (a and b):
         return None
-    return all(x.startswith(y) or y.startswith(x) for x, y in zip(a, b, strict=False))
+    if len(a) == len(b):
+        return all(map(_abbreviates, a, b))
+    few, many = sorted((a, b), key=len)
+    initials, short = "".join(word[0] for word in many), "".join(few)
+    return (
+        len(few) == 1
+        and few[0] != many[0]
+        and _abbreviates(initials, short)
+        and _abbreviates(short, "".join(many))
+    )
+
+
+def _abbreviates(a: str, b: str) -> bool:
+    return a[0] == b[0] and LCSseq.similarity(a, b) == min(len(a), len(b))

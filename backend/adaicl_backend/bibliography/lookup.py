@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from adaicl_backend.bibliography.comparing import compare
+from adaicl_backend.bibliography.comparing import Comparison
 from adaicl_backend.bibliography.identifiers import doi_in, pmid_of
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
-from adaicl_backend.bibliography.traits import title_words, traits_of
+from adaicl_backend.bibliography.titles import title_words
+from adaicl_backend.bibliography.traits import traits_of
 
 
 class PaperIndex:
@@ -36,9 +37,7 @@ class PaperIndex:
         if equal := [at for at, traits in others.items() if own in traits]:
             return equal
         return [
-            at
-            for at, traits in others.items()
-            if any(compare(own, one).kind == "same" for one in traits)
+            at for at, traits in others.items() if any(Comparison(own, one).proof for one in traits)
         ]
 
 
@@ -47,5 +46,5 @@ def _keys(reference: Reference) -> list[str]:
 
 
 def _title_key(title: str) -> str:
-    words = title_words(title).replace(" ", "")
+    words = "".join(title_words(title))
     return words and f"title {words}"

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from adaicl_backend.bibliography.comparing import Judgement, compare, objections
+from adaicl_backend.bibliography.comparing import Comparison
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
 from adaicl_backend.bibliography.traits import Traits, traits_of
 
 _NEIGHBOURS = 12  # that a record is compared with, among those that share a key
+_TITLES_A_DOI = 4  # more than one paper has spellings
 _END = 24  # characters of a title
 
 
@@ -32,15 +33,16 @@ def merge(references: Sequence[Reference], known: Sequence[Paper] = ()) -> Merge
     """The `known` papers come first in the result. They may gain records, and stay apart."""
     papers = [*known, *(Paper((one,)) for one in _new(references, known))]
     owners = [at for at, paper in enumerate(papers) for _ in paper.references]
-    traits = [traits_of(one) for paper in papers for one in paper.references]
+    traits = _without_shared_dois([traits_of(one) for paper in papers for one in paper.references])
     groups = _Groups(owners, traits, len(known))
-    judged = [(compare(traits[a], traits[b]), a, b) for a, b in sorted(_candidates(traits))]
-    doubts = []
-    for judgement, a, b in sorted(judged, key=lambda one: _rank(one[0])):
-        if judgement.kind == "doubtful":
-            doubts.append((a, b, judgement.reason))
-        elif judgement.kind == "same" and (reason := groups.join(a, b)):
+    proved, doubts = [], []
+    for a, b in sorted(_candidates(traits)):
+        comparison = Comparison(traits[a], traits[b])
+        if comparison.proof:
+            proved.append((-comparison.proof, a, b))
+        elif reason := comparison.doubt:
             doubts.append((a, b, reason))
+    doubts += [(a, b, reason) for _, a, b in sorted(proved) if (reason := groups.join(a, b))]
     members = defaultdict[int, list[Reference]](list)
     for at, reference in enumerate(one for paper in papers for one in paper.references):
         members[groups.of(at)].append(reference)
@@ -79,7 +81,9 @@ class _Groups:
         if second < self._known:
             return "They seem to be the same, and both are in the project."
         # A record that lacks details can match two papers, and must not tie them together.
-        if any(objections(x, y) for x in self._traits[first] for y in self._traits[second]):
+        if any(
+            Comparison(x, y).conflicts for x in self._traits[first] for y in self._traits[second]
+        ):
             return "One record fits both, but their other records differ."
         self._parents[second] = first
         self._traits[first] |= self._traits.pop(second)
@@ -94,8 +98,10 @@ def _new(references: Sequence[Reference], known: Sequence[Paper]) -> Iterator[Re
             yield one
 
 
-def _rank(judgement: Judgement) -> tuple[bool, bool]:
-    return judgement.kind != "same", not judgement.is_by_id
+def _without_shared_dois(traits: list[Traits]) -> list[Traits]:
+    """All abstracts of a conference can have the DOI of their supplement."""
+    titles = Counter(doi for doi, _ in {(one.doi, one.title) for one in traits})
+    return [one._replace(doi="") if titles[one.doi] > _TITLES_A_DOI else one for one in traits]
 
 
 def _candidates(traits: Sequence[Traits]) -> set[tuple[int, int]]:
@@ -113,7 +119,7 @@ def _candidates(traits: Sequence[Traits]) -> set[tuple[int, int]]:
 
 
 def _keys(one: Traits) -> list[Hashable]:
-    title, name = one.title.replace(" ", ""), "".join(one.names[:1])
+    title, name = "".join(one.title), "".join(one.names[:1])
     keys = [
         ("doi", one.doi),
         ("pmid", one.pmid),

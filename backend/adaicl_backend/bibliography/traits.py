@@ -1,44 +1,41 @@
 """What is compared of two records, in a form that is the same in every database."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 from adaicl_backend.bibliography.reference import Reference
+from adaicl_backend.bibliography.titles import title_words, without_remarks, words_of
 
-_LETTERS = str.maketrans(
-    {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa", "μ": "mu", "ω": "omega"}  # noqa: RUF001
-    | {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ı": "i", "&": " and ", "'": "", "’": ""}  # noqa: RUF001
-    | dict.fromkeys(range(0x300, 0x370), "")  # accents
-)
 _NOTICE = re.compile(
-    r"^\W*(?:(?:author|publisher)s?\W+)?(?:errat(?:um|a)|corrigend(?:um|a)|addendum|re:"
+    r"\W*(?:(?:author|publisher)\S* )?(?:errat(?:um|a)|corrigend(?:um|a)|addendum|re:"
     r"|(?:correction|retraction|reply|response|comment|commentary|letter)s?"
-    r"(?:\s*[:.]|$| (?:to|on|note|notice|regarding)\b))"
-    r"|\(vol\.? \d+, pg|\b(?:erratum|corrigendum|reply|correction)\W*$",
+    r"(?:\s*[:.]|$| (?:to|on|note|notice|regarding)\b))",
     re.IGNORECASE,
 )
-# What databases add to a title, such as [Review] [52 refs], and a line of copyright.
-_ADDED = re.compile(
-    r"(?<=.{12})(?:(?:\s*\[[^][]*(?:\[[^][]*\][^][]*)*\]\W*)+$|(?:©|\bcopyright\b\W*\d{4}).*)",
-    re.IGNORECASE,
+_NOTICE_AFTER = re.compile(
+    r"\(vol\.? \d+, pg|(?:erratum|corrigendum|reply|respond|[:.(\[-] ?correction)\W*$",
+    re.IGNORECASE | re.MULTILINE,
 )
-_MEETING = re.compile(r"conf|cpaper|abst|meeting|congress", re.IGNORECASE)
-_FILLERS = {"the", "of", "and", "for", "in", "on", "de", "la", "fur", "und", "et", "a", "an"}
-_ABSTRACT_CHARACTERS = 600
+_MEETING = re.compile(r"conf|cpaper|abst|meeting|congress|suppl", re.IGNORECASE)
+_INITIALS = re.compile(r"(?:[A-Z][.-]*){1,3}")
+_PARTICLES = {"van", "von", "der", "den", "de", "del", "da", "di", "la", "le", "al", "el", "jr"}
+_FILLERS = {"the", "of", "and", "for", "in", "on", "de", "la", "fur", "und", "et", "d", "y"}
+_AFTER_JOURNAL = re.compile(r"(?<=.{3})(?:[(\[:=]| - |\. ?Conference)")
+_DATE = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_ABSTRACT_CHARACTERS = 1000
 
 
 class Traits(NamedTuple):
-    """Each is empty if the record lacks it."""
+    """Each is empty or 0 if the record lacks it."""
 
-    title: str  # its words
-    names: tuple[str, ...]  # the words of the first author's name, with the family name first
+    title: tuple[str, ...]
+    names: tuple[str, ...]  # the words of the first author's family name
     year: int
     journal: tuple[str, ...]
-    volume: str
-    issue: str
-    page: str  # the first
-    last_page: str
+    volume: int
+    issue: int
+    page: int  # the first, or the article's number
+    last_page: int
     doi: str
     pmid: str
     abstract: str  # its beginning
@@ -46,48 +43,44 @@ class Traits(NamedTuple):
     is_from_meeting: bool
 
 
-def words_of(text: str) -> str:
-    """Without capitals, accents and punctuation."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKD", re.sub("[™®]", "", text))
-    return " ".join(re.findall(r"[^\W_]+", text.casefold().translate(_LETTERS)))
-
-
-def title_words(title: str) -> str:
-    return words_of(_ADDED.sub("", title[:1000]))
-
-
 def traits_of(reference: Reference) -> Traits:
-    kinds, title = " ".join(reference.values("TY", "M3", "PT")), reference.title
-    page, last = [*re.findall(r"\d+", reference.pages), "", ""][:2]
-    page, last = page.lstrip("0"), page[: max(len(page) - len(last), 0)] * bool(last) + last
-    journal = words_of(re.split(r"(?<=.{4})[(\[:=]", reference.journal)[0]).split()
-    is_notice = _NOTICE.search(_ADDED.sub("", title[:1000])) or "errat" in kinds.lower()
+    kinds, title = " ".join(reference.values("TY", "M3", "PT")), without_remarks(reference.title)
+    journal, volume, remarks = reference.journal, reference.volume, reference.title[len(title) :]
+    is_notice = _NOTICE.match(title) or _NOTICE_AFTER.search(f"{title[-40:]}\n{remarks}")
+    is_from_meeting = _MEETING.search(f"{kinds} {volume} {reference.issue} {remarks[:6]}")
     return Traits(
-        title_words(title),
+        title_words(reference.title),
         _names(reference.authors[0]) if reference.authors else (),
         int(reference.year or 0),
-        tuple(word for word in journal if word not in _FILLERS),
-        _number(reference.volume),
+        tuple(w for w in words_of(_AFTER_JOURNAL.split(journal)[0]) if w not in _FILLERS),
+        0 if volume.count(")") > volume.count("(") else _number(volume),  # Ovid cuts (Suppl 1)
         _number(reference.issue),
-        page,
-        last.lstrip("0"),
+        *_pages(reference.pages or " ".join(reference.values("C7"))),
         reference.doi,
         reference.pmid,
-        words_of(reference.abstract[:_ABSTRACT_CHARACTERS]),
-        bool(is_notice),
-        bool(_MEETING.search(kinds)),
+        reference.abstract[:_ABSTRACT_CHARACTERS],
+        bool(is_notice or "errat" in kinds.lower()),
+        bool(is_from_meeting or "Conference:" in journal),
     )
 
 
 def _names(author: str) -> tuple[str, ...]:
     family, comma, _ = author.partition(",")
-    parts = family.split()[:4]
-    if not comma:  # as in "Author AB" or "Anna Author"
-        parts = [one for one in parts if not re.fullmatch(r"([A-Z][.-]*){1,3}", one)] or parts
-    return tuple(word for word in words_of(" ".join(parts)).split() if len(word) > 1)
+    if not comma:  # as in "Author AB" or "Anna Author", or several with nothing between them
+        parts = re.split(r"(?<= [A-Z]\.)(?=[A-Z][a-z])", family)[0].split()
+        family = " ".join(one for one in parts if not _INITIALS.fullmatch(one)) or family
+    words = words_of(family)
+    return tuple([word for word in words if word not in _PARTICLES] or words)
 
 
-def _number(text: str) -> str:
-    found = re.search(r"[1-9]\d*", text)
-    return found[0] if found else ""
+def _pages(pages: str) -> tuple[int, int]:
+    if _DATE.search(pages):  # a spreadsheet has made a date of 1-6
+        return 0, 0
+    first, last = [*re.findall(r"\d{1,18}", pages), "", ""][:2]
+    whole = first[: max(len(first) - len(last), 0)] + last  # 221-8 ends on 228
+    return int(first or 0), int(whole or 0)
+
+
+def _number(text: str) -> int:
+    found = re.search(r"\d{1,18}", text)
+    return int(found[0]) if found else 0
