@@ -117,7 +117,7 @@ def test_without_a_config_every_text_column_is_a_field_unless_some_are_named(loa
         ("a.csv", "text,label,Label\na,good,bad", "two columns named 'label'"),
         ("a.csv", "text,label\nDéjà,good\n".encode() + b"\xe9,bad", "--encoding"),
         ("a.csv", "text,label\na,2", "give each Choice its number as alias"),
-        ("a.csv", 'text,notes\na,RAYYAN-INCLUSION: {"Kim"=>"Included"}', "Rayyan's decisions"),
+        ("a.csv", 'text,notes\na,RAYYAN-INCLUSION: {"A"=>"Included"}', "is not in the config"),
         ("a.csv", "text,label\n", "has no rows"),
         ("a.csv", "text,label\na,", "no row with both a text and a label"),
         ("a.jsonl", '{"text": "a", "label": "good"}\n{"text": ', "line 2 is not valid JSON"),

@@ -13,7 +13,6 @@ from adaicl_backend.bibliography.identifiers import doi_in, pmid_of
 from adaicl_backend.bibliography.tagged import Fields
 from adaicl_backend.strings import folded
 
-OTHER_FIELDS = "Other fields of the record"  # the first line of that note
 PMID_LINK = "https://pubmed.ncbi.nlm.nih.gov/{}/"
 
 _PUBMED_TAGS = {
@@ -88,6 +87,12 @@ def from_table(fields: Fields) -> Fields:
     return (*found, *_note(others))
 
 
+def listing(heading: str, fields: Collection[tuple[str, str]]) -> str:
+    """The text of a note, with a line for each field."""
+    lines = [heading, *(f"{name}: {value}" for name, value in fields)]
+    return "\n".join(" ".join(line.split()) for line in lines)
+
+
 @lru_cache(maxsize=1024)
 def column_tags(columns: tuple[str, ...]) -> dict[str, str]:
     """The tag of each column that has one. Two letters are names only in Web of Science's."""
@@ -116,5 +121,4 @@ def _listed(tag: str, cell: str) -> list[str]:
 
 def _note(fields: Collection[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     if fields:
-        lines = (" ".join(f"{name}: {value}".split()) for name, value in fields)
-        yield "N1", "\n".join([OTHER_FIELDS, *lines])
+        yield "N1", listing("Other fields of the record", fields)

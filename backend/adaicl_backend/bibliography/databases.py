@@ -21,7 +21,15 @@ _DATABASES = {
 # Beside a title, any one of these sets of columns marks a table of references.
 _SIGNS = (
     *({"pt", "au", "so"}, {"ut"}, {"ut (unique wos id)"}, {"source title"}, {"journal/book"}),
-    *({"eid"}, {"key", "authors", "notes"}, {"asreview_label"}, {"asreview_ranking"}),
+    *(
+        {"eid"},
+        {"key", "authors", "notes"},
+        {"accession number"},
+        {"publication title"},
+        {"pubmed id"},
+        {"asreview_label"},
+        {"asreview_ranking"},
+    ),
     *({"abstract", name} for name in DECISION_COLUMNS if name != "decision"),
     {"abstract", "authors", "doi"},
 )

@@ -60,12 +60,24 @@ def choice_named(label: str) -> str | None:
     return _CHOICES.get(folded(label))
 
 
+def choices_of(labels: Sequence[str]) -> dict[str, str]:
+    """What a form's labels stand for. Of two, one that includes makes the other exclude."""
+    found = {label: choice for label in labels if (choice := choice_named(label))}
+    if len(labels) == 2 and list(found.values()) == [INCLUDE]:
+        return dict.fromkeys(labels, EXCLUDE) | found
+    return found
+
+
 def combined(screenings: Sequence[Screening]) -> Screening:
     """Of a paper's several records."""
     decisions = dict.fromkeys(one for screening in screenings for one in screening.decisions)
     outcomes = {one.outcome for one in screenings if one.decisions}
     is_settled = len(outcomes) == 1 and any(one.settled for one in screenings)
     return Screening(tuple(decisions), outcomes.pop() if is_settled else None)
+
+
+def has_decisions(note: str) -> bool:
+    return bool(_MARK.search(note) or _VOTES.search(note))
 
 
 def screening_in(notes: Iterable[str], final: str | None = None) -> Screening:
@@ -93,13 +105,15 @@ def screening_in(notes: Iterable[str], final: str | None = None) -> Screening:
 def notes_for(screening: Screening) -> list[str]:
     """What ASReview and Rayyan would write, so that they and `screening_in` read it."""
     notes = [_ASREVIEW.get(screening.outcome or "", _NOT_SEEN)]
-    votes = [f'{_json(o.screener)}=>"{_RAYYAN[o.choice]}"' for o in screening.decisions]
+    votes = [
+        f'{_json(o.screener)}=>"{_RAYYAN[o.choice]}"' for o in screening.decisions if o.screener
+    ]
     parts = [f"RAYYAN-INCLUSION: {{{', '.join(votes)}}}"] * bool(votes)
     if screening.reasons:
         plain = (" ".join(re.sub("[,|]", " ", one).split()) for one in screening.reasons)
         parts.append(f"RAYYAN-EXCLUSION-REASONS: {','.join(plain)}")
     notes += [" | ".join(parts)] * bool(parts)
-    if screening_in(notes).decisions != screening.decisions and screening.reasons:
+    if screening.reasons and screening_in(notes).decisions != screening.decisions:
         own = {one.screener: one.reasons for one in screening.decisions if one.reasons}
         notes.append(f"AdaICL reasons: {_json(own)}")
     return notes

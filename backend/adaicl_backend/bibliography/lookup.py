@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from adaicl_backend.bibliography.comparing import Comparison
 from adaicl_backend.bibliography.identifiers import doi_in, pmid_of
@@ -15,7 +16,8 @@ class PaperIndex:
     """Answers are positions among the papers."""
 
     def __init__(self, papers: Sequence[Paper]) -> None:
-        self._papers, self._by_key = papers, defaultdict[str, dict[int, None]](dict)
+        self._traits = cache(lambda at: list(map(traits_of, papers[at].references)))
+        self._by_key = defaultdict[str, dict[int, None]](dict)
         for at, paper in enumerate(papers):
             for key in (key for one in paper.references for key in _keys(one)):
                 self._by_key[key][at] = None
@@ -26,19 +28,17 @@ class PaperIndex:
         return next((list(self._by_key[key]) for key in keys if key in self._by_key), [])
 
     def matching(self, reference: Reference) -> list[int]:
-        """The papers that the record would be merged with, or that hold it already."""
-        near = {
-            at: self._papers[at].references
-            for key in _keys(reference)
-            for at in self._by_key.get(key, ())
-        }
+        """The papers that hold such a record, or else those that it would be merged with."""
+        near = {at for key in _keys(reference) for at in self._by_key.get(key, ())}
         own = traits_of(reference)
-        others = {at: list(map(traits_of, references)) for at, references in near.items()}
-        if equal := [at for at, traits in others.items() if own in traits]:
-            return equal
-        return [
-            at for at, traits in others.items() if any(Comparison(own, one).proof for one in traits)
-        ]
+        if equal := [at for at in near if own in self._traits(at)]:
+            return sorted(equal)
+        compared = {at: [Comparison(own, one) for one in self._traits(at)] for at in near}
+        return sorted(
+            at
+            for at, found in compared.items()
+            if any(one.proof for one in found) and not any(one.conflicts for one in found)
+        )
 
 
 def _keys(reference: Reference) -> list[str]:

@@ -20,6 +20,7 @@ DECISION_COLUMNS = (
     *("asreview_label", "decision", "label_included", "final_included", "included"),
     *("included_label", "included_final", "included_flag"),
 )
+OUR_KEYWORD = re.compile(r"AdaICL (\w+): (.*)")  # of an export, as in "AdaICL label: include"
 _MARKUP = re.compile(r"</?(?:i|b|u|em|strong|su[bp]|inf|scp|p|br|h\d|jats:\w+) ?/?>", re.IGNORECASE)
 _NO_VALUE = re.compile(r"\[?(no (abstract|author|title)[\w ]{0,15}|anonymous|n/?a|nan)\.?\]?", re.I)
 _DOI_LINK = re.compile(r"(doi\W*)?10\.|\S*doi\.org/", re.IGNORECASE)
@@ -107,8 +108,14 @@ class Reference:
     @cached_property
     def screening(self) -> Screening:
         cells = {folded(n): cell for n, cell in self.fields} if self.format == "table" else {}
-        final = next((choice_named(cells[n]) for n in DECISION_COLUMNS if n in cells), None)
+        names = [*["label"] * (cells.get("source") == "human"), *DECISION_COLUMNS]  # our export's
+        final = next((choice_named(cells[name]) for name in names if name in cells), None)
         return screening_in(self.values("N1", "RN"), final)
+
+    def marked(self, kind: str) -> str | None:
+        """The value of our own export's keyword of this kind."""
+        lines = (line for value in self.values("KW") for line in value.splitlines())
+        return next((m[2] for m in map(OUR_KEYWORD.match, lines) if m and m[1] == kind), None)
 
     @cached_property
     def _by_tag(self) -> dict[str, list[str]]:

@@ -18,6 +18,7 @@ from adaicl_backend.tables.sampling import draw
 from adaicl_backend.tables.writing import format_of, write
 
 _IMPORTABLE = ("csv", "json")  # into Label Studio
+_AS_TASKS = ("json", "jsonl")  # where a reference keeps its whole record, for an export as RIS
 
 
 def run(
@@ -43,7 +44,7 @@ def run(
     if out.resolve() in map(Path.resolve, file):
         raise AdaICLError(f"The sample would replace {out}, which it is drawn from.")
     with progress_bars() as progress:
-        corpus = Corpus(file, Wanted(field or ["text"]), out, progress, options)
+        corpus = Corpus(file, Wanted(field or ["text"]), out, progress, options, kind in _AS_TASKS)
         known, columns = set(map(folded, corpus.columns)), ", ".join(corpus.columns)
         if unknown := next((name for name in field or () if folded(name) not in known), None):
             raise AdaICLError(f"There is no column '{unknown}' (there is: {columns})")

@@ -4,7 +4,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from adaicl_backend.bibliography.lookup import PaperIndex
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing.labels import Offered
 from adaicl_backend.json_type import Json
@@ -15,6 +17,7 @@ from adaicl_backend.strings import folded
 from adaicl_backend.tables.cells import answer_in
 from adaicl_backend.tables.conventions import spelled
 from adaicl_backend.tables.layout import Layout
+from adaicl_backend.tables.reference_rows import paper_in
 from adaicl_core.types import Answer, Item
 
 # Why a row changes nothing.
@@ -50,6 +53,7 @@ class Planner:
             for one in every
             if not (one.was_cancelled or one.is_accepted or one.id in blanks)
         }
+        self._items = list(self._texts.item_of.values())
         self._by_text = defaultdict[Hashable, list[int]](list)
         for item, tasks in self._texts.tasks_of.items():
             self._by_text[_text_key(item)] += tasks
@@ -61,12 +65,15 @@ class Planner:
             self._add(plan, [row], [task])
         return plan
 
-    def by_text(self, source: object, rows: Sequence[Offered]) -> ImportPlan:
+    def by_text(self, source: object, rows: Sequence[Offered], are_references: bool) -> ImportPlan:
         columns = dict.fromkeys(name for row in rows for name in row.data)
         self._layout.check(source, columns, ". To match rows by an id, give --id-column.")
         plan, groups = ImportPlan(), defaultdict[Hashable, list[Offered]](list)
         for row in rows:
-            groups[self._key_of_text(row)].append(row)
+            key = self._key_of_text(row)
+            if are_references and key not in self._by_text:
+                key = self._key_of_paper(row) or key
+            groups[key].append(row)
         for key, group in groups.items():
             self._add(plan, group, self._by_text.get(key, []))
         return plan
@@ -177,6 +184,17 @@ class Planner:
             if (name := labeling.control.name) in row.rows
         )
         return {name: answer for name, answer in found if answer is not None}
+
+    def _key_of_paper(self, row: Offered) -> Hashable:
+        """That of the task which has the same paper, as another database words it."""
+        found = self._papers.matching(paper_in(row.data).references[0])
+        keys = {_text_key(item) for at in found if (item := self._items[at])}
+        return keys.pop() if len(keys) == 1 else None
+
+    @cached_property
+    def _papers(self) -> PaperIndex:
+        data = map(self._texts.data.get, self._texts.item_of)
+        return PaperIndex([paper_in(one if isinstance(one, dict) else {}) for one in data])
 
     def _key_of_text(self, row: Offered) -> Hashable:
         return _text_key(item) if (item := self._layout.item(row.data)) else None

@@ -50,7 +50,7 @@ def make_plan(project: Fetched, labels: LabelledRecords, request: ImportRequest)
         return planner.by_task(rows)
     if request.id_column:
         return planner.by_id(request.file, rows, request.id_column)
-    return planner.by_text(request.file, rows)
+    return planner.by_text(request.file, rows, labels.holds_references)
 
 
 def write_plan(

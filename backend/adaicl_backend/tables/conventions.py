@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
+from adaicl_backend.bibliography.decisions import choice_named, choices_of
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import MisfitError
@@ -100,12 +101,15 @@ def is_turned_down(row: Json) -> bool:
     return row.get("answer") in ("reject", "ignore")
 
 
-def check_not_rayyan(source: object, cells: Sequence[Any]) -> None:
-    if any(isinstance(cell, str) and "RAYYAN-INCLUSION" in cell for cell in cells):
-        raise AdaICLError(
-            f"{source} holds Rayyan's decisions inside its notes, where they cannot be read. Put "
-            "each decision in a column of its own, and name that with --label-column."
-        )
+def from_decisions(cells: list[Any], control: Control | None) -> list[Any]:
+    """Include and exclude, in any tool's words, as the labels that the config has for them."""
+    if not isinstance(control, ChoicesControl):
+        return cells
+    aliases = [" / ".join(path) for path in control.stored]
+    named = choices_of(aliases) | choices_of(control.label_names)
+    labels: dict[str | None, str] = {choice: label for label, choice in named.items()}
+    own = {one: labels.get(choice_named(one)) for one in set(map(spelled, cells))}
+    return [cell if _fits(control, cell) else own[spelled(cell)] or cell for cell in cells]
 
 
 def _fits(control: Control, cell: Any) -> bool:

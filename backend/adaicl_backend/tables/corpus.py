@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
+from adaicl_backend.bibliography.paper import RECORDS
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.tables.columns import EMPTY, TEXT, Columns, columns_of
@@ -15,7 +16,7 @@ from adaicl_backend.tables.records import Record
 from adaicl_backend.tables.table_file import PARQUET_ENDINGS, TableFile
 from adaicl_core.progress import Progress, silent
 
-_FOLDER_ENDINGS = (*PARQUET_ENDINGS, ".csv", ".tsv", ".jsonl", ".ndjson")
+_FOLDER_ENDINGS = (*PARQUET_ENDINGS, ".csv", ".tsv", ".jsonl", ".ndjson", ".ris", ".nbib")
 _ROWS_A_STEP = 1024  # of a progress bar
 
 
@@ -29,8 +30,13 @@ class Corpus:
         out: Path | None = None,
         progress: Progress = silent,
         options: FileOptions = NO_OPTIONS,
+        keeps_records: bool = False,
     ) -> None:
-        """`out` is left out of several files, where it would be an earlier run's result."""
+        """`out` is left out of several files, where it would be an earlier run's result.
+
+        A reference's row also holds its whole record, which a table for people to read leaves out.
+        """
+        self._left_out = () if keeps_records else (RECORDS,)
         self.notes: list[str] = []  # for the user
         files = {file: shared for path in paths for file, shared in self._files(path).items()}
         if out and len(files) > 1:
@@ -54,6 +60,7 @@ class Corpus:
             self.rows += rows
             if rows:
                 self.columns_by_file[source.path] = list(columns)
+        self.columns = {n: kind for n, kind in self.columns.items() if n not in self._left_out}
         if not self.rows:
             raise AdaICLError(f"{', '.join(map(str, paths))} has no rows")
         if disputed:  # only the values can tell which type holds them all
@@ -63,6 +70,8 @@ class Corpus:
         for source, shared in self._sources:
             for record in source.records():
                 record.data.update({n: cell for n, cell in shared.items() if n not in record.data})
+                for name in self._left_out:
+                    record.data.pop(name, None)
                 yield record
 
     def records(self, progress: Progress, description: str) -> Iterator[Record]:
@@ -99,7 +108,9 @@ class Corpus:
             pairs = (step.partition("=") for step in steps[:-1] if "=" in step)
             files[file] = {unquote(name): unquote(value) for name, _, value in pairs}
         if not files:
-            raise AdaICLError(f"The folder {folder} holds no Parquet, CSV or JSON Lines file")
+            raise AdaICLError(
+                f"The folder {folder} holds no Parquet, CSV, JSON Lines, RIS or NBIB file"
+            )
         if others:
             self.notes.append(f"{len(others):,} file(s) of other formats are left out: {others[0]}")
         return files

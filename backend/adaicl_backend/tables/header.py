@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, Literal, TypeAlias
 
+from adaicl_backend.bibliography.databases import is_reference_table
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.strings import first_few, folded
@@ -66,6 +67,8 @@ def likely_header(top: Top) -> int | None:
     if at is None:
         return None
     header, is_telling = top[at], False
+    if is_reference_table(header):
+        return at
     below = [cells for cells in top[at + 1 :] if cells != header]
     if below and 2 * _reach(header) <= median(map(_reach, below)):
         return None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from adaicl_backend.bibliography.conversion import column_tags
 from adaicl_backend.bibliography.databases import is_reference_table
+from adaicl_backend.bibliography.decisions import MAYBE
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
 from adaicl_backend.bibliography.tagged import Tagged, read_tagged
@@ -12,6 +13,7 @@ from adaicl_backend.strings import folded
 from adaicl_backend.tables.columns import as_text
 from adaicl_backend.tables.records import Record, is_blank
 from adaicl_backend.tables.text import TextFile
+from adaicl_backend.tables.variables import without_copies
 
 _WOS_LISTS = ("AU", "AF", "BA", "BE", "C1", "CR")  # whose lines are each a value
 
@@ -26,10 +28,26 @@ def tagged_references(text: TextFile, kind: Tagged) -> Iterator[tuple[int, Refer
             yield number, Reference(kind, fields)
 
 
+def row_of(reference: Reference) -> Json:
+    paper = Paper((reference,))
+    return paper.task_data() | ({"decision": found} if (found := decision_of(paper)) else {})
+
+
 def paper_in(row: Json) -> Paper:
     """The paper whose records a row or a task holds, or else the one that its cells describe."""
-    cells = ((name, as_text(cell) or "") for name, cell in row.items() if not is_blank(cell))
+    cells = (
+        (name, as_text(cell) or "")
+        for name, cell in without_copies(row).items()
+        if not is_blank(cell)
+    )
     return Paper.of_task(row) or Paper((Reference("table", tuple(cells)),))
+
+
+def decision_of(paper: Paper) -> str | None:
+    """Our own export may also hold a label that neither includes nor excludes."""
+    if all(one.choice == MAYBE for one in paper.screening.decisions):
+        return paper.references[0].marked("label")
+    return paper.screening.outcome
 
 
 def with_usual_names(records: Iterator[Record]) -> Iterator[Record]:

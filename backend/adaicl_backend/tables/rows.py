@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from adaicl_backend.bibliography.databases import is_reference_table
+from adaicl_backend.bibliography.decisions import has_decisions, screening_in
+from adaicl_backend.bibliography.reference import DECISION_COLUMNS
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.controls import Control
@@ -17,6 +21,7 @@ from adaicl_backend.tables.header import Wanted
 from adaicl_backend.tables.json_files import readable
 from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.records import Record, is_blank
+from adaicl_backend.tables.reference_rows import decision_of, paper_in
 from adaicl_backend.tables.table_file import TableFile
 from adaicl_core.review.words import counted
 
@@ -56,6 +61,10 @@ class LabelledRecords:
     def read(cls, path: Path, answer_names: Sequence[str], options: FileOptions) -> Self:
         file = TableFile(path, Wanted(answer_names, "answer"), options)
         return cls(path, file.whole(), options.no_label, file.class_names(), file.notes)
+
+    @cached_property
+    def holds_references(self) -> bool:
+        return is_reference_table(self.answerable())
 
     def answerable(self) -> list[str]:
         """The names that an answer can go by: the columns, or an export's controls."""
@@ -105,7 +114,11 @@ class LabelledRecords:
             own = {label: name for label in labels if (name := matching(label, columns))}
             if labels and len(own) == len(labels) and "label" in answer_names:
                 return [*own.values()], [conventions.ticked(one, own) for one in self.records]
-            conventions.check_not_rayyan(self.source, [r.data.get("notes") for r in self.records])
+            notes = (spelled(record.data.get("notes")) for record in self.records)
+            if "label" in answer_names and (
+                self.holds_references or any(map(has_decisions, notes))
+            ):
+                return self._decisions(control)
             listed = first_few([repr(name[:40]) for name in columns], _COLUMNS_NAMED)
             raise AdaICLError(
                 f"{self.source} has no column '{answer_names[0]}' (it has: {listed}). "
@@ -116,12 +129,33 @@ class LabelledRecords:
             if len(names := [name for name in used if name in data]) > 1:
                 raise AdaICLError(f"{place} has both '{names[0]}' and '{names[1]}'. Rename one.")
             cells.append(readable(data[names[0]]) if names else None)
-        conventions.check_not_rayyan(self.source, cells)
+        if any(isinstance(cell, str) and has_decisions(cell) for cell in cells):
+            outcomes = [screening_in([spelled(cell)]).outcome for cell in cells]
+            return used, conventions.from_decisions(outcomes, control)
+        if folded(used[0]) in DECISION_COLUMNS and self.holds_references:
+            return used, conventions.from_decisions(cells, control)
         if used[0] in self.class_names:
             return used, conventions.from_numbers(cells, self.class_names[used[0]], control)
         if lists := conventions.from_vectors(cells, labels):
             self.notes.append(f"Reading the vectors in '{used[0]}' as: {', '.join(labels)}.")
         return used, lists or cells
+
+    def _decisions(self, control: Control | None) -> tuple[list[str], list[Any]]:
+        papers = [paper_in(record.data) for record in self.records]
+        cells = list(map(decision_of, papers))
+        if not any(cells):
+            raise AdaICLError(
+                f"{self.source} has no decision of Rayyan's, ASReview's or ours that includes or "
+                "excludes a paper. If a column holds the answer, name it with --label-column."
+            )
+        pairs = zip(papers, cells, strict=True)
+        if unsure := sum(bool(paper.screening.decisions and not cell) for paper, cell in pairs):
+            self.notes.append(
+                f"{self.source} has maybe or a conflict for {counted(unsure, 'record')}, which "
+                "counts as no label."
+            )
+        used = [name for name in self.answerable() if folded(name) in DECISION_COLUMNS]
+        return used, conventions.from_decisions(cells, control)
 
     def _is_export(self) -> bool:
         are_tasks = all(isinstance(record.data.get("data"), dict) for record in self.records)

@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
-from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
 from adaicl_backend.bibliography.tagged import Tagged, tagged_format
 from adaicl_backend.errors import AdaICLError
@@ -19,12 +18,12 @@ from adaicl_backend.tables.json_files import read_json
 from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.parquet import class_names, describe_parquet, read_parquet
 from adaicl_backend.tables.records import Record
-from adaicl_backend.tables.reference_rows import tagged_references, with_usual_names
+from adaicl_backend.tables.reference_rows import row_of, tagged_references, with_usual_names
 from adaicl_backend.tables.text import TextFile, check_size, reading
 from adaicl_backend.tables.workbook import read_workbook
 
 JSON_ENDINGS, PARQUET_ENDINGS = (".json", ".jsonl", ".ndjson"), (".parquet", ".pq")
-_WORKBOOK_ENDINGS, _OTHER_WORKBOOKS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
+_WORKBOOK_ENDINGS, _OTHER_WORKBOOKS = (".xlsx", ".xlsm", ".xls"), (".xlsb", ".ods", ".numbers")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -135,7 +134,7 @@ class TableFile:
             return self._json_records()
         if self._tagged:
             return (
-                Record(f"{self.path}, line {number}", Paper((one,)).task_data())
+                Record(f"{self.path}, line {number}", row_of(one))
                 for number, one in tagged_references(text, self._tagged)
             )
         could_be_plain = self._ending == ".txt" and wanted.need == "all" and len(wanted.names) == 1

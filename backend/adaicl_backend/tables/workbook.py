@@ -1,4 +1,4 @@
-"""Excel's xlsx, which calamine reads and openpyxl writes."""
+"""Excel's workbooks, which calamine reads and openpyxl writes."""
 
 import io
 import re

@@ -1,0 +1,124 @@
+"""Compare two titles, or two abstracts, as databases spell, cut and extend them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from enum import IntEnum
+
+from rapidfuzz.distance import LCSseq, Levenshtein
+
+_LETTERS = str.maketrans(
+    {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa", "μ": "mu", "ω": "omega"}  # noqa: RUF001
+    | {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ı": "i", "’": ""}  # noqa: RUF001
+    | dict.fromkeys(map(chr, range(0x300, 0x370)), "")  # accents
+)
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_COPYRIGHT = re.compile(r"(?:©|\([Cc]\) ?\d{4}|Copyright\b|COPYRIGHT\b|\(Psyc(?:INFO|Info) ).*")
+# What a database says of a paper after its title, such as [Review] [52 refs] or [German].
+_REMARKS = re.compile(r"(?:\[(?![Pp]art\b)(?=[^][]*[a-z])[^][]*\][^\w[]*)+$")
+_BRITISH = re.compile(r"(?<=\w{3}[iy])s(?=e|ation|ing)|[ao](?=e\w\w)|(?<=\w\wo)u(?=r)")
+_SHORT_WORDS = {"the", "an", "and", "of", "in", "on", "for", "to", "with"}
+_NUMBERS = {
+    name: str(number)
+    for names in ("i ii iii iv v vi vii viii", "one two three four five six seven eight")
+    for number, name in enumerate(names.split(), 1)
+}
+_TURNING = {"part", "no", "not", "non", "first", "second", "third", "update", "updated"}
+_TELLING_WORDS, _LONG_WORD = 3, 5
+
+
+class Likeness(IntEnum):
+    """Of two titles, from the least alike to the most."""
+
+    OTHER = 0
+    NUMBERED = 1  # as Part I and Part II are
+    REWORDED = 2  # as two translations are, or papers on men and on women
+    VARIANT = 3  # by slips of one letter, or by words before or after it
+    EQUAL = 4
+
+
+def words_of(text: str) -> list[str]:
+    """Without capitals, accents and punctuation."""
+    text = text.casefold().replace("'", "")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKD", re.sub("[™®]", "", text)).translate(_LETTERS)
+    return _WORD.findall(text)
+
+
+def without_remarks(title: str) -> str:
+    title = title[:1000]
+    title = _COPYRIGHT.sub("", title) if re.search(r"©|\d{4}", title) else title
+    bare = _REMARKS.sub("", title) if "]" in title else title
+    return bare if _WORD.search(bare) else title  # a translated title is all in brackets
+
+
+def title_words(title: str) -> tuple[str, ...]:
+    text = " ".join(words_of(without_remarks(title))).removeprefix("a ")
+    words = _BRITISH.sub(lambda found: "z" * (found[0] == "s"), text).split()
+    return tuple(_NUMBERS.get(word, word) for word in words if word not in ("the", "an", "and"))
+
+
+def abstract_words(abstract: str) -> tuple[str, ...]:
+    return tuple(words_of(_COPYRIGHT.sub("", abstract)))
+
+
+def is_telling(title: tuple[str, ...]) -> bool:
+    """Unlike "Editorial". A script without spaces has long words."""
+    own = [word for word in title if word not in _SHORT_WORDS]
+    return len(own) >= _TELLING_WORDS or sum(len(w) for w in own if w > "\u0e00") > _LONG_WORD
+
+
+def likeness(a: tuple[str, ...], b: tuple[str, ...]) -> Likeness:
+    if not (a and b):
+        return Likeness.OTHER
+    if a == b or _closed_up(a) == _closed_up(b):
+        return Likeness.EQUAL
+    own, others = set(a) - _SHORT_WORDS, set(b) - _SHORT_WORDS
+    if 2 * len(own & others) < min(len(own), len(others)) or not own & others:
+        return Likeness.OTHER
+    found = Likeness.VARIANT if is_telling(a) and is_telling(b) else Likeness.REWORDED
+    for x, y, is_at_end in _gaps(a, b):
+        if _closed_up(x) == _closed_up(y):
+            continue
+        is_added = not (x and y)
+        if _turns(x) != _turns(y) and (len(x + y) <= _LONG_WORD or "part" in x + y):
+            return Likeness.NUMBERED
+        shortest = min(len("".join(x)), len("".join(y)))
+        is_slip = shortest >= _LONG_WORD and Levenshtein.distance("".join(x), "".join(y)) == 1
+        if not (is_slip or (is_added and is_at_end) or set(x + y) <= _SHORT_WORDS):
+            found = Likeness.REWORDED
+    return found
+
+
+def same_abstract(a: tuple[str, ...], b: tuple[str, ...]) -> bool | None:
+    """One may be cut. It is None if one is missing, or too short to tell."""
+    if (shortest := min(len(a), len(b))) < 2 * _LONG_WORD:
+        return None
+    figures = (
+        ([w for w in x if w.isdigit()], [w for w in y if w.isdigit()])
+        for x, y, end in _gaps(a, b)
+        if not end
+    )
+    has_other_figures = any(x and y and "".join(x) != "".join(y) for x, y in figures)
+    return LCSseq.similarity(a, b) >= 0.8 * shortest and not has_other_figures
+
+
+def _closed_up(words: tuple[str, ...]) -> str:
+    """The same with and without a hyphen, but not for 1.5 and 15."""
+    return "".join(word if word.isalpha() else f" {word} " for word in words)
+
+
+def _turns(words: tuple[str, ...]) -> list[str]:
+    """The words that make another paper of the same title."""
+    return [word for word in words if word.isdigit() or word in _TURNING]
+
+
+def _gaps(
+    a: tuple[str, ...], b: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], tuple[str, ...], bool]]:
+    """The stretches in which they differ, and whether each is at the beginning or the end."""
+    i = j = 0
+    for block in LCSseq.editops(a, b).as_matching_blocks():
+        if (block.a, block.b) != (i, j):
+            yield a[i : block.a], b[j : block.b], i == j == 0 or not block.size
+        i, j = block.a + block.size, block.b + block.size

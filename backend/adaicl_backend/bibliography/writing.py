@@ -1,0 +1,67 @@
+"""A paper as one record of RIS, with what was decided about it."""
+
+from collections.abc import Iterator, Sequence
+
+from adaicl_backend.bibliography.conversion import PMID_LINK, listing
+from adaicl_backend.bibliography.decisions import Screening, notes_for, without_decisions
+from adaicl_backend.bibliography.paper import Paper
+from adaicl_backend.bibliography.reference import OUR_KEYWORD, Reference
+from adaicl_backend.bibliography.tagged import Fields, ris_text
+
+_SHARED = ("KW", "UR", "L1", "L4", "N1")  # keywords, links, attachments and notes
+_NOTES = ("N1", "RN")
+
+
+def ris_record(paper: Paper, screening: Screening, keywords: Sequence[tuple[str, str]]) -> str:
+    """`keywords` are each a kind and a value. Zotero and EndNote can filter by those.
+
+    Decisions take the place of the notes that held earlier ones. With none, those notes stay.
+    """
+    fields = [
+        one for one in merged_fields(paper) if not (one[0] == "KW" and OUR_KEYWORD.match(one[1]))
+    ]
+    fields += [("KW", " ".join(f"AdaICL {kind}: {value}".split())) for kind, value in keywords]
+    if screening.decisions or not paper.screening.decisions:
+        fields = list(_undecided(fields))
+    if screening.decisions or not Reference("ris", tuple(fields)).screening.decisions:
+        fields += [
+            ("N1", note)
+            for note in notes_for(screening if screening.decisions else paper.screening)
+        ]
+    return ris_text(tuple(fields))
+
+
+def merged_fields(paper: Paper) -> Fields:
+    """The record with the longest abstract, as it was read, and then what the others add.
+
+    A second title or list of authors would show in a reference manager, so those go into a note.
+    """
+    lead = max(paper.references, key=lambda one: len(one.abstract))
+    fields = list(lead.ris)
+    for other in (one for one in paper.references if one is not lead):
+        fields += _lacking(Reference("ris", tuple(fields)), other)
+        had = set(fields)
+        new = [field for field in dict.fromkeys(other.ris) if field[1] and field not in had]
+        fields += [field for field in new if field[0] in _SHARED]
+        heading = f"Also found in {other.database}" + f" ({other.file})" * (
+            other.file != other.database
+        )
+        fields.append(("N1", listing(heading, [one for one in new if one[0] not in _SHARED])))
+    return tuple(fields)
+
+
+def _lacking(own: Reference, other: Reference) -> Iterator[tuple[str, str]]:
+    tags = {"title": "TI", "year": "PY", "journal": "T2", "volume": "VL", "issue": "IS"}
+    for name, tag in (tags | {"pages": "SP", "doi": "DO"}).items():
+        if not getattr(own, name) and (value := getattr(other, name)):
+            yield tag, value
+    yield from (("AU", name) for name in other.authors if not own.authors)
+    if other.pmid and not own.pmid:
+        yield "UR", PMID_LINK.format(other.pmid)
+
+
+def _undecided(fields: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    for tag, value in fields:
+        rest = without_decisions(value) if tag in _NOTES else value
+        if rest or not value:
+            yield tag, rest
