@@ -117,6 +117,11 @@ class Replies:
         }
 
     @cached_property
+    def secret(self) -> set[Item]:
+        """Their texts. No page may hint at those answers, since the next person reads it too."""
+        return set(filter(None, map(self.tasks.item_of.get, self.awaiting_second)))
+
+    @cached_property
     def by_model(self) -> dict[int, Answer]:
         """The tasks whose only answer is a prediction that was accepted in bulk."""
         own = (one for one in self.every if one.author is Author.MODEL and one.label is not None)

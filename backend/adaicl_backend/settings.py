@@ -222,6 +222,10 @@ class Settings(BaseSettings, ProjectSettings):
         page = "adaicl/label/{}" if self._is_own_studio else "projects/{}/data"
         return f"{self.browser_url}/{page.format(project_id)}"
 
+    def second_label_url(self, project_id: int) -> str | None:
+        """The same for a second screener, in a Label Studio that we started."""
+        return for_second(self.label_url(project_id)) if self._is_own_studio else None
+
     def for_instance(self, folder: Path, studio_url: str, token: str, is_own: bool) -> Self:
         """`is_own` is whether we started that Label Studio."""
         copy = self.model_copy(update={"link_url": None} if is_own else {})
@@ -257,6 +261,11 @@ class Settings(BaseSettings, ProjectSettings):
             return ProjectSettings.model_validate(defaults | (params or {}))
         except ValidationError as error:
             raise AdaICLError(_bad_param(error)) from None
+
+
+def for_second(url: str) -> str:
+    """A browser keeps a sign-in for each host name, so two people can take turns in one."""
+    return url.replace(DEFAULT_HOST, "localhost", 1)
 
 
 def _not_json(typed: str) -> str:

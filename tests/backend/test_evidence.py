@@ -46,7 +46,7 @@ def test_an_audit_that_started_from_a_prediction_does_not_count(project):
 
 def test_with_overlap_nothing_of_an_earlier_answer_shows(tmp_path):
     project = Project(tmp_path, [*texts(9), texts(1)[0]]).work()
-    project.session.has_overlap = True
+    project.session.snapshot.texts.overlap = {1: 2}
     project.answer(0, 2)
     assert [bool(project.suggest(task).result) for task in (0, 9, 1)] == [False, False, True]
 

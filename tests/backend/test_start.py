@@ -230,7 +230,7 @@ class EmptyStudio:
 def start(folder, studio, *arguments, **given):
     projects = StartedProjects(Instance(folder), studio)
     if started := opening_of(proposed(*arguments, **given))(projects):
-        projects.make(started, silent)
+        projects.make(started, None, silent)
         started.is_whole, due, started.params_due = True, started.params_due, {}
         projects.save(started)
         return started.id, due
@@ -296,7 +296,7 @@ def test_a_planned_project_is_not_sent_to_another_label_studio(tmp_path):
 def first_page(tmp_path):
     backend = Backend(Live(tmp_path, ["A text."]).services)
     projects = StartedProjects(Instance(tmp_path), EmptyStudio())
-    sign_in = SignIn(lambda: "session")
+    sign_in = SignIn(lambda is_second: "session")
     app = create_app(backend)
     app.register_blueprint(FirstPage(backend, projects, sign_in).blueprint())
     return SimpleNamespace(client=app.test_client(), projects=projects, sign_in=sign_in)

@@ -58,16 +58,21 @@ def on_a_free_port(
 
 @contextmanager
 def label_studio(
-    folder: Path, port: int, email: str, password: str, more: Mapping[str, str] | None = None
+    folder: Path,
+    port: int,
+    email: str,
+    password: str,
+    more: Mapping[str, str] | None = None,
+    host: str = "127.0.0.1",
 ) -> Iterator[Server]:
-    """On loopback, where it may call a backend. `more` are further variables."""
+    """One that may call a backend on this machine. `more` are further variables."""
     if not find_spec("label_studio"):
         raise AdaICLError(
             "Label Studio is not installed. Run `pip install label-studio`, or set "
             "LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY to use one that runs elsewhere."
         )
     command = [sys.executable, "-P", "-m", "adaicl_backend.instance.studio_main", "start"]
-    command += ["--no-browser", "--internal-host", "127.0.0.1", "-p", str(port)]
+    command += ["--no-browser", "--internal-host", host, "-p", str(port)]
     environment = {
         "LABEL_STUDIO_USERNAME": email,
         "LABEL_STUDIO_PASSWORD": password,
@@ -107,6 +112,19 @@ def signed_in(url: str, email: str, password: str) -> Iterator[httpx.Client]:
             "/user/login/", data=form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]}
         )
         yield session
+
+
+def invite(owner: httpx.Client, email: str, password: str) -> None:
+    """Give the owner's Label Studio an account of this address, unless it has one."""
+    if any(user["email"] == email for user in owner.get("/api/users/").raise_for_status().json()):
+        return
+    link = owner.get("/api/invite").raise_for_status().json()["invite_url"]
+    with httpx.Client(base_url=owner.base_url, timeout=120) as session:
+        session.get(link)
+        form = {"email": email, "password": password, "how_find_us": "Other"}
+        form["csrfmiddlewaretoken"] = session.cookies["csrftoken"]
+        if not session.post(link, data=form).is_redirect:
+            raise AdaICLError(f"Label Studio would not make an account for {email}.")
 
 
 def new_token(session: httpx.Client) -> str:

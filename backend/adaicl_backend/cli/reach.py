@@ -13,7 +13,7 @@ from adaicl_backend.cli.terminal import tell
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.instance.folder import Instance, instances, names_studio
 from adaicl_backend.instance.projects import StartedProjects
-from adaicl_backend.settings import Settings, load_settings
+from adaicl_backend.settings import DEFAULT_HOST, Settings, load_settings
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio, StudioError
 
@@ -87,7 +87,11 @@ def project_in_reach(project_id: int | None) -> Iterator[tuple[Settings, int]]:
 
 @contextmanager
 def own_studio(
-    instance: Instance, given: Settings, port: int, variables: Mapping[str, str]
+    instance: Instance,
+    given: Settings,
+    port: int,
+    variables: Mapping[str, str],
+    host: str = DEFAULT_HOST,
 ) -> Iterator[tuple[processes.Server, str]]:
     """The instance's Label Studio, on `port` if that is free, and a token for it."""
     folder, password = instance.folder / "label-studio", instance.password()
@@ -100,6 +104,7 @@ def own_studio(
         email=instance.email,
         password=password,
         more={**_PRIVATE, **variables},
+        host=host,
     )
     with ExitStack() as stack:
         # Starts take turns, since each may migrate the database or replace the token.

@@ -20,15 +20,15 @@ from adaicl_backend.cli.connect import connect
 from adaicl_backend.cli.reach import is_running, own_studio
 from adaicl_backend.cli.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
-from adaicl_backend.instance.folder import Instance, LastRun, chosen_models
+from adaicl_backend.instance.folder import SECOND_EMAIL, Instance, LastRun, chosen_models
 from adaicl_backend.instance.projects import Started, StartedProjects
-from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, Settings
+from adaicl_backend.settings import DEFAULT_HOST, DEFAULT_PORT, Settings, for_second
 from adaicl_backend.storage.claim import lock_or_refuse
 from adaicl_backend.studio.client import Studio
 from adaicl_backend.web import server
 from adaicl_backend.web.access import check_host
 from adaicl_backend.web.routes import create_app
-from adaicl_backend.web.start.routes import FirstPage, OpenFile
+from adaicl_backend.web.start.routes import FirstPage, OpenFile, OpenReview
 from adaicl_backend.web.start.sign_in import SESSION_COOKIE, SignIn
 
 _STUDIO_PORT = 8080
@@ -36,7 +36,7 @@ _CONNECTION = "AdaICL queue position"
 _say = partial(print, flush=True)
 
 # Given the earlier projects, the one to go on with or to make, or a file to ask about.
-Opening = Callable[[StartedProjects], Started | OpenFile | None]
+Opening = Callable[[StartedProjects], Started | OpenFile | OpenReview | None]
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Addresses:
     studio_port: int | None = None
     host: str = DEFAULT_HOST
     url: str | None = None  # by which Label Studio reaches the backend
+    shared_as: str = ""  # the name by which other machines reach our own Label Studio
 
 
 def run_instance(
@@ -108,7 +109,9 @@ def _studio(
     instance.folder.chmod(0o700)
     _say(f"Starting Label Studio, which takes a minute the first time. Data: {instance.folder}")
     port = addresses.studio_port or urlsplit(last.studio_url).port or _STUDIO_PORT
-    started, token = stack.enter_context(own_studio(instance, given, port, {}))
+    shared = {"ALLOWED_HOSTS": f"127.0.0.1,localhost,{addresses.shared_as}"}
+    variables, host = (shared, "0.0.0.0") if addresses.shared_as else ({}, DEFAULT_HOST)
+    started, token = stack.enter_context(own_studio(instance, given, port, variables, host))
     return instance.settings(given, started.url, token), started
 
 
@@ -119,6 +122,7 @@ class _Running:
         self._instance, self.backend = instance, server.build_backend(settings)
         self._studio, self._studio_url = self.backend.services.studio, settings.browser_url
         self._projects = StartedProjects(instance, self._studio)
+        self._shared_as, self._screened_twice = addresses.shared_as, set[int]()
         self._sign_in = SignIn(self._new_session if instance.has_studio else None)
         self.page = FirstPage(self.backend, self._projects, self._sign_in)
         self._told: dict[int, set[str]] = {}  # of each project that is not yet ready
@@ -148,10 +152,12 @@ class _Running:
         _say(f"\nLabel Studio: {self._studio_url}")
         if self._instance.has_studio:
             _say(f"  Email:    {self._instance.email}\n  Password: {self._instance.password()}")
+        if self._shared_as:
+            _say(f"  Shared:   {self._studio_url.replace(DEFAULT_HOST, self._shared_as, 1)}")
         _say(f"Dashboard:    {self._url}\nCtrl-C stops AdaICL.\n")
         chosen = opening(self._projects) if opening else None
         path = f"/start/making/{chosen.key}" if isinstance(chosen, Started) else "/start"
-        self.page.file = chosen if isinstance(chosen, OpenFile) else None
+        self.page.file = None if isinstance(chosen, Started) else chosen
         if opens_browser:  # some browsers do not return until they are closed
             link = self._sign_in.link(self._url + path, is_lasting=False)
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
@@ -177,13 +183,41 @@ class _Running:
 
     def _make(self, started: Started) -> None:
         if not started.is_whole:
-            _say(f"Making the project {started.title}.", *started.notes, sep="\n")
+            doing = "Updating" if started.review and started.id else "Making"
+            _say(f"{doing} the project {started.title}.", *started.notes, sep="\n")
         with progress_bars() as progress:
-            project_id = self._projects.make(started, progress)
+            notes = self._projects.make(started, self.backend.services.store, progress)
+        for note in notes:
+            _say(note)
+        project_id = started.id
+        assert project_id
+        if started.review and started.review.choices.screeners == 2:
+            self._admit_second(project_id)
         self._connect(project_id, started)
+        if project := self.backend.followed(project_id):  # a changed task sends no event
+            project.resync()
         started.is_whole, started.params_due = True, {}
         self._projects.save(started)
         self._told[project_id] = set()
+
+    def _admit_second(self, project_id: int) -> None:
+        instance, url = self._instance, self._studio.url
+        if not instance.has_studio:
+            _say("The second screener needs an account of their own in your Label Studio.")
+            return
+        with processes.signed_in(url, instance.email, instance.password()) as owner:
+            processes.invite(owner, SECOND_EMAIL, instance.password(is_second=True))
+        self._screened_twice.add(project_id)
+
+    def _tell_second(self, project_id: int) -> None:
+        address = for_second(f"{self._url}/start/projects/{project_id}/second")
+        _say(f"The second screener labels at {self._sign_in.link(address, True, is_second=True)}")
+        if self._shared_as:
+            own = self.backend.services.settings.label_url(project_id)
+            _say(f"Or from another machine at {own.replace(DEFAULT_HOST, self._shared_as, 1)}")
+        else:
+            _say("To let them in from another machine, start with --share and this one's name.")
+        _say(f"  Email:    {SECOND_EMAIL}\n  Password: {self._instance.password(is_second=True)}")
 
     def _connect(self, project_id: int, started: Started | None = None) -> None:
         try:
@@ -219,6 +253,8 @@ class _Running:
             _say(
                 f"Or open {self._studio_url}/projects/{project_id}/data and press Label All Tasks."
             )
+            if project_id in self._screened_twice:
+                self._tell_second(project_id)
             _say(f"See how far you have come at {self._url}/projects/{project_id}")
         if is_ready:
             _say("Ready.")
@@ -227,7 +263,9 @@ class _Running:
     def _link(self, path: str) -> str:
         return self._sign_in.link(self._url + path, is_lasting=True)
 
-    def _new_session(self) -> str:
-        instance = self._instance
-        with processes.signed_in(self._studio.url, instance.email, instance.password()) as session:
+    def _new_session(self, is_second: bool) -> str:
+        email = SECOND_EMAIL if is_second else self._instance.email
+        with processes.signed_in(
+            self._studio.url, email, self._instance.password(is_second)
+        ) as session:
             return session.cookies[SESSION_COOKIE]

@@ -1,11 +1,15 @@
 """`adaicl start`: from a file to its first task, with nothing else set up."""
 
+import re
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from adaicl_backend import limits
+from adaicl_backend.bibliography.decisions import EXCLUDE, INCLUDE
 from adaicl_backend.cli import reading
 from adaicl_backend.cli.options import NoBrowser, Port, StudioPort, panel
 from adaicl_backend.cli.running import Addresses, Opening, run_instance
@@ -15,15 +19,24 @@ from adaicl_backend.instance.choices import Maker, ProjectChoices, Proposal, pro
 from adaicl_backend.instance.draft import described, draft
 from adaicl_backend.instance.folder import OWN, Instance, names_studio
 from adaicl_backend.instance.projects import Started, StartedProjects
+from adaicl_backend.instance.references import Exports, citations, lines_of, listed, read_exports
 from adaicl_backend.instance.table import read_table
+from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.settings import DEFAULT_HOST, load_settings
+from adaicl_backend.strings import folded
 from adaicl_backend.tables.options import FileOptions
+from adaicl_backend.tables.references import holds_references
 from adaicl_backend.tables.text import read_text
-from adaicl_backend.web.start.routes import OpenFile
+from adaicl_backend.web.start.routes import OpenFile, OpenReview
 
 _form = panel("The project. The first page asks for what is missing", show_default=False)
 _labels = panel("Labels that the file has", show_default=False)
+_review = panel("A systematic review, from files of references", show_default=False)
 _where = panel("Addresses")
+_FILES_HELP = (
+    "xlsx, CSV, JSON, Parquet or text; or for a review, the exports of several databases. "
+    "Default: upload them, or go on."
+)
 _SAMPLE_HELP = (
     f"Take this many rows at random. Default: {limits.SAMPLE_ROWS:,} from a file of more than "
     f"{limits.START_ROWS:,}."
@@ -31,10 +44,7 @@ _SAMPLE_HELP = (
 
 
 def run(
-    file: Annotated[
-        Path | None,
-        typer.Argument(help="xlsx, CSV, JSON, Parquet or text. Default: upload one, or go on."),
-    ] = None,
+    files: Annotated[list[Path] | None, typer.Argument(help=_FILES_HELP)] = None,
     text: Annotated[
         list[str] | None, _form("A column that holds text. Repeatable.", "--text", "--field")
     ] = None,
@@ -49,11 +59,28 @@ def run(
     ] = None,
     label_column: Annotated[str, _labels("The column that --made-by is about.")] = "",
     made_by: Annotated[Maker | None, _labels("Only people's labels count as answers.")] = None,
+    criteria: Annotated[
+        list[str] | None, _review("A criterion, or a file of them. Repeatable.")
+    ] = None,
+    reasons: Annotated[str, _review("For exclusion, with commas between them.")] = "",
+    keywords: Annotated[str, _review("Marked in green, as in trial,random*.")] = "",
+    exclude_keywords: Annotated[str, _review("Marked in red.")] = "",
+    known: Annotated[
+        list[str] | None, _review("A relevant paper's DOI or title, or a file of them. Repeatable.")
+    ] = None,
+    held_back: Annotated[
+        list[str] | None, _review("The same, but only to check the search. Repeatable.")
+    ] = None,
+    screeners: Annotated[int | None, _review("How many read each paper.", min=1, max=2)] = None,
+    blind: Annotated[bool | None, _review("Show no suggestion.", "--blind/--no-blind")] = None,
     no_browser: NoBrowser = False,
     port: Port = None,
     studio_port: StudioPort = None,
     host: Annotated[str, _where("Where the backend listens.")] = DEFAULT_HOST,
     url: Annotated[str | None, _where("How a Label Studio elsewhere reaches the backend.")] = None,
+    share: Annotated[
+        str, _where("This machine's name or address, at which others may use its Label Studio.")
+    ] = "",
     encoding: reading.Encoding = None,
     separator: reading.Separator = None,
     quotes: reading.Quotes = None,
@@ -71,18 +98,48 @@ def run(
         count=count,
         makers=dict.fromkeys(opinion or (), "model"),
     )
-    _check(given, is_about_file=bool(label_column or made_by or sample), has_file=bool(file))
-    opening = None
-    if file:
-        file = file.expanduser()  # not every shell does it in make's FILE=~/texts.xlsx
-        options = FileOptions(encoding, separator, quotes, header_row, no_label, allow_bad_rows)
+    review = ReviewChoices(
+        criteria=lines_of(criteria or ()),
+        reasons=listed(reasons),
+        keywords=listed(keywords),
+        exclude_keywords=listed(exclude_keywords),
+        known=citations(known or ()),
+        held_back=citations(held_back or ()),
+        screeners=screeners,
+        blind=blind,
+    )
+    paths = [one.expanduser() for one in files or ()]  # not every shell does it in FILE=~/a.xlsx
+    options = FileOptions(encoding, separator, quotes, header_row, no_label, allow_bad_rows)
+    is_about_review, is_about_rows = review != ReviewChoices(), bool(label_column or sample)
+    _check(given, is_about_review or is_about_rows or bool(made_by), has_file=bool(paths))
+
+    def table_opening() -> tuple[Proposal, OpenFile]:
         with progress_bars() as progress:
-            table = read_table(file, shown_by(given), options, sample, progress)
+            table = read_table(paths[0], shown_by(given), options, sample, progress)
         proposal = propose(table, given, label_column, made_by)
-        opening = opening_of(proposal, OpenFile(file, options, proposal, sample))
+        return proposal, OpenFile(paths[0], options, proposal, sample)
+
+    opening, must_review = None, len(paths) > 1 or is_about_review
+    suits_review = _suits_review(given) and not is_about_rows
+    if must_review and not suits_review:
+        raise AdaICLError(
+            "A review has its own form and job, and screens every paper. Leave out the flags "
+            "for those, or give one file and none of the review's flags."
+        )
+    if must_review or (paths and suits_review and _is_review(paths[0], options, given)):
+        review.takes_decisions = made_by and made_by == "people"
+        asks = not (no_browser or is_about_review)
+        table = None if must_review else lambda: table_opening()[0]
+        opening = review_opening(read_exports(paths, options), review, asks, table)
+    elif paths:
+        opening = opening_of(*table_opening())
     has_studio = not names_studio(settings)
     instance = Instance(settings.data_dir / OWN if has_studio else settings.data_dir)
-    addresses = Addresses(port, studio_port, host, url)
+    if share and not has_studio:
+        raise AdaICLError("--share is for the Label Studio that AdaICL starts, and not for yours.")
+    if not re.fullmatch(r"[\w.-]*", share, re.ASCII):
+        raise AdaICLError("Give --share this machine's name or address alone, as in 192.168.1.20.")
+    addresses = Addresses(port, studio_port, host, url, share)
     run_instance(instance, settings, has_studio, addresses, opening, not no_browser)
 
 
@@ -95,17 +152,56 @@ def _check(given: ProjectChoices, is_about_file: bool, has_file: bool) -> None:
         raise AdaICLError("Give --find or --count, and not both.")
 
 
+def _suits_review(given: ProjectChoices) -> bool:
+    """Whether the flags ask for nothing but what a review does anyway."""
+    return (
+        set(map(folded, given.text)) <= {"title", "abstract"}
+        and set(map(folded, given.labels)) <= {INCLUDE, EXCLUDE}
+        and folded(given.find) in ("", INCLUDE)
+        and not (given.question or given.config or given.count or given.makers)
+    )
+
+
+def _is_review(path: Path, options: FileOptions, given: ProjectChoices) -> bool:
+    """A database's table stays a table for whoever names its columns or labels."""
+    is_table = path.suffix.lower() not in (".ris", ".nbib")
+    return not (is_table and (given.text or given.labels)) and holds_references(path, options)
+
+
+def review_opening(
+    exports: Exports,
+    asked: ReviewChoices,
+    asks: bool = False,
+    as_table: Callable[[], Proposal] | None = None,
+) -> Opening:
+    """The first page `asks` about a new review. The one file may have a project `as_table`."""
+
+    def opening(projects: StartedProjects) -> Started | OpenReview:
+        earlier = projects.listed()
+        reviews = [(one, one.review) for one in earlier if one.review]
+        if meant := next((one for one, own in reviews if own.is_meant_by(exports, asked)), None):
+            tell(f"Going on with the review {meant.title}.")
+            projects.change_review(meant, exports, asked)
+            return meant
+        if as_table and len(reviews) < len(earlier):
+            with suppress(AdaICLError):
+                if meant := _going_on(projects, as_table()):
+                    return meant
+        if any(set(own.files) & set(exports.fingerprints) for _, own in reviews):
+            tell("The files, criteria or reasons differ from last time, so this is a new review.")
+        return OpenReview(exports, asked) if asks else projects.add_review(exports, asked)
+
+    return opening
+
+
 def opening_of(proposal: Proposal, file: OpenFile | None = None) -> Opening:
     """The draft is made at once, so that a wrong flag shows before anything is started."""
     drafted = None if proposal.missing else draft(proposal.table, proposal.choices)
 
     def opening(projects: StartedProjects) -> Started | OpenFile | None:
-        earlier = [one for one in projects.listed() if one.is_from(proposal.table)]
-        if meant := next((one for one in earlier if one.is_meant_by(proposal)), None):
-            tell(f"Going on with the project {meant.title}.")
-            meant.change_job(proposal.asked)
+        if meant := _going_on(projects, proposal):
             return meant
-        if earlier:
+        if any(one.is_from(proposal.table) for one in projects.listed()):
             tell("The rows or the flags differ from last time, so this is for a new project.")
         if drafted:
             return projects.add(drafted, proposal.asked)
@@ -113,3 +209,10 @@ def opening_of(proposal: Proposal, file: OpenFile | None = None) -> Opening:
         return file
 
     return opening
+
+
+def _going_on(projects: StartedProjects, proposal: Proposal) -> Started | None:
+    if meant := next((one for one in projects.listed() if one.is_meant_by(proposal)), None):
+        tell(f"Going on with the project {meant.title}.")
+        meant.change_job(proposal.asked)
+    return meant

@@ -1,6 +1,5 @@
 """Turn a table and the user's choices into a labeling config and tasks, or say what is wrong."""
 
-import html
 import json
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +12,8 @@ from adaicl_backend.instance.choices import ProjectChoices
 from adaicl_backend.instance.table import FileTable
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Guidance, parse_config
-from adaicl_backend.strings import first_few, folded, printable, well_formed
+from adaicl_backend.labeling.literals import choice_attributes, literal
+from adaicl_backend.strings import first_few, folded, well_formed
 from adaicl_backend.tables.cells import answer_in
 from adaicl_backend.tables.columns import free_names
 from adaicl_backend.tables.conventions import spelled
@@ -82,13 +82,13 @@ def _config_for(choices: ProjectChoices) -> str:
     names = ["text"] if is_one else [f"text{n + 1}" for n in range(len(choices.text))]
     for name, column in zip(names, choices.text, strict=True):
         if not is_one:
-            ElementTree.SubElement(view, "Header", value=_literal(column))
+            ElementTree.SubElement(view, "Header", value=literal(column))
         ElementTree.SubElement(view, "Text", name=name, value=f"${variable_for(column)}")
     if choices.question:
-        ElementTree.SubElement(view, "Header", value=_literal(choices.question))
+        ElementTree.SubElement(view, "Header", value=literal(choices.question))
     control = ElementTree.SubElement(view, "Choices", name="label", toName=names[0])
     for label, description in choices.labels.items():
-        ElementTree.SubElement(control, "Choice", _choice(label, description))
+        ElementTree.SubElement(control, "Choice", choice_attributes(label, description))
     ElementTree.indent(view)
     return ElementTree.tostring(view, encoding="unicode")
 
@@ -104,19 +104,6 @@ def described(typed: list[tuple[str, str]]) -> dict[str, str]:
             raise AdaICLError(f"The label '{name}' is given twice.")
         seen.add(folded(name))
     return {name: description for name, description in pairs if name}
-
-
-def _choice(label: str, description: str) -> dict[str, str]:
-    """A label must come back exactly, so one with a $ is shown and saved by other attributes."""
-    value = printable(label)
-    shown = {"alias": value, "html": html.escape(value).replace("$", "&#36;")}
-    hint = {"hint": _literal(description)} if description else {}
-    return {"value": value} | (shown if "$" in value else {}) | hint
-
-
-def _literal(text: str) -> str:
-    """The editor would take $5 for a field's name. An unseen character keeps the two apart."""
-    return printable(text).replace("$", "\u2060$\u2060")
 
 
 def _rows(table: FileTable, choices: ProjectChoices, form: Form, notes: list[str]) -> list[Offered]:

@@ -11,6 +11,7 @@ from adaicl_backend.settings import Settings
 from adaicl_core.whole import written_whole
 
 OWN, DEMO = "local", "demo"  # under the data folder; each has a Label Studio of its own
+SECOND_EMAIL = "second@example.com"
 _MODELS = {"preset", "model", "embedder", "encoder", "precision"}
 
 
@@ -43,10 +44,11 @@ class Instance:
     def email(self) -> str:
         return "demo@example.com" if self.is_demo else "you@example.com"
 
-    def password(self) -> str:
-        if not self.has_studio:
-            write_private(self.folder / "password", secrets.token_hex(8))
-        return (self.folder / "password").read_text()
+    def password(self, is_second: bool = False) -> str:
+        """Of the owner, or of a review's second screener."""
+        if not (path := self.folder / ("second-password" if is_second else "password")).exists():
+            write_private(path, secrets.token_hex(8))
+        return path.read_text()
 
     def last_run(self) -> LastRun:
         """A record that is lost costs nothing that the next start does not put back."""

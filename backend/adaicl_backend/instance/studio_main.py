@@ -1,11 +1,13 @@
-"""Label Studio's own command, with one page more, in a process that ends with its parent."""
+"""Label Studio's own command, with two changes, in a process that ends with its parent."""
 
 import os
 import sys
 import threading
+from importlib import import_module
 from typing import Any
 
 from django.core.signals import request_started
+from django.db.models import Min
 from django.http import HttpResponse
 from django.urls import get_resolver, path
 from label_studio.server import main
@@ -21,10 +23,17 @@ def _label_all(request: Any, project_id: int) -> Any:
     return HttpResponse(_PAGE.format(project_id))
 
 
-def _add_page(**_: Any) -> None:
+def _longest_waiting(tasks: Any, user: Any, project: Any) -> Any:
+    """Of the tasks that someone else has answered, Label Studio would serve a random one."""
+    answered = tasks.annotate(first=Min("annotations__id")).exclude(first=None).order_by("first")
+    return next((task for task in answered.iterator() if not task.has_lock(user)), None)
+
+
+def _make_changes(**_: Any) -> None:
     """At the first request, since Django is not set up before."""
     get_resolver().url_patterns.insert(0, path("adaicl/label/<int:project_id>", _label_all))
-    request_started.disconnect(_add_page)
+    vars(import_module("projects.functions.next_task"))["_try_breadth_first"] = _longest_waiting
+    request_started.disconnect(_make_changes)
 
 
 def _end_with_parent() -> None:
@@ -35,5 +44,5 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    request_started.connect(_add_page)
+    request_started.connect(_make_changes)
     main()

@@ -24,11 +24,12 @@ _NOT_TEXT = {"image", "audio", "audioplus", "video", "timeseries", "pdf", "repea
 _CHOOSING = ("choices", "taxonomy")
 _RELATIONS = "Relations between spans are not suggested. Those that annotators draw are kept"
 _UNGUIDED = Guidance()
+UNREAD, INSTRUCTIONS = "adaicl-unread", "adaicl-instructions"  # as a View's className
 
 
 @lru_cache(maxsize=64)  # Label Studio sends the config before every task
 def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
-    tags = parse_tags(config)
+    tags, fixed_instructions = _for_models(parse_tags(config))
     shown, every = _fields_and_controls(tags)
     field_names, questions = captions(tags, shown, every)
     listing = [tag for tag in every if _has_own_choices(tag)]
@@ -44,7 +45,10 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
             reasons[name] = str(error)
     shape = tuple(control for control, _ in usable.values())
     labels = dict.fromkeys(name for control in shape for name in control.label_names)
-    instructions, described = visible_text(guidance.instructions), guidance.described(labels)
+    instructions = "\n".join(
+        filter(None, [*fixed_instructions, visible_text(guidance.instructions)])
+    )
+    described = guidance.described(labels)
     labelings = {}
     for name, (control, conditions) in usable.items():
         task = control.question(
@@ -84,6 +88,13 @@ def parse_config(config: str, guidance: Guidance = _UNGUIDED) -> Form:
         shape,
         config,
     )
+
+
+def _for_models(tags: Sequence[Tag]) -> tuple[list[Tag], list[str]]:
+    """The tags that make the tasks for the models, and the texts that are their instructions."""
+    read = [tag for tag in tags if not tag.is_inside(UNREAD)]
+    told = {tag: tag.value for tag in read if tag.kind in WORDED and tag.is_inside(INSTRUCTIONS)}
+    return [tag for tag in read if tag not in told], list(told.values())
 
 
 def _fields_and_controls(tags: Sequence[Tag]) -> tuple[list[Tag], list[Tag]]:

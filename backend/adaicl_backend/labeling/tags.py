@@ -44,6 +44,10 @@ class Tag:
     def is_on(self, attribute: str) -> bool:
         return self.get(attribute).lower() == "true"
 
+    def is_inside(self, class_name: str) -> bool:
+        """Whether it, or a tag that holds it, has this className."""
+        return any(class_name in one.get("className").split() for one in (*self.above(), self))
+
     def within(self) -> list["Tag"]:
         return [Tag(inner, self.parents) for inner in self.element.iter()][1:]
 

@@ -66,7 +66,6 @@ class Session:
         told = form.driver.question.cache_key(), services.settings.model, services.settings.embedder
         wording = hashlib.sha256(ascii(told).encode()).hexdigest()
         self.reviewer = Reviewer(self.driver, self.journal, wording)
-        self.has_overlap = False  # whether the project wants several answers to a task
         self.tuner = Tuner(project_id, self.driver, services)
         self._last_served = secrets.token_hex()
 
@@ -175,7 +174,7 @@ class Session:
         if len(tasks) == 1 and tasks[0].id in item_of:
             self._last_served = secrets.token_hex()
         blank = dict(self.audits.blind() if self.settings.prefill else item_of)
-        if self.has_overlap:  # the suggestion for a text that has an answer would be that answer
+        if self.snapshot.texts.overlap:  # the suggestion for an answered text would be that answer
             answered = set(map(item_of.get, self.snapshot.study.replies.submitted))
             blank |= {t.id: item_of.get(t.id) for t in tasks if item_of.get(t.id) in answered}
         return suggest(self.form, self.controls, tasks, blank, is_hurried)

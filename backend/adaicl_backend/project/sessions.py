@@ -135,8 +135,6 @@ class Sessions:
             for one in filter(None, (session, rival)):
                 one.replace_tasks(texts, tasks, self._changes, queue_rows)
             old, self._upcoming, self.rival = self.serving, None, rival
-            for one in filter(None, (session, old, rival)):
-                one.has_overlap = (listing.project.maximum_annotations or 1) > 1
             if old and old is not session and _answer_alike(old, session):
                 old.replace_tasks(texts, tasks, self._changes, queue_rows)
                 self._upcoming = session

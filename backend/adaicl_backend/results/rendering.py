@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import PackageLoader
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from adaicl_backend.results.flow_diagram import flow_boxes, svg_address
 from adaicl_backend.tables.columns import TEXT
 from adaicl_backend.tables.writing import encoded
 from adaicl_core.review.audits import LABELS_BEFORE_AUDITS, LEAST_AUDITS
@@ -72,7 +73,18 @@ def stairs(points: Sequence[tuple[float, float]], end: float) -> list[tuple[floa
     return [*found, (end, found[-1][1])]
 
 
-_FUNCTIONS = csv_address, ticks, pairs, rises, stairs, counted, exact_percent, quoted
+_FUNCTIONS = (
+    csv_address,
+    svg_address,
+    flow_boxes,
+    ticks,
+    pairs,
+    rises,
+    stairs,
+    counted,
+    exact_percent,
+    quoted,
+)
 GLOBALS = {one.__name__: one for one in _FUNCTIONS} | {
     "as_percent": percent,
     "least_audits": LEAST_AUDITS,

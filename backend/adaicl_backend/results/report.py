@@ -13,6 +13,7 @@ from adaicl_backend.project.session import Session
 from adaicl_backend.results.acceptance import acceptance_note
 from adaicl_backend.results.labels import check_can_accept, check_ready
 from adaicl_backend.results.rendering import GLOBALS, TEMPLATES
+from adaicl_backend.screening.figures import screening_figures
 from adaicl_core.study import Study
 
 _PACKAGES = ("torch", "transformers")
@@ -36,6 +37,7 @@ def report_page(session: Session, title: str, by: str | None, max_error: float |
         warnings=session.warnings() + found.cautions,
         acceptance=acceptance_note(found),
         codebook=codebook_of(now),
+        screening=screening_figures(session, now),
         tools=_tools(now.study),
     )
     return text.encode(errors="replace")
@@ -54,7 +56,9 @@ def figures_of(session: Session, now: Snapshot, by: str | None) -> Json:
 
 def codebook_of(now: Snapshot) -> Json:
     question, names = now.labeling.question, now.labeling.class_names
-    counts = dict(question.tally(list(now.study.replies.labels.values())))
+    replies = now.study.replies
+    given = [one for task, one in replies.labels.items() if task not in replies.awaiting_second]
+    counts = dict(question.tally(given))
     options = question.options
     labels = [
         (name, one.description, counts.get(one.name, 0))

@@ -103,7 +103,7 @@ class Studio:
             made = sdk.projects.create(title=title, label_config=config, description=description)
         return self.project(made.id)
 
-    def update_project(self, project_id: int, settings: Mapping[str, str]) -> None:
+    def update_project(self, project_id: int, settings: Mapping[str, object]) -> None:
         with self._calling(f"change the settings of project {project_id}") as sdk:
             sdk.projects.update(project_id, **settings)
 
@@ -280,12 +280,21 @@ class Studio:
         route = f"api/tasks/{annotation.task}/annotations/"
         return int(self._request(f"label task {annotation.task}", route, "POST", json=body)["id"])
 
-    def create_annotation(self, task_id: int, result: Sequence[Json]) -> None:
+    def set_ground_truth(self, annotation_id: int, is_truth: bool) -> None:
+        purpose, route = f"mark annotation {annotation_id}", f"api/annotations/{annotation_id}/"
+        self._request(purpose, route, "PATCH", json={"ground_truth": is_truth})
+
+    def create_annotation(
+        self, task_id: int, result: Sequence[Json], ground_truth: bool = False
+    ) -> None:
         with self._calling(f"label task {task_id}") as sdk:
             imported = {"additional_body_parameters": {"import_id": task_id}}
-            sdk.annotations.create(task_id, result=result, request_options=imported)
+            sdk.annotations.create(
+                task_id, result=result, ground_truth=ground_truth, request_options=imported
+            )
 
-    def import_tasks(self, project_id: int, tasks: Sequence[Json]) -> None:
+    def import_tasks(self, project_id: int, tasks: Sequence[Json]) -> list[int]:
+        """Returns their ids."""
         with self._calling("add the tasks") as sdk:
             options = {"timeout_in_seconds": _IMPORT_SECONDS}
             reply = sdk.projects.import_tasks(
@@ -296,7 +305,16 @@ class Studio:
             for task_id, task in zip(reply.task_ids, tasks, strict=True):
                 if "annotations" in task and not self.annotation_ids(task_id):
                     for annotation in task["annotations"]:
-                        self.create_annotation(task_id, annotation["result"])
+                        is_truth = annotation.get("ground_truth", False)
+                        self.create_annotation(task_id, annotation["result"], is_truth)
+        return list(reply.task_ids or ())
+
+    def update_task(self, task_id: int, fields: Json) -> None:
+        self._request(f"change task {task_id}", f"api/tasks/{task_id}/", "PATCH", json=fields)
+
+    def delete_task(self, task_id: int) -> None:
+        with self._calling(f"remove task {task_id}") as sdk:
+            sdk.tasks.delete(str(task_id))
 
     def delete_annotation(self, annotation_id: int) -> None:
         with self._calling(f"remove annotation {annotation_id}") as sdk:

@@ -26,6 +26,7 @@ class Annotation(BaseModel):
     parent_prediction: int | None = None
     lead_time: float | None = None  # the editor always sends one
     completed_by: Any = None  # a user's id, or a record that holds it
+    created_username: str | None = None  # "Name address, id"; a webhook has none
     updated_by: Any = None  # every way of saving sets it, but for the bulk action on predictions
     import_id: int | None = None  # marks one that came from a file
     updated_at: AwareDatetime
@@ -33,8 +34,18 @@ class Annotation(BaseModel):
     @property
     def annotator(self) -> object:
         """The same for all annotations of one person."""
+        if name := self.name_in_file:
+            return name
         user = self.completed_by
         return (user.get("id") if isinstance(user, dict) else user) or ("unknown", self.id)
+
+    @property
+    def name_in_file(self) -> str | None:
+        """Who made an imported one. Label Studio has them all under the account that imported."""
+        match self.result:
+            case [{"meta": {"made_by": str(name)}}, *_] if self.import_id:
+                return name
+        return None
 
     @property
     def is_accepted(self) -> bool:
@@ -74,6 +85,7 @@ class Task(BaseModel):
 
     id: int
     is_labeled: bool = False  # it has all the annotations that the project wants
+    overlap: int = 1  # how many people must answer it
     data: Any = None
     annotations: list[Annotation] = []
     predictions: list[StudioPrediction] = []

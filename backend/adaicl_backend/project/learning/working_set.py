@@ -8,7 +8,7 @@ from adaicl_backend.project.sync.tasks import Texts
 from adaicl_core.types import Item
 
 _EMBEDDED_SETS = (1, 3, 10)  # with no model to wait for, it grows to so many times the setting
-_SEARCHED_SETS = 20  # a search can only find what the model has read
+SEARCHED_SETS = 20  # a search can only find what the model has read
 _READ_SETS = (1, 3, 10, 50)  # a fast model reads so many times the default
 _READING_SECONDS = 60  # if it needs no longer for them
 
@@ -39,7 +39,7 @@ class WorkingSet:
         """It grows as labels use the set up, a quarter at a time."""
         size = snapshot.settings.working_set
         if snapshot.study.goal.find:
-            size *= _SEARCHED_SETS
+            size *= SEARCHED_SETS
         elif snapshot.slow:
             affordable = 0 if snapshot.settings.is_chosen("working_set") else self.speed
             affordable = max(affordable * _READING_SECONDS, size)

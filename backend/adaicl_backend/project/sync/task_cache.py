@@ -29,6 +29,10 @@ class TaskCache:
             yield from self._list_in_full()
         yield list(self._tasks.values()), True
 
+    def distrust(self) -> None:
+        """Tasks have changed in a way that leaves no time stamp."""
+        self._in_full_at = 0.0
+
     def _take_changes(self) -> bool:
         """Whether that was enough. A deletion has no time stamp, and shows only in the totals."""
         assert self._current_as_of

@@ -1,6 +1,6 @@
 """A project's tasks as Label Studio listed them, and the text of each."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from adaicl_backend.labeling import Form
@@ -39,7 +39,8 @@ class Texts(Tasks):
     ) -> None:
         tasks = sorted(tasks, key=lambda task: task.id)
         read = [_read(form, task) if form else (None, None) for task in tasks]
-        super().__init__({t.id: item for t, (item, _) in zip(tasks, read, strict=True)}, is_whole)
+        item_of = {task.id: item for task, (item, _) in zip(tasks, read, strict=True)}
+        super().__init__(item_of, is_whole, _overlap(tasks))
         self.data = {task.id: task.data for task in tasks}
         self.unlisted = [task.id for task in tasks if task.is_incomplete]
         self.notes = {
@@ -55,8 +56,13 @@ class Texts(Tasks):
         ]
         self.fingerprint = hash(tuple(self.item_of.items()))
 
-    def are_of(self, tasks: Iterable[Task]) -> bool:
-        return self.is_whole and self.data == {task.id: task.data for task in tasks}
+    def are_of(self, tasks: Collection[Task]) -> bool:
+        data = {task.id: task.data for task in tasks}
+        return self.is_whole and (self.data, self.overlap) == (data, _overlap(tasks))
+
+
+def _overlap(tasks: Iterable[Task]) -> dict[int, int]:
+    return {task.id: task.overlap for task in tasks if task.overlap > 1}
 
 
 def _read(form: Form, task: Task) -> tuple[Item | None, str | None]:

@@ -62,7 +62,10 @@ class SyncWorker(Worker):
     def _work(self, turn: Future[None]) -> None:
         studio = self._services.studio
         try:
-            self.project = project = studio.project(self._id)
+            project = studio.project(self._id)
+            if self.project and self.project.maximum_annotations != project.maximum_annotations:
+                self._tasks.distrust()
+            self.project = project
             connection = self.check.connection(project)
         except NotFoundError:
             self._leave(was_removed=False)

@@ -66,7 +66,7 @@ def _standing(now: Snapshot) -> Iterator[tuple[Doubt, int]]:
     replies, review = now.study.replies, now.study.review
     task_of = {now.texts.item_of.get(task): task for task in replies.labels}
     for doubt in review.doubts if review else ():
-        if replies.item_labels.get(doubt.item) == doubt.label:
+        if replies.item_labels.get(doubt.item) == doubt.label and doubt.item not in replies.secret:
             yield doubt, task_of[doubt.item]
 
 

@@ -9,6 +9,7 @@ from werkzeug.urls import iri_to_uri
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.sync.mistakes import remove_blanks
+from adaicl_backend.screening.figures import screening_figures
 from adaicl_backend.web.dashboard import forms
 from adaicl_backend.web.dashboard.site import Site, back, rendered
 from adaicl_core.study import AUDIT_RUN
@@ -23,6 +24,7 @@ def register(site: Site) -> None:
             "reading": session.driver.pool_reader.progress(),
             "run": AUDIT_RUN,
             "draws_audits": bool(session.settings.audit_share),
+            "screening": screening_figures(session, session.snapshot),
             "columns": session.columns.chosen,
         }
 

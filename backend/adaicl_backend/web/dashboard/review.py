@@ -1,14 +1,13 @@
 """The page of the labels that need a second look."""
 
-from collections.abc import Iterator
-
 from flask.typing import ResponseReturnValue
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.session import Session
-from adaicl_backend.web.dashboard import doubts
-from adaicl_backend.web.dashboard.rows import TaskRow, said
+from adaicl_backend.screening.figures import screening_figures
+from adaicl_backend.web.dashboard import conflicts, doubts
+from adaicl_backend.web.dashboard.rows import TaskRow
 from adaicl_backend.web.dashboard.site import Site
 
 _LISTED = 100
@@ -17,9 +16,13 @@ _LISTED = 100
 def register(site: Site) -> None:
     def values(session: Session) -> Json:
         now, undecided = session.snapshot, session.study.results().undecided
+        screening = screening_figures(session, now)
+        if screening or now.texts.overlap:  # a tie stands under the conflicts
+            undecided = [task for task in undecided if task not in now.study.replies.disputed]
         return {
             "doubts": doubts.values(site, session),
-            "disputes": list(_disputes(now))[:_LISTED],
+            "conflicts": conflicts.values(site, session),
+            "screening": screening,
             "undecided": [_undecided(now, task) for task in undecided[:_LISTED]],
         }
 
@@ -37,15 +40,3 @@ def _undecided(snapshot: Snapshot, task: int) -> TaskRow:
     return TaskRow(
         task, " ".join(item), note=why + ", and it is an audit" * (task in records.audits) + "."
     )
-
-
-def _disputes(snapshot: Snapshot) -> Iterator[TaskRow]:
-    replies = snapshot.study.replies
-    for task, counts in replies.disputed.items():
-        if item := replies.tasks.item_of.get(task):
-            given = "; ".join(
-                f"{said(snapshot, one, item)} ({n})" for one, n in counts.most_common()
-            )
-            yield TaskRow(
-                task, " ".join(item), said(snapshot, replies.labels.get(task), item), note=given
-            )

@@ -13,27 +13,33 @@ from adaicl_backend.results.rendering import GLOBALS, TEMPLATES
 from adaicl_backend.web.dashboard import (
     chat,
     codebook,
+    conflicts,
     doubts,
     export,
     guard,
     larger_model,
     opinions,
     overview,
+    papers,
     results,
     review,
     tasks,
 )
 from adaicl_backend.web.dashboard.site import Site, rendered
 
-_PAGES = overview, results, review, codebook, export, tasks
-_PARTS = opinions, larger_model, chat, doubts
+_PAGES = overview, papers, results, review, codebook, export, tasks
+_PARTS = opinions, larger_model, chat, conflicts, doubts
 
 
 def create_dashboard(backend: Backend) -> Blueprint:
     pages = Blueprint("dashboard", __name__, "static", "/static")
     pages.jinja_loader = ChoiceLoader([PackageLoader(__package__), TEMPLATES])
     settings = backend.services.settings
-    shared = GLOBALS | {"studio": settings.browser_url, "label_url": settings.label_url}
+    shared = GLOBALS | {
+        "studio": settings.browser_url,
+        "label_url": settings.label_url,
+        "second_label_url": settings.second_label_url,
+    }
     pages.record_once(lambda state: state.app.jinja_env.globals.update(shared))
     pages.before_request(guard.check_request)
     pages.after_request(guard.add_headers)

@@ -15,6 +15,7 @@ from adaicl_backend.project.backend import Backend
 from adaicl_backend.project.project import Project
 from adaicl_backend.project.session import Session
 from adaicl_backend.project.status import not_connected
+from adaicl_backend.screening.note import ReviewNote
 from adaicl_backend.web.dashboard.jobs import Jobs
 from adaicl_core.progress import Progress
 
@@ -69,6 +70,7 @@ class Site:
             id=project_id,
             title=self.title(project_id),
             status=status,
+            is_review=bool(session and ReviewNote.load(session.journal)),
             job=self.jobs.shown(project_id, is_refresh),
             **values(session) if session else {},
         )

@@ -19,6 +19,7 @@ from adaicl_core.types import NO_PREDICTION, Prediction
 
 _QUEUE_SHOWN, _NEAREST = 10, 5
 _AUDIT = "An audit: drawn at random, to check the suggestions."
+_BLIND = "Its suggestion stays hidden until it is answered."
 _READING_SECONDS = 5
 
 
@@ -27,7 +28,8 @@ def register(site: Site) -> None:
     def queue(project_id: int) -> ResponseReturnValue:
         def values(session: Session) -> Json:
             queued = site.project(project_id).queue.published.queue[:_QUEUE_SHOWN]
-            return {"queue": list(_queue(session, queued)), "map": text_map(session, queued)}
+            points = [] if _is_blind(session) else text_map(session, queued)
+            return {"queue": list(_queue(session, queued)), "map": points}
 
         return site.page("queue.html", project_id, values)
 
@@ -42,6 +44,11 @@ def register(site: Site) -> None:
         return site.page("task.html", project_id, partial(_task, task))
 
 
+def _is_blind(session: Session) -> bool:
+    """Screeners who have turned the suggestions off do not want to meet them here."""
+    return not session.settings.prefill and bool(session.study.goal.find)
+
+
 def _task(task: int, session: Session) -> Json:
     snapshot, control = session.snapshot, session.driver
     item, predictor = snapshot.texts.item_of[task], snapshot.study.predictor
@@ -49,14 +56,22 @@ def _task(task: int, session: Session) -> Json:
     view: Json = {"task": task, "fields": list(fields), "note": snapshot.texts.notes.get(task)}
     if not item:
         return view
-    view["label"] = said(snapshot, snapshot.study.replies.labels.get(task), item)
+    replies = snapshot.study.replies
+    if item in replies.secret:
+        return view | {"note": "Its answer stays hidden until it has a second one."}
+    if _is_blind(session) and item not in replies.item_labels:
+        return view | {"note": _BLIND}
+    view["label"] = said(snapshot, replies.labels.get(task), item)
     if item in session.audits.blind().values():
-        return view | {"note": f"{_AUDIT} Its suggestion stays hidden until it is answered."}
+        return view | {"note": f"{_AUDIT} {_BLIND}"}
     if not predictor or item in snapshot.study.unreadable:
         return view | {
             "note": snapshot.study.unreadable.get(item, "The models have not read it yet.")
         }
-    others, deadline = predictor.without([item]), time.monotonic() + _READING_SECONDS
+    others, deadline = (
+        predictor.without({item, *replies.secret}),
+        time.monotonic() + _READING_SECONDS,
+    )
     guess, _ = control.guess(others, item, deadline, deadline)
     reading = control.reader.cached([item]).get(item) or control.reading(item)
     examples = others.learner.nearest_examples(
@@ -92,7 +107,7 @@ def _queue(session: Session, queue: list[int]) -> Iterator[TaskRow]:
         elif task in audits:
             yield TaskRow(task, " ".join(item), note=_AUDIT)
         else:
-            guess = found.guess(item) if found else NO_PREDICTION
+            guess = found.guess(item) if found and not _is_blind(session) else NO_PREDICTION
             reason = why.get(item, "Queued earlier, in case the backend stops.")
             note = "Someone has it open." if task in in_hand else reason
             yield task_row(snapshot, item, guess, note)._replace(task=task)

@@ -14,7 +14,7 @@ _NO_CLASS, _OTHER_CLASSES = "(no class)", "(other classes)"
 
 
 def text_map(session: Session, queued: list[int]) -> list[Json]:
-    """Pending audits are left out: their colour would give the suggestion away."""
+    """Less the audits and the texts that await a second answer, whose colour would sway it."""
     snapshot, found = session.snapshot, session.study.review
     if not (found and (pool := snapshot.study.pool)):
         return []
@@ -29,7 +29,8 @@ def text_map(session: Session, queued: list[int]) -> list[Json]:
     flat = pool.joined.flat
     percents = 2 + 96 * (flat - flat.min(axis=0)) / np.ptp(flat, axis=0).clip(1e-9)
     places = dict(zip(pool.items, percents.astype(float).round(1).tolist(), strict=True))
-    shown = [i for i in places if i in found.held_out and i in texts.tasks_of and i not in audits]
+    hidden = audits | snapshot.study.replies.secret
+    shown = [i for i in places if i in found.held_out and i in texts.tasks_of and i not in hidden]
     shown.sort(key=lambda item: item not in labels and item not in queue)
     groups = {i: group(labels.get(i, found.held_out[i].label)) for i in shown[:_MOST_POINTS]}
     coloured = dict(Counter(groups.values()).most_common(_MOST_COLOURS))

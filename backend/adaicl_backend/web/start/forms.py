@@ -12,6 +12,8 @@ from flask import abort, request
 from adaicl_backend import limits
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.instance.choices import Maker, ProjectChoices, Proposal
+from adaicl_backend.instance.references import distinct, listed
+from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.tables.options import FileOptions
 
 ENCODINGS = "utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "mac-roman", "cp932", "gb18030"
@@ -19,23 +21,27 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "none": "
 _LONGEST_NAME = 50
 
 
-def save_upload(folder: Path) -> Path:
-    """In place of the last one. The browser's name for it is kept only as far as it is harmless."""
+def save_uploads(folder: Path) -> list[Path]:
+    """In place of the last ones. The browser's name for each is kept as far as it is harmless."""
     if (request.content_length or 0) > limits.REQUEST_BYTES:
         abort(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, too_large())
-    if not (upload := request.files.get("file")):
+    if not (uploads := [one for one in request.files.getlist("file") if one]):
         abort(HTTPStatus.BAD_REQUEST, "Choose a file.")
-    if upload.stream.seek(0, 2) > limits.UPLOAD_BYTES:
+    if sum(one.stream.seek(0, 2) for one in uploads) > limits.UPLOAD_BYTES:
         abort(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, too_large())
-    upload.stream.seek(0)
-    name = re.sub(r"[^\w .()-]", "_", upload.filename or "")[-_LONGEST_NAME:].strip(". ")
     shutil.rmtree(folder, ignore_errors=True)
+    paths = list[Path]()
     try:
         folder.mkdir(0o700)
-        upload.save(path := folder / (name or "upload"))
+        for number, upload in enumerate(uploads, 1):
+            name = re.sub(r"[^\w .()-]", "_", upload.filename or "")[-_LONGEST_NAME:].strip(". ")
+            path = folder / (name or "upload")
+            paths.append(path.with_stem(f"{path.stem} ({number})") if path.exists() else path)
+            upload.stream.seek(0)
+            upload.save(paths[-1])
     except OSError as error:
         raise AdaICLError(f"The file cannot be saved: {error.strerror}") from None
-    return path
+    return paths
 
 
 def too_large() -> str:
@@ -84,3 +90,23 @@ def check_answered(proposal: Proposal, chosen: ProjectChoices) -> None:
     for column in proposal.columns:
         if column.is_likely and column.name not in chosen.makers:
             raise AdaICLError(f"Say who made the labels in '{column.name}'.")
+
+
+def review_choices() -> ReviewChoices:
+    """Unlike a flag, no field can name a file."""
+    form = request.form
+
+    def lines(name: str) -> list[str]:
+        return distinct(form.get(name, "").splitlines())
+
+    return ReviewChoices(
+        criteria=lines("criteria"),
+        reasons=lines("reasons"),
+        keywords=listed(form.get("keywords", "")),
+        exclude_keywords=listed(form.get("exclude_keywords", "")),
+        known=[(one,) for one in lines("known")],
+        held_back=[(one,) for one in lines("held_back")],
+        screeners=2 if "two" in form else None,
+        blind="blind" in form or None,
+        takes_decisions="decisions" in form if "has_decisions" in form else None,
+    )

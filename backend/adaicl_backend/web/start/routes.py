@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from queue import SimpleQueue
+from typing import TypeVar
 
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -18,12 +19,18 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.instance.choices import ProjectChoices, Proposal, propose
 from adaicl_backend.instance.draft import described, draft
 from adaicl_backend.instance.projects import Started, StartedProjects
+from adaicl_backend.instance.references import Exports, read_exports
 from adaicl_backend.instance.table import read_table
 from adaicl_backend.labeling import parse_config
 from adaicl_backend.project.backend import Backend
+from adaicl_backend.screening.choices import ReviewChoices
+from adaicl_backend.screening.note import ReviewNote
+from adaicl_backend.settings import for_second
+from adaicl_backend.storage.journal import Journal
 from adaicl_backend.studio.client import StudioError
 from adaicl_backend.tables.conventions import spelled
 from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
+from adaicl_backend.tables.references import holds_references
 from adaicl_backend.web.dashboard import guard
 from adaicl_backend.web.dashboard.site import rendered
 from adaicl_backend.web.start import forms
@@ -44,6 +51,19 @@ class OpenFile:
     key: str = field(default_factory=secrets.token_hex)  # tells a form about an earlier file
 
 
+@dataclass
+class OpenReview:
+    """The files of references that the page asks about."""
+
+    exports: Exports
+    choices: ReviewChoices = field(default_factory=ReviewChoices)
+    made: tuple[ReviewChoices, Started] | None = None
+    key: str = field(default_factory=secrets.token_hex)
+
+
+Open = TypeVar("Open", OpenFile, OpenReview)
+
+
 class FirstPage:
     """`due` holds the projects that wait to be made, and `faults` why one could not be."""
 
@@ -52,7 +72,7 @@ class FirstPage:
         self._sign_in = sign_in
         self._planning = threading.Lock()
         self.uploads = backend.services.settings.data_dir / "upload"
-        self.file: OpenFile | None = None
+        self.file: OpenFile | OpenReview | None = None
         self.due = SimpleQueue[Started]()
         self.faults: dict[str, str] = {}  # by key
 
@@ -62,8 +82,14 @@ class FirstPage:
         pages.post("/upload")(self.upload)
         pages.post("/read")(self.read_again)
         pages.post("/create")(self.create)
+        pages.post("/review")(self.create_review)
+        pages.post("/add")(self.add_exports)
+        pages.post("/references")(self.as_references)
         pages.get("/making/<key>")(self.making)
         pages.get("/projects/<int:project_id>")(self.label)
+        pages.get("/projects/<int:project_id>/second", "second", defaults={"is_second": True})(
+            self.label
+        )
         pages.before_request(guard.check_request)
         pages.before_request(self._sign_in.take_key)
         pages.after_request(guard.add_headers)
@@ -75,11 +101,38 @@ class FirstPage:
         return self._page()
 
     def upload(self) -> ResponseReturnValue:
-        self.file = OpenFile(forms.save_upload(self.uploads))
+        self.file, paths = None, forms.save_uploads(self.uploads)
+        if len(paths) > 1 or holds_references(paths[0]):
+            return self._read_references(paths, NO_OPTIONS)
+        self.file = OpenFile(paths[0])
         return self._read(self.file, ProjectChoices())
 
+    def as_references(self) -> ResponseReturnValue:
+        file = self._open(OpenFile)
+        return self._read_references([file.path], file.options)
+
+    def create_review(self) -> ResponseReturnValue:
+        """A form that is sent twice makes one project."""
+        review = self._open(OpenReview)
+        with self._planning:
+            review.choices = chosen = forms.review_choices()
+            if not (review.made and review.made[0] == chosen):
+                review.made = chosen, self._projects.add_review(review.exports, chosen)
+            return self._make(review.made[1])
+
+    def add_exports(self) -> ResponseReturnValue:
+        exports = self._open(OpenReview).exports
+        with self._planning:
+            started = self._projects.get(request.form.get("review", ""))
+            if not (started and started.review):
+                abort(HTTPStatus.NOT_FOUND, "There is no such review.")
+            if not started.is_whole:
+                raise AdaICLError("That review is still being made. Try again shortly.")
+            self._projects.change_review(started, exports, ReviewChoices())
+            return self._make(started)
+
     def read_again(self) -> ResponseReturnValue:
-        file = self._open_file()
+        file = self._open(OpenFile)
         path = file.path
         if sheet := request.form.get("sheet", "").strip().replace(os.sep, " "):
             path = path.with_name(f"{path.name.partition('#')[0]}#{sheet}")
@@ -88,16 +141,15 @@ class FirstPage:
         return self._read(self.file, given.model_copy(update={"text": [], "makers": {}}))
 
     def create(self) -> ResponseReturnValue:
-        if not (proposal := self._open_file().proposal):
+        if not (proposal := self._open(OpenFile).proposal):
             raise AdaICLError("The file has not been read.")
         chosen = forms.choices(proposal)
         try:
             chosen.labels = described(forms.typed_labels())
             forms.check_answered(proposal, chosen)
-            started = self._planned(proposal, chosen)
+            return self._make(self._planned(proposal, chosen))
         except AdaICLError as error:
             return self._page(str(error), chosen), HTTPStatus.BAD_REQUEST
-        return redirect(url_for(".making", key=started.key), HTTPStatus.SEE_OTHER)
 
     def making(self, key: str) -> ResponseReturnValue:
         if fault := self.faults.get(key):
@@ -105,16 +157,18 @@ class FirstPage:
         if not (started := self._projects.get(key)):
             abort(HTTPStatus.NOT_FOUND, "There is no such project.")
         if started.is_whole and not started.params_due:
-            return redirect(url_for(".label", project_id=started.id))
+            page = "dashboard.papers" if self._needs_a_look(started) else ".label"
+            return redirect(url_for(page, project_id=started.id))
         notes = map(self._without_folder, started.notes)
         return rendered("waiting.html", step="The project is being made.", notes=notes), _AGAIN
 
-    def label(self, project_id: int) -> ResponseReturnValue:
+    def label(self, project_id: int, is_second: bool = False) -> ResponseReturnValue:
         """Go to the first task, once there is a queue to take it from."""
         if not (status := self._backend.status(project_id)) or status.is_complete:
             return redirect(url_for("dashboard.overview", project_id=project_id))
         if status.queue or status.state == "ready":
-            return redirect(self._backend.services.settings.label_url(project_id))
+            address = self._backend.services.settings.label_url(project_id)
+            return redirect(for_second(address) if is_second else address)
         step = "The models are reading the first texts."
         notes = ["On the first run, the models are downloaded first. That is about 1 GB."]
         return rendered("waiting.html", step=step, notes=notes, error=status.error), _AGAIN
@@ -123,22 +177,34 @@ class FirstPage:
         file.proposal = propose(read_table(file.path, (), file.options, file.size), given)
         return redirect(url_for(".page"), HTTPStatus.SEE_OTHER)
 
-    def _open_file(self) -> OpenFile:
-        if not self.file or self.file.key != request.form.get("file"):
+    def _read_references(self, paths: list[Path], options: FileOptions) -> ResponseReturnValue:
+        self.file = OpenReview(read_exports(paths, options))
+        return redirect(url_for(".page"), HTTPStatus.SEE_OTHER)
+
+    def _open(self, kind: type[Open]) -> Open:
+        if not isinstance(self.file, kind) or self.file.key != request.form.get("file"):
             raise AdaICLError("That form was about an earlier file. Please look at this one.")
         return self.file
+
+    def _make(self, started: Started) -> ResponseReturnValue:
+        self.faults.pop(started.key, None)
+        self.due.put(started)
+        return redirect(url_for(".making", key=started.key), HTTPStatus.SEE_OTHER)
+
+    def _needs_a_look(self, started: Started) -> bool:
+        """Doubtful pairs are best settled before screening, and a missing paper is news."""
+        store = self._backend.services.store
+        note = ReviewNote.load(Journal(store, started.id)) if started.id else None
+        return bool(note and note.has_questions)
 
     def _planned(self, proposal: Proposal, chosen: ProjectChoices) -> Started:
         """A form that is sent twice makes one project."""
         with self._planning:
             same = proposal.table.fingerprint, chosen
             earlier = (o for o in self._projects.listed() if (o.fingerprint, o.choices) == same)
-            started = next(earlier, None) or self._projects.add(
+            return next(earlier, None) or self._projects.add(
                 draft(proposal.table, chosen), proposal.asked
             )
-            self.faults.pop(started.key, None)
-            self.due.put(started)
-            return started
 
     def _page(self, error: str = "", typed: ProjectChoices | None = None) -> bytes:
         """`typed` is a form that was refused, which comes back as it was sent."""
@@ -148,7 +214,11 @@ class FirstPage:
             for project_id in reversed(backend.project_ids())
             if (project := backend.followed(project_id))
         ]
-        if file and (proposal := file.proposal):
+        if isinstance(file, OpenReview):
+            values = {"review": file, "notes": map(self._without_folder, file.exports.notes)}
+            with suppress(StudioError):
+                values["earlier"] = [one for one in self._projects.listed() if one.review]
+        elif file and (proposal := file.proposal):
             table, choices = proposal.table, typed or proposal.choices
             labels = forms.typed_labels() if typed else list(choices.labels.items())
             own = parse_config(choices.config).driver.class_names if choices.config else ()

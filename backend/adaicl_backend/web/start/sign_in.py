@@ -5,6 +5,7 @@ Cookies belong to a host and not to a port, so the backend can hand over Label S
 
 import secrets
 from collections.abc import Callable
+from typing import NamedTuple
 
 from flask import redirect, request
 from flask.typing import ResponseReturnValue
@@ -12,28 +13,39 @@ from flask.typing import ResponseReturnValue
 SESSION_COOKIE = "sessionid"
 
 
+class _Link(NamedTuple):
+    """What a key allows."""
+
+    is_lasting: bool
+    is_second: bool
+
+
 class SignIn:
     """Other users of the machine can reach the backend too, so a link has a key."""
 
-    def __init__(self, new_session: Callable[[], str] | None) -> None:
-        """`new_session` gives the cookie's value. It is None for a Label Studio of the user's."""
-        self._new_session = new_session
-        self._is_lasting: dict[str, bool] = {}  # by key
+    def __init__(self, new_session: Callable[[bool], str] | None) -> None:
+        """`new_session` gives the cookie's value, for the owner or else the second screener.
 
-    def link(self, url: str, is_lasting: bool) -> str:
+        It is None for a Label Studio of the user's.
+        """
+        self._new_session = new_session
+        self._links: dict[str, _Link] = {}  # by key
+
+    def link(self, url: str, is_lasting: bool, is_second: bool = False) -> str:
         """A link on a browser's command line must not last, since other users can read that."""
         if not self._new_session:
             return url
-        self._is_lasting[key := secrets.token_urlsafe(16)] = is_lasting
+        self._links[key := secrets.token_urlsafe(16)] = _Link(is_lasting, is_second)
         return f"{url}?key={key}"
 
     def take_key(self) -> ResponseReturnValue | None:
         """With a key that is wrong or used up, Label Studio will ask for the password."""
         if request.method != "GET" or (key := request.args.get("key")) is None:
             return None
-        reply, is_lasting = redirect(request.path), self._is_lasting.pop(key, None)
-        if is_lasting:
-            self._is_lasting[key] = True
-        if self._new_session and is_lasting is not None:
-            reply.set_cookie(SESSION_COOKIE, self._new_session(), httponly=True, samesite="Lax")
+        reply, link = redirect(request.path), self._links.pop(key, None)
+        if link and link.is_lasting:
+            self._links[key] = link
+        if self._new_session and link:
+            session = self._new_session(link.is_second)
+            reply.set_cookie(SESSION_COOKIE, session, httponly=True, samesite="Lax")
         return reply

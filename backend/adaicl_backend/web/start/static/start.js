@@ -4,7 +4,8 @@ const picker = document.querySelector("[type=file]"), form = document.getElement
 const labels = document.getElementById("labels");
 
 picker.addEventListener("change", () => {
-  picker.setCustomValidity(picker.files[0]?.size > picker.dataset.most ? picker.dataset.refusal : "");
+  const size = [...picker.files].reduce((sum, one) => sum + one.size, 0);
+  picker.setCustomValidity(size > picker.dataset.most ? picker.dataset.refusal : "");
   picker.form.requestSubmit();
 });
 

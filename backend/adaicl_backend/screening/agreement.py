@@ -1,0 +1,38 @@
+"""How well each two screeners agree, on the decisions that they made before any was settled."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import combinations
+from typing import NamedTuple
+
+from sklearn.metrics import cohen_kappa_score
+
+from adaicl_backend.screening.decisions import KNOWN, Outcome
+
+
+class PairAgreement(NamedTuple):
+    """Two screeners, on the tasks that both have decided."""
+
+    screeners: tuple[str, str]
+    tasks: int
+    agreed: int
+    kappa: float | None  # Cohen's; None if both always gave the same one label
+
+
+def agreements(outcomes: Iterable[Outcome]) -> list[PairAgreement]:
+    labels = defaultdict[tuple[str, str], list[tuple[str, str]]](list)
+    for outcome in outcomes:
+        for first, second in combinations(sorted(by_screener(outcome).items()), 2):
+            labels[first[0], second[0]].append((first[1], second[1]))
+
+    def agreement(screeners: tuple[str, str]) -> PairAgreement:
+        firsts, seconds = zip(*labels[screeners], strict=True)
+        kappa = float(cohen_kappa_score(firsts, seconds)) if len({*firsts, *seconds}) > 1 else None
+        agreed = sum(one == other for one, other in labels[screeners])
+        return PairAgreement(screeners, len(firsts), agreed, kappa)
+
+    return sorted(map(agreement, labels), key=lambda one: -one.tasks)
+
+
+def by_screener(outcome: Outcome) -> dict[str, str]:
+    return {one.screener: one.label for one in outcome.votes if one.screener != KNOWN}

@@ -1,0 +1,104 @@
+"""Each screener's decision on each task, and what follows from them."""
+
+import enum
+from collections import Counter
+from typing import NamedTuple
+
+from adaicl_backend.bibliography.decisions import EXCLUDE, INCLUDE, choice_named
+from adaicl_backend.project.learning.snapshot import Snapshot
+from adaicl_backend.screening.form import reason_in, reasons_listed
+from adaicl_backend.studio.records import Annotation
+from adaicl_core.records.replies import Author, Reply
+
+KNOWN = "known beforehand"  # stands as the screener of a paper that starts the ranking
+
+
+class Standing(enum.StrEnum):
+    """Where a task stands. Each task has exactly one."""
+
+    INCLUDED = "included"
+    EXCLUDED = "excluded"
+    OTHER = "another label"
+    CONFLICT = "in conflict"
+    WAITING = "awaiting a second screener"
+    SKIPPED = "skipped"
+    UNSCREENED = "not screened"
+
+
+class Vote(NamedTuple):
+    """One screener's decision."""
+
+    screener: str
+    label: str
+    reason: str
+    annotation: int | None  # None while a change of classes has it off its task
+    settles: bool
+
+
+class Outcome(NamedTuple):
+    """`label` and `reason` are empty until the decision is final."""
+
+    standing: Standing = Standing.UNSCREENED
+    label: str = ""
+    reason: str = ""
+    votes: tuple[Vote, ...] = ()
+
+
+def outcomes(now: Snapshot, config: str) -> dict[int, Outcome]:
+    """For the tasks that people have met. The others have `Outcome()`."""
+    replies, labeling, names = now.study.replies, now.labeling, _names(now)
+    ordered = sorted(now.answers.annotations, key=lambda one: (one.ground_truth, one.updated_at))
+    latest = {(one.task, one.annotator): one for one in ordered if not one.was_cancelled}
+    places = {reason: at for at, reason in enumerate(reasons_listed(config))}
+    choices = {name: choice_named(name) for name in labeling.class_names}
+    choices |= {labeling.class_name(one) or one: one for one in (INCLUDE, EXCLUDE)}
+
+    def vote(reply: Reply) -> Vote:
+        item, own = now.texts.item_of.get(reply.task), latest.get((reply.task, reply.annotator))
+        label = labeling.control.say(reply.label, item or ())
+        # The editor can keep a reason after the decision has changed.
+        reason = reason_in(own.result) if own and choices.get(label) == EXCLUDE else ""
+        name = names.get(reply.annotator, "unknown")
+        return Vote(name, label, reason, own and own.id, reply.is_ground_truth)
+
+    def outcome(task: int) -> Outcome:
+        votes = tuple(map(vote, replies.given.get(task, ())))
+        if task in replies.awaiting_second:
+            return Outcome(Standing.WAITING, votes=votes)
+        if task in replies.disputed:
+            return Outcome(Standing.CONFLICT, votes=votes)
+        if task not in replies.labels:
+            return Outcome(Standing.SKIPPED, votes=votes)
+        deciding = [one for one in votes if one.settles][-1:] or votes
+        label = deciding[0].label
+        reasons = (one.reason for one in deciding if one.reason)
+        reason = min(reasons, key=lambda one: (places.get(one, len(places)), one), default="")
+        standings = {INCLUDE: Standing.INCLUDED, EXCLUDE: Standing.EXCLUDED}
+        return Outcome(
+            standings.get(choices.get(label) or "", Standing.OTHER), label, reason, votes
+        )
+
+    met = {one.task for one in replies.every if one.author is not Author.MODEL}
+    return {task: outcome(task) for task in sorted(met) if task in now.texts.item_of}
+
+
+def _names(now: Snapshot) -> dict[object, str]:
+    """A different one for each annotator."""
+    found = dict[object, str]()
+    for one in sorted(now.answers.annotations, key=lambda one: bool(one.created_username)):
+        found[one.annotator] = screener_of(one)
+    counts = Counter(found.values())
+    return {
+        who: name if counts[name] == 1 or who == name else f"{name} ({who})"
+        for who, name in found.items()
+    }
+
+
+def screener_of(annotation: Annotation) -> str:
+    """An account's name, or its address if it has none."""
+    if name := annotation.name_in_file:
+        return name
+    name, _, address = (annotation.created_username or "").rpartition(",")[0].rpartition(" ")
+    if address or isinstance(annotation.annotator, int):
+        return name.strip() or address or f"user {annotation.annotator}"
+    return "unknown"

@@ -1,0 +1,107 @@
+"""Bring a project in Label Studio in line with a review's references and choices.
+
+Only what is lacking is sent, so this also finishes a run that was cut short, and adds a later
+export. No task that is already there is merged into another.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from adaicl_backend.bibliography.merging import DoubtfulPair, merge
+from adaicl_backend.bibliography.paper import Paper
+from adaicl_backend.bibliography.reference import Reference
+from adaicl_backend.json_type import Json
+from adaicl_backend.screening import known
+from adaicl_backend.screening.choices import ReviewChoices
+from adaicl_backend.screening.decisions import screener_of
+from adaicl_backend.screening.flow import records_by_source
+from adaicl_backend.screening.form import task_data
+from adaicl_backend.screening.imported import annotations_for, known_annotation, needs_no_screener
+from adaicl_backend.screening.note import Pair, ReviewNote
+from adaicl_backend.storage.journal import Journal
+from adaicl_backend.studio.client import Studio
+from adaicl_backend.studio.records import Task
+from adaicl_core.progress import Progress
+from adaicl_core.review.words import counted
+
+_TASKS_AT_ONCE = 500
+
+
+def fill(
+    studio: Studio,
+    journal: Journal,
+    project_id: int,
+    references: Sequence[Reference],
+    choices: ReviewChoices,
+    progress: Progress,
+) -> list[str]:
+    """`references` are those that may be new. Returns what the user should be told."""
+    if choices.screeners:
+        studio.update_project(project_id, {"maximum_annotations": choices.screeners})
+    note, before = ReviewNote.load(journal) or ReviewNote(), list(studio.tasks(project_id))
+    there = [(task, paper) for task in before if (paper := Paper.of_task(task.data))]
+    papers, doubtful = merge(references, [paper for _, paper in there])
+    new_keys, ids = {one.key for one in references}, [task.id for task, _ in there]
+
+    def decisions(paper: Paper) -> dict[str, Json]:
+        return {} if choices.takes_decisions is False else dict(annotations_for(paper.screening))
+
+    for at in progress(range(len(there)), "Updating the papers"):
+        task, paper = there[at][0], papers[at]
+        if (data := task.data | task_data(paper, choices)) != task.data:
+            studio.update_task(task.id, {"data": data})
+        if any(one.key in new_keys for one in paper.references):
+            _add_decisions(studio, task, decisions(paper))
+    for start in progress(range(len(there), len(papers), _TASKS_AT_ONCE), "Adding the papers"):
+        tasks = [
+            {
+                "data": task_data(paper, choices),
+                "annotations": [*decisions(paper).values()],
+            }
+            for paper in papers[start : start + _TASKS_AT_ONCE]
+        ]
+        ids += studio.import_tasks(project_id, tasks)
+
+    note.choices, note.pairs = choices, _pairs(doubtful, ids, note.pairs)
+    note.sought = known.look_up(choices, papers, ids)
+    for task_id in known.starting(note.sought):
+        if not studio.annotation_ids(task_id):
+            studio.create_annotation(task_id, known_annotation()["result"])
+    after = list(studio.tasks(project_id))
+    finished = [task for task in after if task.overlap > 1 and needs_no_screener(task)]
+    for task in progress(finished, "Closing the papers that are decided"):
+        studio.update_task(task.id, {"overlap": 1, "is_labeled": True})
+    deleted = Counter(note.identified) - records_by_source(task.data for task in before)
+    note.identified = deleted + records_by_source(task.data for task in after)
+    note.save(journal)
+    return [*_summary(papers, note), *known.remarks(note.sought)]
+
+
+def _add_decisions(studio: Studio, task: Task, decisions: dict[str, Json]) -> None:
+    screeners = set(map(screener_of, task.annotations))
+    for name, annotation in decisions.items():
+        if name not in screeners:
+            studio.create_annotation(task.id, annotation["result"], annotation["ground_truth"])
+
+
+def _pairs(doubtful: list[DoubtfulPair], ids: list[int], earlier: list[Pair]) -> list[Pair]:
+    judged = {frozenset((one.first, one.second)): one for one in earlier if one.is_different}
+    found = (Pair(first=ids[a], second=ids[b], reason=reason) for a, b, reason in doubtful)
+    return [*({frozenset((one.first, one.second)): one for one in found} | judged).values()]
+
+
+def _summary(papers: list[Paper], note: ReviewNote) -> list[str]:
+    records = sum(len(paper.references) for paper in papers)
+    said = [
+        f"The project has {counted(len(papers), 'paper')} from {counted(records, 'record')}, "
+        f"with {counted(records - len(papers), 'duplicate')} merged."
+    ]
+    if pairs := sum(not one.is_different for one in note.pairs):
+        said.append(f"The page Papers asks you about {counted(pairs, 'doubtful pair')}.")
+    is_wanted = note.choices.takes_decisions is not False
+    decided = [one.screening for one in papers if is_wanted and one.screening.decisions]
+    if taken := sum(any(annotations_for(one)) for one in decided):
+        said.append(f"The files give decisions for {counted(taken, 'paper')}.")
+    if unsure := len(decided) - taken:
+        said.append(f"The files say maybe for {counted(unsure, 'paper')}, which you screen afresh.")
+    return said

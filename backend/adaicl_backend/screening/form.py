@@ -1,0 +1,128 @@
+"""The screening form: its labeling config, what it shows of a paper, and its answers."""
+
+import html
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import SubElement
+
+from adaicl_backend.bibliography.decisions import EXCLUDE, INCLUDE
+from adaicl_backend.bibliography.paper import Paper
+from adaicl_backend.json_type import Json
+from adaicl_backend.labeling.config import INSTRUCTIONS, UNREAD
+from adaicl_backend.labeling.literals import choice_attributes, literal
+from adaicl_backend.labeling.tags import parse_tags
+from adaicl_backend.screening.choices import ReviewChoices
+from adaicl_backend.strings import first_few, printable, well_formed
+
+DECISION, REASON, SHOWN = "decision", "reason", "adaicl_shown"
+USUAL_REASONS = "Off topic", "Wrong population", "Wrong intervention", "Wrong study design"
+_QUESTION = "Should this paper be included in the review?"
+_AUTHORS_SHOWN = 3
+_STYLE = """
+.screening { display: flex; flex-wrap: wrap; gap: 0 2.5em; }
+.paper { flex: 3 1 26em; line-height: 1.6; overflow-wrap: anywhere; }
+.paper h3 { margin: 0.4em 0; font-size: 1.3em; font-weight: 600; line-height: 1.35; }
+.paper p { margin: 0.6em 0; white-space: pre-line; }
+.paper mark { padding: 0 0.1em; border-radius: 3px; background: #b9efc6; color: #000; }
+.paper mark.against { background: #ffd3cd; text-decoration: underline dotted; }
+.asking { flex: 1 1 17em; }
+"""
+
+
+def config_for(criteria: Sequence[str], reasons: Sequence[str]) -> str:
+    """The models read the plain title and abstract, which are hidden. People see a marked copy."""
+    view = ElementTree.Element("View", className="screening")
+    SubElement(view, "Style").text = _STYLE
+    plain = SubElement(view, "View", style="display: none")
+    for name in ("title", "abstract"):
+        SubElement(plain, "Text", name=name, value=f"${name}")
+    paper = SubElement(view, "View", className=f"paper {UNREAD}")
+    SubElement(paper, "HyperText", name="paper", value=f"${SHOWN}", inline="true")
+
+    asking = SubElement(view, "View", className="asking")
+    if criteria:
+        listed = SubElement(asking, "View", className=INSTRUCTIONS)
+        SubElement(listed, "Header", value="Criteria")
+        for number, line in enumerate(criteria, 1):
+            SubElement(listed, "Text", name=f"criterion{number}", value=literal(line))
+    SubElement(asking, "Header", value=_QUESTION)
+    decision = SubElement(
+        asking, "Choices", name=DECISION, toName="title", choice="single-radio", required="true"
+    )
+    for name in (INCLUDE, EXCLUDE):
+        SubElement(decision, "Choice", value=name)
+
+    # A reason is never suggested, so that the counts of reasons are people's own.
+    when = {"visibleWhen": "choice-selected", "whenTagName": DECISION, "whenChoiceValue": EXCLUDE}
+    why = SubElement(asking, "View", {"className": UNREAD} | when)
+    SubElement(why, "Header", value="Why? This is optional.")
+    reason = SubElement(why, "Choices", name=REASON, toName="title")
+    for name in reasons:
+        SubElement(reason, "Choice", choice_attributes(name))
+    ElementTree.indent(view)
+    return ElementTree.tostring(view, encoding="unicode")
+
+
+def task_data(paper: Paper, choices: ReviewChoices) -> Json:
+    pattern = _pattern(tuple(choices.keywords), tuple(choices.exclude_keywords))
+    authors = first_few(paper.authors, _AUTHORS_SHOWN)
+    source = " · ".join(filter(None, (authors, paper.year, paper.journal, paper.doi)))
+    abstract = _marked(paper.abstract, pattern) or "<i>There is no abstract.</i>"
+    shown = (
+        f'<h3 dir="auto">{_marked(paper.title, pattern)}</h3>'
+        f'<p dir="auto"><small>{html.escape(source)}</small></p><p dir="auto">{abstract}</p>'
+    )
+    return paper.task_data() | {SHOWN: well_formed(shown)}
+
+
+def imported_result(choice: str, reason: str, made_by: str) -> list[Json]:
+    """A decision that was made outside Label Studio."""
+    answers = {DECISION: choice} | ({REASON: printable(reason)} if reason else {})
+    region = {"to_name": "title", "type": "choices", "meta": {"made_by": made_by}}
+    return [region | {"from_name": n, "value": {"choices": [one]}} for n, one in answers.items()]
+
+
+def reason_in(result: Any) -> str:
+    for region in result if isinstance(result, list) else ():
+        match region:
+            case {"from_name": name, "value": {"choices": [reason, *_]}} if name == REASON:
+                return str(reason)
+    return ""
+
+
+@lru_cache(maxsize=16)
+def reasons_listed(config: str) -> list[str]:
+    controls = (tag for tag in parse_tags(config) if tag.get("name") == REASON)
+    return [one.value for tag in controls for one in tag.within() if one.kind == "choice"]
+
+
+@lru_cache(maxsize=1)
+def _pattern(keywords: tuple[str, ...], against: tuple[str, ...]) -> re.Pattern[str]:
+    """Each keyword is a group, which is named for its kind. The longest that fits is marked."""
+    kinds = dict.fromkeys(keywords, "for") | dict.fromkeys(against, "against")
+    longest_first = enumerate(sorted(kinds, key=len, reverse=True))
+    groups = [f"(?P<{kinds[one]}{at}>{_expression(one)})" for at, one in longest_first]
+    return re.compile("|".join(groups) or "(?!)", re.IGNORECASE)
+
+
+def _expression(keyword: str) -> str:
+    """Whole words, with * for any ending. A script with no capitals may have no spaces either."""
+    words = (r"\w*".join(map(re.escape, re.split(r"\*+", one))) for one in keyword.split())
+    is_spaced = keyword.isascii() or keyword.lower() != keyword.upper()
+    phrase = r"[\s-]+".join(words)
+    return rf"(?<!\w){phrase}(?!\w)" if is_spaced else phrase
+
+
+def _marked(text: str, pattern: re.Pattern[str]) -> str:
+    parts, at = [], 0
+    for found in filter(re.Match.group, pattern.finditer(text)):
+        kind = ' class="against"' * str(found.lastgroup).startswith("against")
+        parts += [
+            html.escape(text[at : found.start()]),
+            f"<mark{kind}>{html.escape(found[0])}</mark>",
+        ]
+        at = found.end()
+    return "".join(parts) + html.escape(text[at:])

@@ -1,0 +1,83 @@
+"""The tasks on which annotators differ, until someone settles them, and those that were skipped."""
+
+from typing import NamedTuple
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from adaicl_backend.errors import AdaICLError
+from adaicl_backend.json_type import Json
+from adaicl_backend.project.session import Session
+from adaicl_backend.screening.decisions import Outcome, Standing, Vote, outcomes
+from adaicl_backend.web.dashboard.site import Site, back
+from adaicl_core.records.replies import Replies, Stance
+
+_LISTED = 100
+_CHANGED = "That task has changed meanwhile. Look at the list again."
+
+
+class ConflictRow(NamedTuple):
+    """One task in the list."""
+
+    task: int
+    text: str
+    note: str  # who said what
+    answer: str  # that settles it
+    votes: list[Vote]  # one for each different answer
+
+
+def register(site: Site) -> None:
+    @site.post("/settle")
+    def settle(project_id: int) -> ResponseReturnValue:
+        """One person's answer becomes the ground truth, so that every answer stays as it was."""
+        annotations = site.session(project_id).snapshot.answers.annotations
+        wanted = request.form.get("annotation", -1, type=int)
+        if not any(one.id == wanted for one in annotations):
+            raise AdaICLError(_CHANGED)
+        site.services.studio.set_ground_truth(wanted, "undo" not in request.form)
+        site.project(project_id).wait_for_sync()
+        return back(project_id, "review", "disagreement")
+
+    @site.post("/serve-again")
+    def serve_again(project_id: int) -> ResponseReturnValue:
+        """Label Studio does not serve a task again to someone whose skip it holds."""
+        now = site.synced(project_id).snapshot
+        tasks = skipped(now.study.replies)
+        for one in now.answers.annotations:
+            if one.was_cancelled and one.task in tasks:
+                site.services.studio.delete_annotation(one.id)
+        site.project(project_id).wait_for_sync()
+        return back(project_id, "review")
+
+
+def skipped(replies: Replies) -> set[int]:
+    """The tasks that lack an answer because of a skip."""
+    skips = {one.task for one in replies.every if one.stance is Stance.SKIPPED}
+    return replies.skipped | (skips & replies.awaiting_second)
+
+
+def values(site: Site, session: Session) -> Json:
+    """What conflicts.html has as `conflicts`."""
+    now = session.snapshot
+    found = outcomes(now, session.form.config).items()
+    differing = [(t, one) for t, one in found if len({vote.label for vote in one.votes}) > 1]
+
+    def row(task: int, outcome: Outcome) -> ConflictRow:
+        said = (
+            f"{v.screener}: {v.label}{f' ({v.reason})' * bool(v.reason)}" for v in outcome.votes
+        )
+        settling = [one for one in outcome.votes if one.settles][-1:]
+        votes = settling or {(one.label, one.reason): one for one in outcome.votes}.values()
+        text = " ".join(now.texts.item_of[task] or ())
+        return ConflictRow(
+            task, text, "; ".join(said), outcome.label, sorted(votes, key=lambda v: v.label)
+        )
+
+    open_ones = [(task, one) for task, one in differing if one.standing is Standing.CONFLICT]
+    settled = [(task, one) for task, one in differing if one.label]
+    return {
+        "open": [row(*one) for one in open_ones[:_LISTED]],
+        "count": len(open_ones),
+        "settled": [row(*one) for one in settled[-_LISTED:]],
+        "skipped": len(skipped(now.study.replies)),
+    }
