@@ -130,7 +130,8 @@ def test_labels_to_review(project):
     client = served(project)
     assert "3 sport note 3 foodsport" in part(client, "doubts", "/projects/1/review")
     (row,) = tables(client, "/projects/1/review")["disputes.csv"]
-    assert list(row.values()) == ["4", "money note 4", "money (2); sport (1)", "money"]
+    said = "unknown: money; unknown: sport; unknown: money"
+    assert list(row.values()) == ["4", "money note 4", said, "money"]
 
 
 def test_a_task_shows_the_prompt_that_the_model_was_given(project):

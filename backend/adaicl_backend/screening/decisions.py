@@ -88,10 +88,8 @@ def _names(now: Snapshot) -> dict[object, str]:
     for one in sorted(now.answers.annotations, key=lambda one: bool(one.created_username)):
         found[one.annotator] = screener_of(one)
     counts = Counter(found.values())
-    return {
-        who: name if counts[name] == 1 or who == name else f"{name} ({who})"
-        for who, name in found.items()
-    }
+    twins = (who for who, name in found.items() if counts[name] > 1 and isinstance(who, int))
+    return found | {who: f"{found[who]} ({who})" for who in twins}
 
 
 def screener_of(annotation: Annotation) -> str:

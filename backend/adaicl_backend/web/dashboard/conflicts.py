@@ -9,6 +9,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.session import Session
 from adaicl_backend.screening.decisions import Outcome, Standing, Vote, outcomes
+from adaicl_backend.web.dashboard.rows import said
 from adaicl_backend.web.dashboard.site import Site, back
 from adaicl_core.records.replies import Replies, Stance
 
@@ -22,7 +23,8 @@ class ConflictRow(NamedTuple):
     task: int
     text: str
     note: str  # who said what
-    answer: str  # that settles it
+    answer: str  # that holds for now; none in a tie
+    is_settled: bool
     votes: list[Vote]  # one for each different answer
 
 
@@ -63,14 +65,15 @@ def values(site: Site, session: Session) -> Json:
     differing = [(t, one) for t, one in found if len({vote.label for vote in one.votes}) > 1]
 
     def row(task: int, outcome: Outcome) -> ConflictRow:
-        said = (
-            f"{v.screener}: {v.label}{f' ({v.reason})' * bool(v.reason)}" for v in outcome.votes
-        )
-        settling = [one for one in outcome.votes if one.settles][-1:]
-        votes = settling or {(one.label, one.reason): one for one in outcome.votes}.values()
-        text = " ".join(now.texts.item_of[task] or ())
+        item, settling = now.texts.item_of[task] or (), [v for v in outcome.votes if v.settles]
+        different = {(one.label, one.reason): one for one in settling or outcome.votes}
         return ConflictRow(
-            task, text, "; ".join(said), outcome.label, sorted(votes, key=lambda v: v.label)
+            task,
+            " ".join(item),
+            "; ".join(map(_in_words, outcome.votes)),
+            said(now, now.study.replies.labels.get(task), item),
+            bool(settling),
+            [different[one] for one in sorted(different)],
         )
 
     open_ones = [(task, one) for task, one in differing if one.standing is Standing.CONFLICT]
@@ -81,3 +84,7 @@ def values(site: Site, session: Session) -> Json:
         "settled": [row(*one) for one in settled[-_LISTED:]],
         "skipped": len(skipped(now.study.replies)),
     }
+
+
+def _in_words(vote: Vote) -> str:
+    return f"{vote.screener}: {vote.label}" + f" ({vote.reason})" * bool(vote.reason)
