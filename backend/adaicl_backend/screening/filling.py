@@ -7,20 +7,23 @@ export. No task that is already there is merged into another.
 from collections import Counter
 from collections.abc import Sequence
 
+from adaicl_backend.bibliography.decisions import Screening
 from adaicl_backend.bibliography.merging import DoubtfulPair, merge
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
-from adaicl_backend.json_type import Json
 from adaicl_backend.screening import known
 from adaicl_backend.screening.choices import ReviewChoices
-from adaicl_backend.screening.decisions import screener_of
 from adaicl_backend.screening.flow import records_by_source
 from adaicl_backend.screening.form import task_data
-from adaicl_backend.screening.imported import annotations_for, known_annotation, needs_no_screener
+from adaicl_backend.screening.imported import (
+    annotations_for,
+    close_decided,
+    known_annotation,
+    lacking,
+)
 from adaicl_backend.screening.note import Pair, ReviewNote
 from adaicl_backend.storage.journal import Journal
 from adaicl_backend.studio.client import Studio
-from adaicl_backend.studio.records import Task
 from adaicl_core.progress import Progress
 from adaicl_core.review.words import counted
 
@@ -43,20 +46,21 @@ def fill(
     papers, doubtful = merge(references, [paper for _, paper in there])
     new_keys, ids = {one.key for one in references}, [task.id for task, _ in there]
 
-    def decisions(paper: Paper) -> dict[str, Json]:
-        return {} if choices.takes_decisions is False else dict(annotations_for(paper.screening))
+    def screening(paper: Paper) -> Screening:
+        return Screening() if choices.takes_decisions is False else paper.screening
 
     for at in progress(range(len(there)), "Updating the papers"):
         task, paper = there[at][0], papers[at]
         if (data := task.data | task_data(paper, choices)) != task.data:
             studio.update_task(task.id, {"data": data})
         if any(one.key in new_keys for one in paper.references):
-            _add_decisions(studio, task, decisions(paper))
+            for one in lacking(task, screening(paper)):
+                studio.create_annotation(task.id, one["result"], one["ground_truth"])
     for start in progress(range(len(there), len(papers), _TASKS_AT_ONCE), "Adding the papers"):
         tasks = [
             {
                 "data": task_data(paper, choices),
-                "annotations": [*decisions(paper).values()],
+                "annotations": [*annotations_for(screening(paper)).values()],
             }
             for paper in papers[start : start + _TASKS_AT_ONCE]
         ]
@@ -68,20 +72,11 @@ def fill(
         if not studio.annotation_ids(task_id):
             studio.create_annotation(task_id, known_annotation()["result"])
     after = list(studio.tasks(project_id))
-    finished = [task for task in after if task.overlap > 1 and needs_no_screener(task)]
-    for task in progress(finished, "Closing the papers that are decided"):
-        studio.update_task(task.id, {"overlap": 1, "is_labeled": True})
+    close_decided(studio, after, progress)
     deleted = Counter(note.identified) - records_by_source(task.data for task in before)
     note.identified = deleted + records_by_source(task.data for task in after)
     note.save(journal)
     return [*_summary(papers, note), *known.remarks(note.sought)]
-
-
-def _add_decisions(studio: Studio, task: Task, decisions: dict[str, Json]) -> None:
-    screeners = set(map(screener_of, task.annotations))
-    for name, annotation in decisions.items():
-        if name not in screeners:
-            studio.create_annotation(task.id, annotation["result"], annotation["ground_truth"])
 
 
 def _pairs(doubtful: list[DoubtfulPair], ids: list[int], earlier: list[Pair]) -> list[Pair]:
@@ -100,7 +95,7 @@ def _summary(papers: list[Paper], note: ReviewNote) -> list[str]:
         said.append(f"The page Papers asks you about {counted(pairs, 'doubtful pair')}.")
     is_wanted = note.choices.takes_decisions is not False
     decided = [one.screening for one in papers if is_wanted and one.screening.decisions]
-    if taken := sum(any(annotations_for(one)) for one in decided):
+    if taken := sum(bool(annotations_for(one)) for one in decided):
         said.append(f"The files give decisions for {counted(taken, 'paper')}.")
     if unsure := len(decided) - taken:
         said.append(f"The files say maybe for {counted(unsure, 'paper')}, which you screen afresh.")

@@ -1,42 +1,55 @@
 """Turn the decisions that a file holds into annotations."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from adaicl_backend.bibliography.decisions import INCLUDE, MAYBE, Screening
+from adaicl_backend.bibliography.decisions import INCLUDE, MAYBE, Decision, Screening
 from adaicl_backend.json_type import Json
-from adaicl_backend.screening.decisions import KNOWN
+from adaicl_backend.screening.decisions import KNOWN, screener_of
 from adaicl_backend.screening.form import imported_result
+from adaicl_backend.studio.client import Studio
 from adaicl_backend.studio.records import Task
+from adaicl_core.progress import Progress
 
 _UNNAMED = "imported"
 
 
-def annotations_for(screening: Screening) -> Iterator[tuple[str, Json]]:
-    """Each with its screener's name. A paper that anyone left at maybe is screened afresh."""
+def annotations_for(screening: Screening) -> dict[str, Json]:
+    """By screener. A paper that anyone left at maybe is screened afresh."""
     sure = [one for one in screening.decisions if one.choice != MAYBE]
     if not screening.settled and len(sure) < len(screening.decisions):
-        return
-    settling = next((one for one in sure if one.choice == screening.settled), None)
-    seen, times = set[tuple[str, str]](), Counter[str]()
+        return {}
+    decisions = dict[str, Decision]()
     for one in sure:
-        if (one.screener, one.choice) not in seen:
-            seen.add((one.screener, one.choice))
-            times[name := one.screener or _UNNAMED] += 1
-            # One person's different decisions on two copies of a paper are a conflict too.
-            name += " (on a duplicate)" * (times[name] > 1)
-            result = imported_result(one.choice, next(iter(one.reasons), ""), name)
-            yield name, _annotation(result, is_truth=one is settling)
+        name = one.screener or _UNNAMED
+        if decisions.setdefault(name, one).choice != one.choice:  # which is a conflict too
+            decisions.setdefault(f"{name}, on a duplicate", one)
+    settling = next((n for n, one in decisions.items() if one.choice == screening.settled), None)
     if screening.settled and not settling:
-        yield _UNNAMED, _annotation(imported_result(screening.settled, "", _UNNAMED), is_truth=True)
+        decisions[settling := _UNNAMED] = Decision(screening.settled)
+    return {
+        name: _annotation(imported_result(choice, next(iter(why), ""), name), name == settling)
+        for name, (choice, _, why) in decisions.items()
+    }
+
+
+def lacking(task: Task, screening: Screening) -> list[Json]:
+    """Those of the screeners who have no annotation on the task."""
+    there = set(map(screener_of, task.annotations))
+    return [one for name, one in annotations_for(screening).items() if name not in there]
+
+
+def close_decided(studio: Studio, tasks: Iterable[Task], progress: Progress) -> None:
+    """Label Studio would serve them to a second screener, since all imports are one account's."""
+    decided = [task for task in tasks if task.overlap > 1 and _needs_no_screener(task)]
+    for task in progress(decided, "Closing the papers that are decided"):
+        studio.update_task(task.id, {"overlap": 1, "is_labeled": True})
 
 
 def known_annotation() -> Json:
     return _annotation(imported_result(INCLUDE, "", KNOWN), is_truth=False)
 
 
-def needs_no_screener(task: Task) -> bool:
-    """Label Studio cannot tell, since all that was imported is under one account."""
+def _needs_no_screener(task: Task) -> bool:
     imported = [one for one in task.annotations if one.name_in_file]
     names = {one.name_in_file for one in imported}
     return KNOWN in names or len(names) >= task.overlap or any(o.ground_truth for o in imported)
