@@ -64,7 +64,7 @@ def read_table(
     # A reader that looks for an answer leaves a task's annotations with it.
     wanted = Wanted(text or ["text"], "answer" if path.suffix.lower() in JSON_ENDINGS else "all")
     try:
-        corpus = Corpus([path], wanted, progress=progress, options=options)
+        corpus = Corpus([path], wanted, progress=progress, options=options, keeps_records=True)
     except NoHeaderError:
         if text:
             raise

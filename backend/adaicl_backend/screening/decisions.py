@@ -4,7 +4,7 @@ import enum
 from collections import Counter
 from typing import NamedTuple
 
-from adaicl_backend.bibliography.decisions import EXCLUDE, INCLUDE, choice_named
+from adaicl_backend.bibliography.decisions import EXCLUDE, INCLUDE, choices_of
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.screening.form import reason_in, reasons_listed
 from adaicl_backend.studio.records import Annotation
@@ -50,7 +50,7 @@ def outcomes(now: Snapshot, config: str) -> dict[int, Outcome]:
     ordered = sorted(now.answers.annotations, key=lambda one: (one.ground_truth, one.updated_at))
     latest = {(one.task, one.annotator): one for one in ordered if not one.was_cancelled}
     places = {reason: at for at, reason in enumerate(reasons_listed(config))}
-    choices = {name: choice_named(name) for name in labeling.class_names}
+    choices = choices_of(labeling.class_names)
     choices |= {labeling.class_name(one) or one: one for one in (INCLUDE, EXCLUDE)}
 
     def vote(reply: Reply) -> Vote:
