@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sklearn.metrics import cohen_kappa_score
 
-from adaicl_backend.screening.decisions import KNOWN, Outcome
+from adaicl_backend.screening.decisions import KNOWN, Ruling
 
 
 class PairAgreement(NamedTuple):
@@ -19,10 +19,10 @@ class PairAgreement(NamedTuple):
     kappa: float | None  # Cohen's; None if both always gave the same one label
 
 
-def agreements(outcomes: Iterable[Outcome]) -> list[PairAgreement]:
+def agreements(rulings: Iterable[Ruling]) -> list[PairAgreement]:
     labels = defaultdict[tuple[str, str], list[tuple[str, str]]](list)
-    for outcome in outcomes:
-        for first, second in combinations(sorted(by_screener(outcome).items()), 2):
+    for ruling in rulings:
+        for first, second in combinations(sorted(by_screener(ruling).items()), 2):
             labels[first[0], second[0]].append((first[1], second[1]))
 
     def agreement(screeners: tuple[str, str]) -> PairAgreement:
@@ -34,5 +34,5 @@ def agreements(outcomes: Iterable[Outcome]) -> list[PairAgreement]:
     return sorted(map(agreement, labels), key=lambda one: -one.tasks)
 
 
-def by_screener(outcome: Outcome) -> dict[str, str]:
-    return {one.screener: one.label for one in outcome.votes if one.screener != KNOWN}
+def by_screener(ruling: Ruling) -> dict[str, str]:
+    return {one.screener: one.label for one in ruling.votes if one.screener != KNOWN}

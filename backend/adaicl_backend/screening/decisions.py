@@ -13,7 +13,7 @@ from adaicl_core.records.replies import Author, Reply
 KNOWN = "known beforehand"  # stands as the screener of a paper that starts the ranking
 
 
-class Standing(enum.StrEnum):
+class Stage(enum.StrEnum):
     """Where a task stands. Each task has exactly one."""
 
     INCLUDED = "included"
@@ -35,17 +35,17 @@ class Vote(NamedTuple):
     settles: bool
 
 
-class Outcome(NamedTuple):
+class Ruling(NamedTuple):
     """`label` and `reason` are empty until the decision is final."""
 
-    standing: Standing = Standing.UNSCREENED
+    stage: Stage = Stage.UNSCREENED
     label: str = ""
     reason: str = ""
     votes: tuple[Vote, ...] = ()
 
 
-def outcomes(now: Snapshot, config: str) -> dict[int, Outcome]:
-    """For the tasks that people have met. The others have `Outcome()`."""
+def rulings(now: Snapshot, config: str) -> dict[int, Ruling]:
+    """For the tasks that people have met. The others have `Ruling()`."""
     replies, labeling, names = now.study.replies, now.labeling, _names(now)
     ordered = sorted(now.answers.annotations, key=lambda one: (one.ground_truth, one.updated_at))
     latest = {(one.task, one.annotator): one for one in ordered if not one.was_cancelled}
@@ -61,25 +61,23 @@ def outcomes(now: Snapshot, config: str) -> dict[int, Outcome]:
         name = names.get(reply.annotator, "unknown")
         return Vote(name, label, reason, own and own.id, reply.is_ground_truth)
 
-    def outcome(task: int) -> Outcome:
+    def ruling(task: int) -> Ruling:
         votes = tuple(map(vote, replies.given.get(task, ())))
         if task in replies.awaiting_second:
-            return Outcome(Standing.WAITING, votes=votes)
+            return Ruling(Stage.WAITING, votes=votes)
         if task in replies.disputed:
-            return Outcome(Standing.CONFLICT, votes=votes)
+            return Ruling(Stage.CONFLICT, votes=votes)
         if task not in replies.labels:
-            return Outcome(Standing.SKIPPED, votes=votes)
+            return Ruling(Stage.SKIPPED, votes=votes)
         deciding = [one for one in votes if one.settles][-1:] or votes
         label = deciding[0].label
         reasons = (one.reason for one in deciding if one.reason)
         reason = min(reasons, key=lambda one: (places.get(one, len(places)), one), default="")
-        standings = {INCLUDE: Standing.INCLUDED, EXCLUDE: Standing.EXCLUDED}
-        return Outcome(
-            standings.get(choices.get(label) or "", Standing.OTHER), label, reason, votes
-        )
+        stages = {INCLUDE: Stage.INCLUDED, EXCLUDE: Stage.EXCLUDED}
+        return Ruling(stages.get(choices.get(label) or "", Stage.OTHER), label, reason, votes)
 
     met = {one.task for one in replies.every if one.author is not Author.MODEL}
-    return {task: outcome(task) for task in sorted(met) if task in now.texts.item_of}
+    return {task: ruling(task) for task in sorted(met) if task in now.texts.item_of}
 
 
 def _names(now: Snapshot) -> dict[object, str]:

@@ -7,7 +7,7 @@ from adaicl_backend.bibliography.decisions import INCLUDE
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.project.learning.snapshot import Snapshot
-from adaicl_backend.screening.decisions import Outcome
+from adaicl_backend.screening.decisions import Ruling
 from adaicl_backend.screening.form import task_data
 from adaicl_backend.screening.note import Merge, Pair, ReviewNote
 from adaicl_backend.storage.journal import Journal
@@ -42,14 +42,14 @@ class Settler:
                 pair.is_different = is_different
         self._note.save(self._journal)
 
-    def merge(self, first: int, second: int, outcomes: dict[int, Outcome]) -> None:
+    def merge(self, first: int, second: int, rulings: dict[int, Ruling]) -> None:
         """The task that people have worked on stays, and gets the other's records and decisions."""
         self._check(first, second)
         merge = self._begun(first, second)
         paper = _paper(merge.data_before).joined(_paper(merge.removed.data))
         data = merge.data_before | task_data(paper, self._note.choices)
         self._studio.update_task(merge.kept, {"data": data})
-        votes = {t: outcomes.get(t, Outcome()).votes for t in (merge.kept, merge.removed.id)}
+        votes = {t: rulings.get(t, Ruling()).votes for t in (merge.kept, merge.removed.id)}
         had = {one.screener: one.label for one in votes[merge.kept]}
         include = self._now.labeling.class_name(INCLUDE)
         # Where one person has decided both, their include holds, so that no paper is lost.

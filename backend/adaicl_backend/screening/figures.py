@@ -5,7 +5,7 @@ from typing import NamedTuple
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.session import Session
 from adaicl_backend.screening.agreement import PairAgreement, agreements, by_screener
-from adaicl_backend.screening.decisions import outcomes
+from adaicl_backend.screening.decisions import rulings
 from adaicl_backend.screening.duplicates import pairs_now
 from adaicl_backend.screening.flow import Flow, flow
 from adaicl_backend.screening.known import Check, checks
@@ -29,7 +29,7 @@ class ScreeningFigures(NamedTuple):
 def screening_figures(session: Session, now: Snapshot) -> ScreeningFigures | None:
     if not (note := ReviewNote.load(session.journal)):
         return None
-    found, data = outcomes(now, session.form.config), now.texts.data
+    found, data = rulings(now, session.form.config), now.texts.data
     decided = [(one, by_screener(one)) for one in found.values()]
     both = [(one, labels) for one, labels in decided if len(labels) > 1]
     differing = [one for one, labels in both if len(set(labels.values())) > 1]

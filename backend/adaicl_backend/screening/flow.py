@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from adaicl_backend.bibliography.paper import databases_in
-from adaicl_backend.screening.decisions import KNOWN, Outcome, Standing
+from adaicl_backend.screening.decisions import KNOWN, Ruling, Stage
 
 NO_REASON = "No reason given"
 _ADDED = "Added in Label Studio"
@@ -47,7 +47,7 @@ def records_by_source(data: Iterable[Any]) -> Counter[str]:
 
 
 def flow(
-    data: Mapping[int, Any], outcomes: Mapping[int, Outcome], identified: Mapping[str, int]
+    data: Mapping[int, Any], rulings: Mapping[int, Ruling], identified: Mapping[str, int]
 ) -> Flow:
     """`data` is each task's, and `identified` the records that the project ever got."""
     present = records_by_source(data.values())
@@ -56,16 +56,14 @@ def flow(
     for task, own in data.items():
         papers.update(names := set(_sources(own)))
         unique.update(names if len(names) == 1 else ())
-        included.update(
-            names if outcomes.get(task, Outcome()).standing is Standing.INCLUDED else ()
-        )
-    kept = [one for one in outcomes.values() if one.standing is Standing.INCLUDED]
+        included.update(names if rulings.get(task, Ruling()).stage is Stage.INCLUDED else ())
+    kept = [one for one in rulings.values() if one.stage is Stage.INCLUDED]
     excluded, undecided = Counter[str](), Counter[str]()
-    for one in outcomes.values():
-        if one.standing is Standing.EXCLUDED:
+    for one in rulings.values():
+        if one.stage is Stage.EXCLUDED:
             excluded[one.reason or NO_REASON] += 1
-        elif one.standing is not Standing.INCLUDED:
-            undecided[f"Labelled “{one.label}”" if one.label else one.standing.capitalize()] += 1
+        elif one.stage is not Stage.INCLUDED:
+            undecided[f"Labelled “{one.label}”" if one.label else one.stage.capitalize()] += 1
     return Flow(
         [
             SourceCounts(n, count, papers[n], unique[n], included[n])
@@ -73,7 +71,7 @@ def flow(
         ],
         duplicates=present.total() - len(data),
         deleted=records.total() - present.total(),
-        unscreened=len(data) - len(outcomes),
+        unscreened=len(data) - len(rulings),
         excluded=dict(sorted(excluded.most_common(), key=lambda one: one[0] == NO_REASON)),
         undecided=dict(undecided.most_common()),
         included=len(kept),

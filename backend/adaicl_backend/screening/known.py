@@ -6,7 +6,7 @@ from typing import NamedTuple
 from adaicl_backend.bibliography.lookup import PaperIndex
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.screening.choices import Citation, ReviewChoices
-from adaicl_backend.screening.decisions import Outcome, Standing
+from adaicl_backend.screening.decisions import Ruling, Stage
 from adaicl_backend.screening.note import ReviewNote, Sought
 from adaicl_core.records.replies import Author, Replies
 
@@ -18,7 +18,7 @@ class Check(NamedTuple):
     is_held_back: bool
     candidates: int
     task: int | None = None
-    standing: Standing = Standing.UNSCREENED
+    stage: Stage = Stage.UNSCREENED
     place: int | None = None  # among the papers that were screened here, from 1
 
 
@@ -49,7 +49,7 @@ def remarks(sought: Sequence[Sought]) -> Iterator[str]:
             yield f"{len(one.tasks)} papers fit the {paper}, so none is taken for it."
 
 
-def checks(note: ReviewNote, replies: Replies, outcomes: Mapping[int, Outcome]) -> list[Check]:
+def checks(note: ReviewNote, replies: Replies, rulings: Mapping[int, Ruling]) -> list[Check]:
     own = (
         one
         for one in sorted(replies.every, key=lambda one: one.number)
@@ -62,7 +62,7 @@ def checks(note: ReviewNote, replies: Replies, outcomes: Mapping[int, Outcome]) 
         found = Check(one.name, one.is_held_back, len(tasks))
         if len(tasks) != 1:
             return found
-        standing = outcomes.get(task := tasks.pop(), Outcome()).standing
-        return found._replace(task=task, standing=standing, place=places.get(task))
+        stage = rulings.get(task := tasks.pop(), Ruling()).stage
+        return found._replace(task=task, stage=stage, place=places.get(task))
 
     return list(map(check, note.sought))

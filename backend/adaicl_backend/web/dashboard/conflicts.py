@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.session import Session
-from adaicl_backend.screening.decisions import Outcome, Standing, Vote, outcomes
+from adaicl_backend.screening.decisions import Ruling, Stage, Vote, rulings
 from adaicl_backend.web.dashboard.rows import said
 from adaicl_backend.web.dashboard.site import Site, back
 from adaicl_core.records.replies import Replies, Stance
@@ -61,22 +61,22 @@ def skipped(replies: Replies) -> set[int]:
 def values(site: Site, session: Session) -> Json:
     """What conflicts.html has as `conflicts`."""
     now = session.snapshot
-    found = outcomes(now, session.form.config).items()
+    found = rulings(now, session.form.config).items()
     differing = [(t, one) for t, one in found if len({vote.label for vote in one.votes}) > 1]
 
-    def row(task: int, outcome: Outcome) -> ConflictRow:
-        item, settling = now.texts.item_of[task] or (), [v for v in outcome.votes if v.settles]
-        different = {(one.label, one.reason): one for one in settling or outcome.votes}
+    def row(task: int, ruling: Ruling) -> ConflictRow:
+        item, settling = now.texts.item_of[task] or (), [v for v in ruling.votes if v.settles]
+        different = {(one.label, one.reason): one for one in settling or ruling.votes}
         return ConflictRow(
             task,
             " ".join(item),
-            "; ".join(map(_in_words, outcome.votes)),
+            "; ".join(map(_in_words, ruling.votes)),
             said(now, now.study.replies.labels.get(task), item),
             bool(settling),
             [different[one] for one in sorted(different)],
         )
 
-    open_ones = [(task, one) for task, one in differing if one.standing is Standing.CONFLICT]
+    open_ones = [(task, one) for task, one in differing if one.stage is Stage.CONFLICT]
     settled = [(task, one) for task, one in differing if one.label]
     return {
         "open": [row(*one) for one in open_ones[:_LISTED]],

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.session import Session
-from adaicl_backend.screening.decisions import outcomes
+from adaicl_backend.screening.decisions import rulings
 from adaicl_backend.screening.duplicates import Settler, pairs_now
 from adaicl_backend.screening.figures import screening_figures
 from adaicl_backend.screening.note import ReviewNote
@@ -30,7 +30,7 @@ def register(site: Site) -> None:
             settler = Settler(site.services.studio, session.journal, project_id, now)
             match request.form.get("choice"):
                 case "same":
-                    settler.merge(first, second, outcomes(now, session.form.config))
+                    settler.merge(first, second, rulings(now, session.form.config))
                     job.message = "The two are now one paper, which has all their records."
                 case "split":
                     settler.undo(second)

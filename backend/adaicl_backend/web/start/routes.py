@@ -87,9 +87,9 @@ class FirstPage:
         pages.post("/references")(self.as_references)
         pages.get("/making/<key>")(self.making)
         pages.get("/projects/<int:project_id>")(self.label)
-        pages.get("/projects/<int:project_id>/second", "second", defaults={"is_second": True})(
-            self.label
-        )
+        pages.get(
+            "/projects/<int:project_id>/second", endpoint="second", defaults={"is_second": True}
+        )(self.label)
         pages.before_request(guard.check_request)
         pages.before_request(self._sign_in.take_key)
         pages.after_request(guard.add_headers)
