@@ -48,14 +48,18 @@ class Table:
 
 
 def lines(labels: "Labels", tasks: Iterable["Labelled"], kind: str) -> Iterator[bytes]:
-    form = labels.form
-    table = Table(columns_of(map(without_copies, labels.data)), added_columns(form), has_id=True)
-    rows = (
-        {"id": task.id}
-        | table.row(without_copies(task.data), cells(form, task.item, task.verdicts, task.given))
-        for task in tasks
-    )
-    return encoded(kind, table.columns, rows)
+    from adaicl_backend.screening.export import Screened  # it imports the SDK too
+
+    form, added = labels.form, added_columns(labels.form)
+    screened = Screened(labels.snapshots[0], form.config)
+    added.details.update(dict.fromkeys(screened.columns, TEXT))
+    table = Table(columns_of(map(without_copies, labels.data)), added, has_id=True)
+
+    def row(task: "Labelled") -> Json:
+        ours = cells(form, task.item, task.verdicts, task.given) + screened.cells(task.id)
+        return {"id": task.id} | table.row(without_copies(task.data), ours)
+
+    return encoded(kind, table.columns, map(row, tasks))
 
 
 def added_columns(form: Form) -> Added:

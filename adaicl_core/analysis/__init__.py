@@ -1,0 +1,1 @@
+"""Regressions with a class as the outcome, on tasks that people have mostly not labelled."""
