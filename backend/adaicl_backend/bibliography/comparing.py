@@ -12,10 +12,10 @@ from adaicl_backend.bibliography.titles import (
     likeness,
     same_abstract,
 )
-from adaicl_backend.bibliography.traits import Traits
+from adaicl_backend.bibliography.traits import MEETING, Traits
 
 _ARTICLE_PAGES = range(2, 60)  # from the first to the last. Abstracts share theirs with others.
-_LONG_NAME = 5
+_FRONT_PAGES, _HEADING_WORDS, _LONG_NAME = 10, 8, 5
 
 
 class Proof(IntEnum):
@@ -36,6 +36,9 @@ class Comparison:
         self._doi, self._pmid = _same(a.doi, b.doi), _same(a.pmid, b.pmid)
         self._year, self._volume = _same(a.year, b.year), _same(a.volume, b.volume)
         self._page = _same_page(a, b)
+        # Databases often differ on the issue. It matters for a heading that every issue has.
+        is_heading = min(len(a.title), len(b.title)) <= _HEADING_WORDS
+        self._issue = _same(a.issue, b.issue) if is_heading else None
 
     @cached_property
     def proof(self) -> Proof:
@@ -61,17 +64,17 @@ class Comparison:
     @cached_property
     def conflicts(self) -> list[str]:
         """What the two say that cannot both be true of one paper."""
-        a, b = self._a, self._b
-        is_free = not (self._has_id or self._is_placed)
+        a, b, is_free = self._a, self._b, not (self._has_id or self._is_placed)
+        # A paper can be online in one year and in print in the next.
+        are_years_apart = is_free or (not self._has_id and abs(a.year - b.year) > 1)
         found = {
             "only one is an erratum, a comment or a reply": a.is_notice != b.is_notice,
             "the titles differ in a number or a small word": self._titles == Likeness.NUMBERED,
             "the DOIs differ": self._doi is False and not self._pmid,
             "the PMIDs differ": self._pmid is False,
-            "the years differ": self._year is False
-            and not self._has_id
-            and (is_free or abs(a.year - b.year) > 1),
+            "the years differ": self._year is False and are_years_apart,
             "the volumes differ": is_free and self._volume is False,
+            "the issues differ": is_free and self._volume and self._issue is False,
             "the pages differ": is_free and self._page is False,
             "the journals differ": is_free and not self._volume and self._journal is False,
         }
@@ -83,23 +86,27 @@ class Comparison:
             return False
         if self._titles == Likeness.EQUAL and (self._is_telling or self._pmid):
             return True
-        is_titled = self._a.title and self._b.title
-        if self._titles >= (Likeness.REWORDED if self._pmid else Likeness.VARIANT) or not is_titled:
-            return False not in (self._author, self._page) and bool(
-                is_titled or self._pmid or self._author
-            )
-        is_same_text = self._abstract and not self._has_meeting
-        return bool(self._author and self._page is not False and (self._is_article or is_same_text))
+        if False in (self._author, self._page):
+            return False
+        if not (self._a.title and self._b.title):
+            return bool(self._pmid or self._author)
+        if self._titles >= (Likeness.REWORDED if self._pmid else Likeness.VARIANT):
+            return not self._has_meeting or self._abstract is not False
+        return bool(
+            self._author and (self._is_article or (self._abstract and not self._has_meeting))
+        )
 
     def _is_proved_by_place(self) -> bool:
         if not self._is_placed:
             return False
-        if self._titles == Likeness.EQUAL:  # an editorial is on the same page of every issue
-            is_one_issue = self._is_article or _same(self._a.issue, self._b.issue)
-            return self._is_telling or bool(self._author and is_one_issue)
-        if self._titles == Likeness.VARIANT:
-            return self._is_article or bool(self._author and self._a.page > 1)
-        return bool(self._titles == Likeness.REWORDED and self._is_article and self._author)
+        if self._titles == Likeness.EQUAL:
+            return self._is_telling or bool(self._author and (self._is_article or self._issue))
+        if self._is_article:
+            return self._titles >= (Likeness.REWORDED if self._author else Likeness.VARIANT)
+        is_on_one_page = self._author and (self._a.page > 1 or self._issue)
+        return bool(
+            self._titles == Likeness.VARIANT and is_on_one_page and self._abstract is not False
+        )
 
     def _gaps(self) -> list[str]:
         """What keeps the title, the year and the first author from being enough."""
@@ -107,12 +114,15 @@ class Comparison:
         if self._titles != Likeness.EQUAL:
             return ["the titles differ" if a.title and b.title else "a title is missing"]
         abstract = self._abstract
+        # Not every database marks a supplement, but its abstracts are short.
+        may_be_unmarked = self._volume and all(
+            one.outlet or one.last_page <= one.page + 1 for one in (a, b)
+        )
         found = {
             "the first authors differ": self._author is False,
             "the abstracts differ": abstract is False,
             "the pages differ": self._page is False,
-            "only one is from a conference or a supplement": a.is_from_meeting != b.is_from_meeting
-            and not self._volume,
+            f"only one is {a.outlet or b.outlet}": a.outlet != b.outlet and not may_be_unmarked,
             "the journals differ": self._journal is False and not abstract,
             "an author is missing": self._author is None and not abstract,
             "a year is missing": self._year is None and not abstract,
@@ -141,11 +151,19 @@ class Comparison:
 
     @property
     def _has_meeting(self) -> bool:
-        return self._a.is_from_meeting or self._b.is_from_meeting
+        return MEETING in (self._a.outlet, self._b.outlet)
 
     @property
     def _is_placed(self) -> bool:
-        return bool(self._page and (self._volume or (self._year and self._journal)))
+        """Both begin on the same page. An editor's column does so in every issue."""
+        a, b = self._a, self._b
+        if not self._page:
+            return False
+        if self._issue is False and a.page <= _FRONT_PAGES:
+            return self._is_article
+        has_range = a.last_page == b.last_page > a.page > 1
+        is_one_source = self._journal or (has_range and self._journal is None)
+        return bool(self._volume or (self._year and is_one_source))
 
     @property
     def _is_article(self) -> bool:

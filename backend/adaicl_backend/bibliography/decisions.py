@@ -24,7 +24,7 @@ _OBJECT = rf'\{{(?:{_QUOTED}|[^"}}])*\}}'
 _MARK = re.compile(r"\bASReview_(relevant|irrelevant|not_seen)\b")
 _VOTES = re.compile(rf"RAYYAN-INCLUSION:\s*({_OBJECT})")
 _VOTE = re.compile(rf'({_QUOTED})\s*(?:=>|:)\s*"(\w+)"')
-_REASONS = re.compile(r"RAYYAN-EXCLUSION-REASONS:([^|\n]*)")
+_REASONS = re.compile(r"RAYYAN-EXCLUSION-REASONS:([^|\n]*[^|\s])?")
 # Rayyan does not say who gave a reason, and cannot hold one with a comma.
 _OWN_REASONS = re.compile(rf"AdaICL reasons:\s*({_OBJECT})")
 _ANY = "|".join(one.pattern for one in (_MARK, _VOTES, _REASONS, _OWN_REASONS))

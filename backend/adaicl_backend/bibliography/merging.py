@@ -65,7 +65,7 @@ class _Groups:
         self._parents = list(range(len(owners)))
         self._traits = defaultdict[int, set[Traits]](set)
         for owner, one in zip(owners, traits, strict=True):
-            self._traits[owner].add(one)
+            self._traits[owner].add(one._replace(abstract=""))  # which is no ground for a conflict
 
     def of(self, record: int) -> int:
         group = self._owners[record]

@@ -15,7 +15,8 @@ _LETTERS = str.maketrans(
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _COPYRIGHT = re.compile(r"(?:©|\([Cc]\) ?\d{4}|Copyright\b|COPYRIGHT\b|\(Psyc(?:INFO|Info) ).*")
 # What a database says of a paper after its title, such as [Review] [52 refs] or [German].
-_REMARKS = re.compile(r"(?:\[(?![Pp]art\b)(?=[^][]*[a-z])[^][]*\][^\w[]*)+$")
+# A translated title is in brackets too, from its beginning.
+_REMARKS = re.compile(r"(?<=.{5})(?:\[(?![Pp]art\b)(?=[^][]*[a-z])[^][]*\][^\w[]*)+$")
 _BRITISH = re.compile(r"(?<=\w{3}[iy])s(?=e|ation|ing)|[ao](?=e\w\w)|(?<=\w\wo)u(?=r)")
 _SHORT_WORDS = {"the", "an", "and", "of", "in", "on", "for", "to", "with"}
 _NUMBERS = {
@@ -24,7 +25,9 @@ _NUMBERS = {
     for number, name in enumerate(names.split(), 1)
 }
 _TURNING = {"part", "no", "not", "non", "first", "second", "third", "update", "updated"}
-_TELLING_WORDS, _LONG_WORD = 3, 5
+_TELLING_WORDS, _TELLING_SIGNS, _ABSTRACT_WORDS = 3, 6, 10
+_LONG_WORD = 5  # letters. In a shorter one, another letter makes another word.
+_SHORT_GAP = 5  # words. A longer one is a subtitle, whose numbers say little.
 
 
 class Likeness(IntEnum):
@@ -48,8 +51,7 @@ def words_of(text: str) -> list[str]:
 def without_remarks(title: str) -> str:
     title = title[:1000]
     title = _COPYRIGHT.sub("", title) if re.search(r"©|\d{4}", title) else title
-    bare = _REMARKS.sub("", title) if "]" in title else title
-    return bare if _WORD.search(bare) else title  # a translated title is all in brackets
+    return _REMARKS.sub("", title) if "]" in title else title
 
 
 def title_words(title: str) -> tuple[str, ...]:
@@ -63,25 +65,25 @@ def abstract_words(abstract: str) -> tuple[str, ...]:
 
 
 def is_telling(title: tuple[str, ...]) -> bool:
-    """Unlike "Editorial". A script without spaces has long words."""
+    """Unlike "Editorial". Thai and the scripts of East Asia have no spaces between words."""
     own = [word for word in title if word not in _SHORT_WORDS]
-    return len(own) >= _TELLING_WORDS or sum(len(w) for w in own if w > "\u0e00") > _LONG_WORD
+    return len(own) >= _TELLING_WORDS or sum(len(w) for w in own if w > "\u0e00") >= _TELLING_SIGNS
 
 
 def likeness(a: tuple[str, ...], b: tuple[str, ...]) -> Likeness:
     if not (a and b):
         return Likeness.OTHER
-    if a == b or _closed_up(a) == _closed_up(b):
+    if _are_equal(a, b):
         return Likeness.EQUAL
     own, others = set(a) - _SHORT_WORDS, set(b) - _SHORT_WORDS
     if 2 * len(own & others) < min(len(own), len(others)) or not own & others:
         return Likeness.OTHER
     found = Likeness.VARIANT if is_telling(a) and is_telling(b) else Likeness.REWORDED
     for x, y, is_at_end in _gaps(a, b):
-        if _closed_up(x) == _closed_up(y):
+        if _are_equal(x, y):
             continue
         is_added = not (x and y)
-        if _turns(x) != _turns(y) and (len(x + y) <= _LONG_WORD or "part" in x + y):
+        if _turns(x) != _turns(y) and (len(x + y) <= _SHORT_GAP or "part" in x + y):
             return Likeness.NUMBERED
         shortest = min(len("".join(x)), len("".join(y)))
         is_slip = shortest >= _LONG_WORD and Levenshtein.distance("".join(x), "".join(y)) == 1
@@ -92,20 +94,20 @@ def likeness(a: tuple[str, ...], b: tuple[str, ...]) -> Likeness:
 
 def same_abstract(a: tuple[str, ...], b: tuple[str, ...]) -> bool | None:
     """One may be cut. It is None if one is missing, or too short to tell."""
-    if (shortest := min(len(a), len(b))) < 2 * _LONG_WORD:
+    if (shortest := min(len(a), len(b))) < _ABSTRACT_WORDS:
         return None
-    figures = (
-        ([w for w in x if w.isdigit()], [w for w in y if w.isdigit()])
-        for x, y, end in _gaps(a, b)
-        if not end
-    )
+    figures = ((_figures(x), _figures(y)) for x, y, is_at_end in _gaps(a, b) if not is_at_end)
     has_other_figures = any(x and y and "".join(x) != "".join(y) for x, y in figures)
     return LCSseq.similarity(a, b) >= 0.8 * shortest and not has_other_figures
 
 
-def _closed_up(words: tuple[str, ...]) -> str:
-    """The same with and without a hyphen, but not for 1.5 and 15."""
-    return "".join(word if word.isalpha() else f" {word} " for word in words)
+def _are_equal(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    """With or without a hyphen. But 1.5 is not 15."""
+    return "".join(a) == "".join(b) and _figures(a) == _figures(b)
+
+
+def _figures(words: tuple[str, ...]) -> list[str]:
+    return list(filter(str.isdigit, words))
 
 
 def _turns(words: tuple[str, ...]) -> list[str]:

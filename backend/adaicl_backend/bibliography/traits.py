@@ -13,10 +13,16 @@ _NOTICE = re.compile(
     re.IGNORECASE,
 )
 _NOTICE_AFTER = re.compile(
-    r"\(vol\.? \d+, pg|(?:erratum|corrigendum|reply|respond|[:.(\[-] ?correction)\W*$",
+    r"\(vol\.? \d+, pg|\(\d{4}\) \d+\S* \(\d+-\d+\)\)"
+    r"|(?:erratum|corrigendum|reply|respond|[:.(\[-] ?correction)\W*$",
     re.IGNORECASE | re.MULTILINE,
 )
-_MEETING = re.compile(r"conf|cpaper|abst|meeting|congress|suppl", re.IGNORECASE)
+MEETING = "from a conference or a supplement"
+_OUTLETS = {
+    MEETING: re.compile("conf|cpaper|(?<!english )abst|meeting|congress|suppl"),
+    "a thesis": re.compile(r"\bthes|dissertation"),
+    "a preprint": re.compile("unpb|preprint"),
+}
 _INITIALS = re.compile(r"(?:[A-Z][.-]*){1,3}")
 _PARTICLES = {"van", "von", "der", "den", "de", "del", "da", "di", "la", "le", "al", "el", "jr"}
 _FILLERS = {"the", "of", "and", "for", "in", "on", "de", "la", "fur", "und", "et", "d", "y"}
@@ -40,14 +46,15 @@ class Traits(NamedTuple):
     pmid: str
     abstract: str  # its beginning
     is_notice: bool  # an erratum, a comment or a reply, which repeats another paper's title
-    is_from_meeting: bool
+    outlet: str  # where it appeared, unless that is a journal or a book
 
 
 def traits_of(reference: Reference) -> Traits:
     kinds, title = " ".join(reference.values("TY", "M3", "PT")), without_remarks(reference.title)
     journal, volume, remarks = reference.journal, reference.volume, reference.title[len(title) :]
     is_notice = _NOTICE.match(title) or _NOTICE_AFTER.search(f"{title[-40:]}\n{remarks}")
-    is_from_meeting = _MEETING.search(f"{kinds} {volume} {reference.issue} {remarks[:6]}")
+    signs = f"{kinds} {volume} {reference.issue} {remarks[:6]}".lower()
+    signs += " conference" * ("Conference:" in journal)  # as Ovid names a supplement
     return Traits(
         title_words(reference.title),
         _names(reference.authors[0]) if reference.authors else (),
@@ -60,7 +67,7 @@ def traits_of(reference: Reference) -> Traits:
         reference.pmid,
         reference.abstract[:_ABSTRACT_CHARACTERS],
         bool(is_notice or "errat" in kinds.lower()),
-        bool(is_from_meeting or "Conference:" in journal),
+        next((name for name, pattern in _OUTLETS.items() if pattern.search(signs)), ""),
     )
 
 
@@ -69,7 +76,7 @@ def _names(author: str) -> tuple[str, ...]:
     if not comma:  # as in "Author AB" or "Anna Author", or several with nothing between them
         parts = re.split(r"(?<= [A-Z]\.)(?=[A-Z][a-z])", family)[0].split()
         family = " ".join(one for one in parts if not _INITIALS.fullmatch(one)) or family
-    words = words_of(family)
+    words = words_of(family[:100])
     return tuple([word for word in words if word not in _PARTICLES] or words)
 
 

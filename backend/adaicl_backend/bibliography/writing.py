@@ -1,6 +1,6 @@
 """A paper as one record of RIS, with what was decided about it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from adaicl_backend.bibliography.conversion import PMID_LINK, listing
 from adaicl_backend.bibliography.decisions import Screening, notes_for, without_decisions
@@ -17,21 +17,15 @@ def ris_record(paper: Paper, screening: Screening, keywords: Sequence[tuple[str,
 
     Decisions take the place of the notes that held earlier ones. With none, those notes stay.
     """
-    fields = [
-        one for one in merged_fields(paper) if not (one[0] == "KW" and OUR_KEYWORD.match(one[1]))
-    ]
-    fields += [("KW", " ".join(f"AdaICL {kind}: {value}".split())) for kind, value in keywords]
-    if screening.decisions or not paper.screening.decisions:
-        fields = list(_undecided(fields))
-    if screening.decisions or not Reference("ris", tuple(fields)).screening.decisions:
-        fields += [
-            ("N1", note)
-            for note in notes_for(screening if screening.decisions else paper.screening)
-        ]
-    return ris_text(tuple(fields))
+    fields = _rewritten(_merged_fields(paper), ("KW",), _without_our_keywords)
+    if screening.decisions or not Reference("ris", fields).screening.decisions:
+        notes = notes_for(screening if screening.decisions else paper.screening)  # a table's own
+        fields = (*_rewritten(fields, _NOTES, without_decisions), *(("N1", one) for one in notes))
+    ours = (("KW", " ".join(f"AdaICL {kind}: {value}".split())) for kind, value in keywords)
+    return ris_text((*fields, *ours))
 
 
-def merged_fields(paper: Paper) -> Fields:
+def _merged_fields(paper: Paper) -> Fields:
     """The record with the longest abstract, as it was read, and then what the others add.
 
     A second title or list of authors would show in a reference manager, so those go into a note.
@@ -60,8 +54,12 @@ def _lacking(own: Reference, other: Reference) -> Iterator[tuple[str, str]]:
         yield "UR", PMID_LINK.format(other.pmid)
 
 
-def _undecided(fields: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    for tag, value in fields:
-        rest = without_decisions(value) if tag in _NOTES else value
-        if rest or not value:
-            yield tag, rest
+def _rewritten(fields: Fields, tags: Sequence[str], rewrite: Callable[[str], str]) -> Fields:
+    """A field of which nothing is left goes."""
+    rests = ((tag, value, rewrite(value) if tag in tags else value) for tag, value in fields)
+    return tuple((tag, rest) for tag, value, rest in rests if rest or not value)
+
+
+def _without_our_keywords(value: str) -> str:
+    """EndNote saves all keywords in one field, with a line for each."""
+    return "\n".join(line for line in value.split("\n") if not OUR_KEYWORD.match(line))

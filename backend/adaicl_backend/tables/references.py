@@ -15,7 +15,8 @@ from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.reference_rows import paper_in
 from adaicl_backend.tables.table_file import TableFile
 
-_TITLES, _COLUMNS_NAMED = Wanted(["title"]), 20
+# With two names, a .txt file is never taken for a text a line.
+_TITLES, _COLUMNS_NAMED = Wanted(["title", "abstract"]), 20
 
 
 class ReferenceFile(NamedTuple):

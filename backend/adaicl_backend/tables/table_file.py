@@ -24,6 +24,7 @@ from adaicl_backend.tables.workbook import read_workbook
 
 JSON_ENDINGS, PARQUET_ENDINGS = (".json", ".jsonl", ".ndjson"), (".parquet", ".pq")
 _WORKBOOK_ENDINGS, _OTHER_WORKBOOKS = (".xlsx", ".xlsm", ".xls"), (".xlsb", ".ods", ".numbers")
+_TAGGED_ENDINGS = (".ris", ".nbib")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -126,7 +127,13 @@ class TableFile:
     def _tagged(self) -> Tagged | None:
         if self._ending in (*PARQUET_ENDINGS, *_WORKBOOK_ENDINGS, *JSON_ENDINGS, ".csv"):
             return None
-        return tagged_format(islice(self._text, TOP_ROWS))
+        found = tagged_format(islice(self._text, TOP_ROWS))
+        if not found and self._ending in _TAGGED_ENDINGS:
+            raise AdaICLError(
+                f"{self.path} holds no record that begins with 'TY  -' or 'PMID-'. Export it "
+                "again, as RIS or in PubMed's format."
+            )
+        return found
 
     def _text_records(self) -> Iterable[Record]:
         text, wanted, options = self._text, self._wanted, self._options
