@@ -16,7 +16,7 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from adaicl_backend.bibliography.decisions import EXCLUDE, Decision, Screening
+from adaicl_backend.bibliography.decisions import EXCLUDE, PaperScreening, ScreenerDecision
 from adaicl_backend.bibliography.merging import merge
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
@@ -28,7 +28,7 @@ from adaicl_backend.tables.references import read_references
 from adaicl_backend.tables.text import read_text
 
 _DETAILS = ("title", "abstract", "authors", "year", "journal", "volume", "pages", "doi", "pmid")
-_DECIDED = Screening((Decision(EXCLUDE, "A", ("Off topic",)),))
+_DECIDED = PaperScreening((ScreenerDecision(EXCLUDE, "A", ("Off topic",)),))
 
 
 def round_trip(path: Path) -> Json:
@@ -38,8 +38,8 @@ def round_trip(path: Path) -> Json:
         paper = Paper.of_task(json.loads(json.dumps(Paper((one,)).task_data())))
         assert paper
         # A new decision would take the place of the note that holds an earlier one.
-        screening = Screening() if one.screening.decisions else _DECIDED
-        texts.append(ris_record(paper, screening, []))
+        screening = PaperScreening() if one.screening.decisions else _DECIDED
+        texts.append(ris_record(paper, screening, {}))
         [(_, fields)] = read_tagged(texts[-1].split("\r\n"), "ris")
         back = Reference("ris", fields)
         has_details = all(getattr(one, name) == getattr(back, name) for name in _DETAILS)

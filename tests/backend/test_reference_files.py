@@ -5,7 +5,12 @@ import json
 
 import pytest
 
-from adaicl_backend.bibliography.decisions import Decision, Screening, notes_for, screening_in
+from adaicl_backend.bibliography.decisions import (
+    PaperScreening,
+    ScreenerDecision,
+    notes_for,
+    screening_in,
+)
 from adaicl_backend.bibliography.paper import RECORDS, Paper
 from adaicl_backend.bibliography.reference import Reference
 from adaicl_backend.bibliography.tagged import read_tagged
@@ -106,7 +111,7 @@ def test_each_database_gives_the_same_paper_and_is_written_whole(tmp_path, name)
     [read] = read_references(path).references
     assert holds_references(path)
     assert read.database == database
-    written = read_back(ris_record(Paper((read,)), Screening(), []))
+    written = read_back(ris_record(Paper((read,)), PaperScreening(), {}))
     for one in (read, written):
         assert (one.title, one.abstract, one.authors[0]) == (TITLE, ABSTRACT, "Author, A.")
         assert (one.year, one.journal, one.volume) == ("2020", "Journal of Walking", "12")
@@ -201,12 +206,18 @@ def test_without_a_config_only_the_title_and_the_abstract_are_read(tmp_path):
 @pytest.mark.parametrize(
     "screening",
     [
-        Screening(),
-        Screening((Decision("include"),)),
-        Screening((Decision("maybe", 'Å "B" | {C}'),)),
-        Screening((Decision("exclude", "A", ("Old, or | odd",)), Decision("exclude", "B"))),
-        Screening((Decision("exclude", "A", ("Off topic",)), Decision("include", "B"))),
-        Screening((Decision("exclude", "A"), Decision("include", "B")), "include"),
+        PaperScreening(),
+        PaperScreening((ScreenerDecision("include"),)),
+        PaperScreening((ScreenerDecision("maybe", 'Å "B" | {C}'),)),
+        PaperScreening(
+            (ScreenerDecision("exclude", "A", ("Old, or | odd",)), ScreenerDecision("exclude", "B"))
+        ),
+        PaperScreening(
+            (ScreenerDecision("exclude", "A", ("Off topic",)), ScreenerDecision("include", "B"))
+        ),
+        PaperScreening(
+            (ScreenerDecision("exclude", "A"), ScreenerDecision("include", "B")), "include"
+        ),
     ],
 )
 def test_our_notes_give_back_what_was_decided(screening):
@@ -221,14 +232,15 @@ def test_a_decision_replaces_the_earlier_one_and_no_other_note():
     earlier = f"{VOTES('Excluded', 'Maybe')} | RAYYAN-EXCLUSION-REASONS: old"
     note = f"Cited by: 1 | {earlier} | RAYYAN-LABELS: a"
     paper = Paper((reference(N1=[note, "ASReview_irrelevant"], KW="mood\nAdaICL label: exclude"),))
-    assert read_back(ris_record(paper, Screening(), [])).values("N1") == [
+    assert read_back(ris_record(paper, PaperScreening(), {})).values("N1") == [
         note,
         "ASReview_irrelevant",
     ]
-    now = Screening((Decision("include", "C"),))
-    written = read_back(ris_record(paper, now, [("label", "include")]))
+    now = PaperScreening((ScreenerDecision("include", "C"),))
+    written = read_back(ris_record(paper, now, {"label": "include"}))
     assert written.screening == now
     assert written.values("N1")[0] == "Cited by: 1 | RAYYAN-LABELS: a"
+    assert written.values("N1")[-1].startswith("Earlier decisions\nA: exclude, old\nB: maybe")
     assert written.values("KW") == ["mood", "AdaICL label: include"]
 
 
@@ -240,7 +252,7 @@ def test_a_merged_paper_is_one_record_that_loses_nothing():
         "Scopus",
     )
     second = reference(KW="walking")
-    written = read_back(ris_record(Paper((first, second)), Screening(), []))
+    written = read_back(ris_record(Paper((first, second)), PaperScreening(), {}))
     assert written.fields[: len(second.fields)] == second.fields
     assert (written.values("TI", "AU"), written.pages) == ([TITLE, "Author, A."], "101-109")
     assert written.values("KW") == ["walking", "mood"]
@@ -256,6 +268,6 @@ def test_a_cell_cannot_end_a_record_or_add_a_field():
         ("x", "D\nAU  - E"),
     )
     written = read_back(
-        ris_record(Paper((Reference("table", cells),)), Screening(), [("label", "F\nAU  - G")])
+        ris_record(Paper((Reference("table", cells),)), PaperScreening(), {"label": "F\nAU  - G"})
     )
     assert [tag for tag, _ in written.fields] == ["TY", "TI", "N1", "N1", "N1", "KW"]

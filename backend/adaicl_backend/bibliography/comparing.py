@@ -27,7 +27,7 @@ class Proof(IntEnum):
     ID = 3
 
 
-class Comparison:
+class RecordPair:
     """Of two records. Each detail is True if it agrees, False if not, and None if one lacks it."""
 
     def __init__(self, a: Traits, b: Traits) -> None:

@@ -31,7 +31,7 @@ _ANY = "|".join(one.pattern for one in (_MARK, _VOTES, _REASONS, _OWN_REASONS))
 _PART = re.compile(rf"(?:\s*\|\s*)?(?:{_ANY})")
 
 
-class Decision(NamedTuple):
+class ScreenerDecision(NamedTuple):
     """What one person said of a paper."""
 
     choice: str
@@ -39,10 +39,10 @@ class Decision(NamedTuple):
     reasons: tuple[str, ...] = ()
 
 
-class Screening(NamedTuple):
+class PaperScreening(NamedTuple):
     """All that was decided about a paper."""
 
-    decisions: tuple[Decision, ...] = ()
+    decisions: tuple[ScreenerDecision, ...] = ()
     settled: str | None = None  # the choice that holds although the screeners differ
 
     @property
@@ -68,19 +68,19 @@ def choices_of(labels: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def combined(screenings: Sequence[Screening]) -> Screening:
+def combined(screenings: Sequence[PaperScreening]) -> PaperScreening:
     """Of a paper's several records."""
     decisions = dict.fromkeys(one for screening in screenings for one in screening.decisions)
     outcomes = {one.outcome for one in screenings if one.decisions}
     is_settled = len(outcomes) == 1 and any(one.settled for one in screenings)
-    return Screening(tuple(decisions), outcomes.pop() if is_settled else None)
+    return PaperScreening(tuple(decisions), outcomes.pop() if is_settled else None)
 
 
 def has_decisions(note: str) -> bool:
     return bool(_MARK.search(note) or _VOTES.search(note))
 
 
-def screening_in(notes: Iterable[str], final: str | None = None) -> Screening:
+def screening_in(notes: Iterable[str], final: str | None = None) -> PaperScreening:
     """`final` is the choice in a table's own column, which ASReview has in place of its note."""
     text = re.sub("</?p>", "\n", "\n".join(notes)).replace("=&gt;", "=>")  # as Zotero saves notes
     if not final and (mark := _MARK.search(text)):
@@ -88,23 +88,23 @@ def screening_in(notes: Iterable[str], final: str | None = None) -> Screening:
     listed = (one.strip() for found in _REASONS.findall(text) for one in found.split(","))
     reasons, own = tuple(dict.fromkeys(filter(None, listed))), _reasons_by_screener(text)
 
-    def decision(choice: str, screener: str) -> Decision:
+    def decision(choice: str, screener: str) -> ScreenerDecision:
         given = own.get(screener, () if own else reasons)
-        return Decision(choice, screener, given if choice == EXCLUDE else ())
+        return ScreenerDecision(choice, screener, given if choice == EXCLUDE else ())
 
     votes = (vote for found in _VOTES.findall(text) for vote in _VOTE.findall(found))
     named = [decision(c, _unquoted(name)) for name, vote in votes if (c := choice_named(vote))]
     choices = {one.choice for one in named}
     if final and len(choices) > 1:
-        return Screening(tuple(dict.fromkeys(named)), final)
+        return PaperScreening(tuple(dict.fromkeys(named)), final)
     if final and final not in choices:  # one tool was used after the other, and neither says which
         named.append(decision(final, ""))
-    return Screening(tuple(dict.fromkeys(named)))
+    return PaperScreening(tuple(dict.fromkeys(named)))
 
 
-def notes_for(screening: Screening) -> list[str]:
+def notes_for(screening: PaperScreening, is_final: bool = True) -> list[str]:
     """What ASReview and Rayyan would write, so that they and `screening_in` read it."""
-    notes = [_ASREVIEW.get(screening.outcome or "", _NOT_SEEN)]
+    notes = [_ASREVIEW[screening.outcome] if screening.outcome and is_final else _NOT_SEEN]
     votes = [
         f'{_json(o.screener)}=>"{_RAYYAN[o.choice]}"' for o in screening.decisions if o.screener
     ]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from adaicl_backend.bibliography.comparing import Comparison
+from adaicl_backend.bibliography.comparing import RecordPair
 from adaicl_backend.bibliography.identifiers import doi_in, pmid_of
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
@@ -33,7 +33,7 @@ class PaperIndex:
         own = traits_of(reference)
         if equal := [at for at in near if own in self._traits(at)]:
             return sorted(equal)
-        compared = {at: [Comparison(own, one) for one in self._traits(at)] for at in near}
+        compared = {at: [RecordPair(own, one) for one in self._traits(at)] for at in near}
         return sorted(
             at
             for at, found in compared.items()

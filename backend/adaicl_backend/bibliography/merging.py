@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from adaicl_backend.bibliography.comparing import Comparison
+from adaicl_backend.bibliography.comparing import RecordPair
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
 from adaicl_backend.bibliography.traits import Traits, traits_of
@@ -37,7 +37,7 @@ def merge(references: Sequence[Reference], known: Sequence[Paper] = ()) -> Merge
     groups = _Groups(owners, traits, len(known))
     proved, doubts = [], []
     for a, b in sorted(_candidates(traits)):
-        comparison = Comparison(traits[a], traits[b])
+        comparison = RecordPair(traits[a], traits[b])
         if comparison.proof:
             proved.append((-comparison.proof, a, b))
         elif reason := comparison.doubt:
@@ -82,7 +82,7 @@ class _Groups:
             return "They seem to be the same, and both are in the project."
         # A record that lacks details can match two papers, and must not tie them together.
         if any(
-            Comparison(x, y).conflicts for x in self._traits[first] for y in self._traits[second]
+            RecordPair(x, y).conflicts for x in self._traits[first] for y in self._traits[second]
         ):
             return "One record fits both, but their other records differ."
         self._parents[second] = first

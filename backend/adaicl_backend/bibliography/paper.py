@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from adaicl_backend.bibliography.decisions import Screening, combined
+from adaicl_backend.bibliography.decisions import PaperScreening, combined
 from adaicl_backend.bibliography.reference import Reference
 from adaicl_backend.json_type import Json
 from adaicl_backend.strings import well_formed
@@ -85,7 +85,7 @@ class Paper:
         return next((one.pmid for one in self.references if one.pmid), "")
 
     @property
-    def screening(self) -> Screening:
+    def screening(self) -> PaperScreening:
         return combined([one.screening for one in self.references])
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal
 
 from adaicl_backend.bibliography.conversion import from_pubmed, from_table
-from adaicl_backend.bibliography.decisions import Screening, choice_named, screening_in
+from adaicl_backend.bibliography.decisions import PaperScreening, choice_named, screening_in
 from adaicl_backend.bibliography.identifiers import doi_in, pmid_of
 from adaicl_backend.bibliography.tagged import Fields
 from adaicl_backend.strings import folded, well_formed
@@ -106,7 +106,7 @@ class Reference:
         return next(filter(None, map(pmid_of, [*self.values(*bare), *named])), "")
 
     @cached_property
-    def screening(self) -> Screening:
+    def screening(self) -> PaperScreening:
         cells = {folded(n): cell for n, cell in self.fields} if self.format == "table" else {}
         names = [*["label"] * (cells.get("source") == "human"), *DECISION_COLUMNS]  # our export's
         final = next((choice_named(cells[name]) for name in names if name in cells), None)

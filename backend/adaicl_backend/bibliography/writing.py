@@ -1,9 +1,9 @@
 """A paper as one record of RIS, with what was decided about it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from adaicl_backend.bibliography.conversion import PMID_LINK, listing
-from adaicl_backend.bibliography.decisions import Screening, notes_for, without_decisions
+from adaicl_backend.bibliography.decisions import PaperScreening, notes_for, without_decisions
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import OUR_KEYWORD, Reference
 from adaicl_backend.bibliography.tagged import Fields, ris_text
@@ -12,17 +12,37 @@ _SHARED = ("KW", "UR", "L1", "L4", "N1")  # keywords, links, attachments and not
 _NOTES = ("N1", "RN")
 
 
-def ris_record(paper: Paper, screening: Screening, keywords: Sequence[tuple[str, str]]) -> str:
-    """`keywords` are each a kind and a value. Zotero and EndNote can filter by those.
+def ris_record(
+    paper: Paper, screening: PaperScreening, keywords: Mapping[str, str], is_final: bool = True
+) -> str:
+    """`keywords` are by their kind. Zotero and EndNote can filter by those.
 
     Decisions take the place of the notes that held earlier ones. With none, those notes stay.
     """
     fields = _rewritten(_merged_fields(paper), ("KW",), _without_our_keywords)
     if screening.decisions or not Reference("ris", fields).screening.decisions:
-        notes = notes_for(screening if screening.decisions else paper.screening)  # a table's own
+        now = screening if screening.decisions else paper.screening  # which a table's column held
+        notes = [*notes_for(now, is_final), *_replaced(paper.screening, now)]
         fields = (*_rewritten(fields, _NOTES, without_decisions), *(("N1", one) for one in notes))
-    ours = (("KW", " ".join(f"AdaICL {kind}: {value}".split())) for kind, value in keywords)
-    return ris_text((*fields, *ours))
+    ours = (f"AdaICL {kind}: {value}" for kind, value in keywords.items() if value)
+    return ris_text((*fields, *(("KW", " ".join(one.split())) for one in ours)))
+
+
+def _replaced(earlier: PaperScreening, now: PaperScreening) -> Iterator[str]:
+    """A note of what the file said and the project does not, in words that no tool reads."""
+    kept = {
+        (one.choice, name, reason)
+        for one in now.decisions
+        for name in (one.screener, "")
+        for reason in (*one.reasons, "")
+    }
+    gone = [
+        (screener or "Unnamed", ", ".join([choice, *reasons]))
+        for choice, screener, reasons in earlier.decisions
+        if not kept.issuperset((choice, screener, reason) for reason in (*reasons, ""))
+    ]
+    if gone:
+        yield listing("Earlier decisions", gone)
 
 
 def _merged_fields(paper: Paper) -> Fields:

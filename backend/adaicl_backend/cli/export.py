@@ -17,6 +17,7 @@ from adaicl_backend.project.queue.rows import QueueRows
 from adaicl_backend.results import table, upload
 from adaicl_backend.results.labels import FAST_HAS_NO_BOUND, Labelled, Labels, check_can_accept
 from adaicl_backend.results.prompt import prompt_file
+from adaicl_backend.results.ris import RIS, check_has_papers, ris_lines
 from adaicl_backend.tables.writing import format_of
 from adaicl_core.progress import Progress
 from adaicl_core.review.words import counted
@@ -24,7 +25,9 @@ from adaicl_core.review.words import counted
 
 def run(
     project: ProjectId = None,
-    out: Annotated[Path | None, typer.Option(help=f"A {OUT_FORMATS} file.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help=f"A {OUT_FORMATS} file, or .ris for references.")
+    ] = None,
     min_confidence: MinConfidence = 0,
     prompt: Annotated[
         Path | None, typer.Option(help="A text file of the question and the examples, for any LLM.")
@@ -48,6 +51,8 @@ def run(
         services, session = found.services, found.session
         if max_error:
             check_can_accept(session)
+        if out and format_of(out, RIS) == RIS:
+            check_has_papers(session.snapshot)
         if prompt:
             save(prompt, [prompt_file(session.snapshot)])
             examples = counted(len(session.study.replies.item_labels), "example")
@@ -68,7 +73,7 @@ def run(
 
 def _check_files(out: Path | None, prompt: Path | None) -> None:
     if out:
-        format_of(out)
+        format_of(out, RIS)
     for path in filter(None, (out, prompt)):
         check_file(path)
 
@@ -81,9 +86,14 @@ def _write_table(labels: Labels, path: Path, progress: Progress) -> str:
             sources[task.verdicts[0].source] += 1
             yield task
 
-    save(path, table.lines(labels, tallied(), format_of(path)))
+    kind = format_of(path, RIS)
+    save(
+        path, ris_lines(labels, tallied()) if kind == RIS else table.lines(labels, tallied(), kind)
+    )
     accepted = f"{sources['accepted']:,} accepted in Label Studio, " * bool(sources["accepted"])
+    note = " The model's labels are only keywords." if kind == RIS and sources["model"] else ""
     return labels.with_notes(
         f"Wrote {counted(sources.total(), 'task')} to {path}: {sources['human']:,} labelled by "
         f"people, {accepted}{sources['model']:,} by the model, and {sources[None]:,} left empty."
+        + note
     )

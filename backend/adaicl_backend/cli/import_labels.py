@@ -94,7 +94,7 @@ def import_labels(
     plan = make_plan(project, labels, request)
     yield from labels.notes
     yield from describe(plan)
-    if not (plan.annotations or plan.tasks):
+    if not (plan.annotations or plan.decisions or plan.tasks):
         yield "There is nothing to import."
         return
     if not (request.made_by or names_its_makers(labels, request.label_column)):
@@ -129,7 +129,7 @@ def _ask(question: str, default: bool | None) -> bool | None:
 
 
 def describe(plan: ImportPlan) -> Iterator[str]:
-    yield f"{len(plan.annotations):,} task(s) will get a label."
+    yield f"{len(plan.annotations) + len(plan.decisions):,} task(s) will get a label."
     if plan.tasks:
         yield f"{len(plan.tasks):,} row(s) match no task, and will be added with their labels."
     for reason, places in plan.left.items():

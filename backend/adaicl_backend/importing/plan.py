@@ -13,6 +13,7 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.fetch import Fetched
 from adaicl_backend.project.sync.tasks import Texts
+from adaicl_backend.screening.form import SHOWN
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.cells import answer_in
 from adaicl_backend.tables.conventions import spelled
@@ -27,6 +28,7 @@ CONFLICTING = "disagree with another row about the same task"
 FROM_MODEL = "have the source model or accepted, so no person gave their label"
 NO_LABEL = "have no label, or annotators who are tied"
 NO_TEXT = "have no text, and match no task that has one"
+NO_PAPER = "match no paper. To add them to the review, give the file to adaicl start"
 
 
 @dataclass
@@ -34,9 +36,14 @@ class ImportPlan:
     """What an import will write, and the rows that it will leave out."""
 
     annotations: dict[int, list[Json]] = field(default_factory=dict)  # a result, by task
+    decisions: dict[int, list[Json]] = field(default_factory=dict)  # in a review, one a screener
     tasks: list[Json] = field(default_factory=list)  # new, each with its annotation
     left: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason
     unanswered: set[str] = field(default_factory=set)  # controls whose silence means "none"
+
+
+def is_review(project: Fetched) -> bool:
+    return any(isinstance(task.data, dict) and SHOWN in task.data for task in project.tasks)
 
 
 class Planner:
@@ -53,6 +60,7 @@ class Planner:
             for one in every
             if not (one.was_cancelled or one.is_accepted or one.id in blanks)
         }
+        self._is_review = is_review(project)
         self._items = list(self._texts.item_of.values())
         self._by_text = defaultdict[Hashable, list[int]](list)
         for item, tasks in self._texts.tasks_of.items():
@@ -148,6 +156,8 @@ class Planner:
             plan.left[CONFLICTING] += places
         elif any(self._labels.get(task) != answers[driver] for task in answered):
             plan.left[OTHER_ANSWER] += places
+        elif self._is_review and not tasks:
+            plan.left[NO_PAPER] += places
         elif tasks and len(answered) == len(tasks):
             plan.left[SAME] += places
         else:

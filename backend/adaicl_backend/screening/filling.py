@@ -7,7 +7,7 @@ export. No task that is already there is merged into another.
 from collections import Counter
 from collections.abc import Sequence
 
-from adaicl_backend.bibliography.decisions import Screening
+from adaicl_backend.bibliography.decisions import PaperScreening
 from adaicl_backend.bibliography.merging import DoubtfulPair, merge
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
@@ -46,8 +46,8 @@ def fill(
     papers, doubtful = merge(references, [paper for _, paper in there])
     new_keys, ids = {one.key for one in references}, [task.id for task, _ in there]
 
-    def screening(paper: Paper) -> Screening:
-        return Screening() if choices.takes_decisions is False else paper.screening
+    def screening(paper: Paper) -> PaperScreening:
+        return PaperScreening() if choices.takes_decisions is False else paper.screening
 
     for at in progress(range(len(there)), "Updating the papers"):
         task, paper = there[at][0], papers[at]

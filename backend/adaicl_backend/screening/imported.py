@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from adaicl_backend.bibliography.decisions import INCLUDE, MAYBE, Decision, Screening
+from adaicl_backend.bibliography.decisions import INCLUDE, MAYBE, PaperScreening, ScreenerDecision
 from adaicl_backend.json_type import Json
 from adaicl_backend.screening.decisions import KNOWN, screener_of
 from adaicl_backend.screening.form import imported_result
@@ -13,26 +13,26 @@ from adaicl_core.progress import Progress
 _UNNAMED = "imported"
 
 
-def annotations_for(screening: Screening) -> dict[str, Json]:
+def annotations_for(screening: PaperScreening) -> dict[str, Json]:
     """By screener. A paper that anyone left at maybe is screened afresh."""
     sure = [one for one in screening.decisions if one.choice != MAYBE]
     if not screening.settled and len(sure) < len(screening.decisions):
         return {}
-    decisions = dict[str, Decision]()
+    decisions = dict[str, ScreenerDecision]()
     for one in sure:
         name = one.screener or _UNNAMED
         if decisions.setdefault(name, one).choice != one.choice:  # which is a conflict too
             decisions.setdefault(f"{name}, on a duplicate", one)
     settling = next((n for n, one in decisions.items() if one.choice == screening.settled), None)
     if screening.settled and not settling:
-        decisions[settling := _UNNAMED] = Decision(screening.settled)
+        decisions[settling := _UNNAMED] = ScreenerDecision(screening.settled)
     return {
         name: _annotation(imported_result(choice, next(iter(why), ""), name), name == settling)
         for name, (choice, _, why) in decisions.items()
     }
 
 
-def lacking(task: Task, screening: Screening) -> list[Json]:
+def lacking(task: Task, screening: PaperScreening) -> list[Json]:
     """Those of the screeners who have no annotation on the task."""
     there = set(map(screener_of, task.annotations))
     return [one for name, one in annotations_for(screening).items() if name not in there]

@@ -25,9 +25,11 @@ _BINARY = ("parquet", "xlsx")
 _BLOCK_BYTES = 2**20
 
 
-def format_of(path: Path) -> str:
-    if (kind := path.suffix.lower().removeprefix(".")) not in FORMATS:
-        raise AdaICLError(f"The file {path} must end in one of: .{', .'.join(FORMATS)}")
+def format_of(path: Path, *others: str) -> str:
+    """`others` are formats that the caller writes itself."""
+    kinds = [*FORMATS, *others]
+    if (kind := path.suffix.lower().removeprefix(".")) not in kinds:
+        raise AdaICLError(f"The file {path} must end in one of: .{', .'.join(kinds)}")
     return kind
 
 

@@ -17,11 +17,13 @@ from adaicl_backend.results import table, upload
 from adaicl_backend.results.labels import Labels
 from adaicl_backend.results.prompt import prompt_file
 from adaicl_backend.results.report import report_page
+from adaicl_backend.results.ris import RIS, RIS_TYPE, check_has_papers, has_papers, ris_lines
 from adaicl_backend.tables.writing import FORMATS
 from adaicl_backend.web.dashboard import forms
 from adaicl_backend.web.dashboard.site import Site, attachment
 
 _FORM = "export form"  # a note in the store: the last export's options
+_TYPES = FORMATS | {RIS: RIS_TYPE}
 
 
 def register(site: Site) -> None:
@@ -70,6 +72,7 @@ def register(site: Site) -> None:
 def _values(session: Session) -> Json:
     return {
         "names": session.form.driver.class_names,
+        "has_papers": has_papers(session.snapshot),
         "withholds": session.study.withholds,
         "unresolved": len(session.study.replies.unresolved),
         "columns": columns_to_count_by(session.snapshot),
@@ -79,19 +82,22 @@ def _values(session: Session) -> Json:
 
 def _download(site: Site, project_id: int) -> ResponseReturnValue:
     """It is sent as it is made. A failure cuts the reply off, and the browser keeps nothing."""
-    if (kind := request.form.get("format", "")) not in FORMATS:
-        abort(HTTPStatus.BAD_REQUEST, f"The format must be one of: {', '.join(FORMATS)}.")
+    if (kind := request.form.get("format", "")) not in _TYPES:
+        abort(HTTPStatus.BAD_REQUEST, f"The format must be one of: {', '.join(_TYPES)}.")
+    if kind == RIS:
+        check_has_papers(site.synced(project_id).snapshot)
     labels = _labels(site, project_id)
     job = site.jobs.begin(project_id, is_download=True)
 
     def lines() -> Iterator[bytes]:
         with site.jobs.running(job):
             yield b""
-            yield from table.lines(labels, labels.each(job.progress), kind)
+            tasks = labels.each(job.progress)
+            yield from ris_lines(labels, tasks) if kind == RIS else table.lines(labels, tasks, kind)
             job.message = labels.with_notes("The download is complete.")
 
     next(started := lines())  # a generator that never began would not end its job
-    return attachment(started, f"project-{project_id}.{kind}", FORMATS[kind])
+    return attachment(started, f"project-{project_id}.{kind}", _TYPES[kind])
 
 
 def _labels(site: Site, project_id: int) -> Labels:
