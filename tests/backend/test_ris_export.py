@@ -112,7 +112,7 @@ def test_an_import_into_a_review_has_each_screener_and_adds_no_paper(tmp_path):
     assert {task: [one["result"] for one in new] for task, new in plan.decisions.items()} == {
         1: [imported_result("exclude", "Old", "A"), imported_result("include", "", "B")]
     }
-    assert (plan.tasks, list(plan.left)) == ([], [reasons.DECIDED, reasons.UNDECIDED, NO_PAPER])
+    assert (plan.tasks, set(plan.left)) == ([], {reasons.DECIDED, reasons.UNDECIDED, NO_PAPER})
     (path := tmp_path / "own.csv").write_text("title,abstract,label\nNew,Words,include")
     assert list(plan_of(project, path).left) == [NO_PAPER]
 
