@@ -79,6 +79,11 @@ class Study:
         return self.rule.items if self.rule else frozenset()
 
     @property
+    def is_count(self) -> bool:
+        """Whether every task is an audit, from the first."""
+        return self.goal.audit_share(self.audit_share) == 1
+
+    @property
     def withholds(self) -> bool:
         """Whether no suggestion is better than ours."""
         return bool(self.review and self.review.is_worse_than_none)
@@ -185,11 +190,12 @@ class Study:
 
     def is_audit_due(self) -> bool:
         """People who label in an order of their own leave no more than a run of them waiting."""
+        waiting = len(self.records.pending_audits.keys() - self.in_hand)
+        if self.is_count:  # after a skip too, and for a colleague
+            return not waiting
         last = next((one.labels for one in reversed(self.records.audits.values())), None)
-        is_due = is_audit_due(
-            len(self.replies.labels), last, self.goal.audit_share(self.audit_share)
-        )
-        return is_due and len(self.records.pending_audits.keys() - self.in_hand) < AUDIT_RUN
+        share = self.goal.audit_share(self.audit_share)
+        return is_audit_due(len(self.replies.labels), last, share) and waiting < AUDIT_RUN
 
     def draw_audit(self, rng: np.random.Generator) -> list[Serving]:
         """One from all tasks whose text nobody has seen, if there are any. It may need a fit."""
@@ -199,7 +205,7 @@ class Study:
         found = {t: i for t, i in tasks if i and i not in seen and t not in replies.submitted}
         if not found:
             return []
-        odds = audit_odds(self.learner, list(found.values()))
+        odds = audit_odds(self.learner, list(found.values()), self.is_count)
         place = int(rng.choice(len(odds), p=odds / odds.sum()))
         drawn = Serving(
             list(found)[place],
@@ -288,7 +294,8 @@ class Study:
         is_written = pool.question.is_generative and self.records.counted_audits
         if is_written and not predictor.can_prompt():
             return None
-        return review(predictor, self.records, self.readings, {*self.unreadable, *self.untaught()})
+        unreadable = {*self.unreadable, *self.untaught()}
+        return review(predictor, self.records, self.readings, unreadable, self.is_count)
 
     def results(self) -> Results:
         """Quick, with the figures of the latest review."""

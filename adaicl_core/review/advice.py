@@ -160,7 +160,7 @@ def _nothing_open(found: Review, last_step: Step) -> Advice:
 def _beginning(found: Review, question: str) -> Advice:
     labelled, left = len(found.records.replies.labels), forecast.open_texts(found)
     audits = max(LEAST_AUDITS - len(found.designs.audits), 1)
-    first = max(LABELS_BEFORE_AUDITS - labelled, 0)
+    first = 0 if found.is_count else max(LABELS_BEFORE_AUDITS - labelled, 0)
     more = min(first + audits, left)
     labels = _more(more, "label") if labelled else counted(more, "label")
     if more == left:
@@ -170,6 +170,8 @@ def _beginning(found: Review, question: str) -> Advice:
     if first:
         plan = f"The first {LABELS_BEFORE_AUDITS} teach the model, and audits then check it."
         return _advice("label", headline, plan, audit, more=more)
+    if found.is_count:
+        return _advice("label", headline, "Every task is an audit.", audit, more=more)
     return _advice("audit", headline, "It is now time for audits.", audit, more=more)
 
 

@@ -24,17 +24,22 @@ def is_audit_due(labels: int, labels_at_last_audit: int | None, share: float) ->
     return labels_at_last_audit is None or turn(labels) != turn(labels_at_last_audit)
 
 
-def audit_odds(learner: Learner | None, items: Sequence[Item]) -> Floats:
+def audit_odds(learner: Learner | None, items: Sequence[Item], is_count: bool = False) -> Floats:
     """How much likelier each is to be drawn than if all had the same chance.
 
     Half of the draws are even. The others choose a class evenly, and then an item by its
-    probability of that class, so that a rare class gets audits too.
+    probability of that class, so that a rare class gets audits too. In a count they choose it by
+    the model's doubt of that class, since the doubtful items make most of a share's error
+    (Zrnic and Candès 2024).
     """
     odds = np.ones(len(items))
     if not learner or (on_pool := learner.pool_probabilities()) is None:
         return odds
     if held := [at for at, item in enumerate(items) if item in learner.pool]:
         probabilities = on_pool[learner.pool.rows(items)]
-        by_class = probabilities @ (1 / (probabilities.mean(axis=0) + 1e-9)) + 1e-9
+        shares = probabilities.mean(axis=0)
+        if is_count:
+            probabilities, shares = probabilities * (1 - probabilities), shares * (1 - shares)
+        by_class = probabilities @ (1 / (shares + 1e-9)) + 1e-9
         odds[held] = _EVEN_SHARE + (1 - _EVEN_SHARE) * by_class / by_class.mean()
     return odds

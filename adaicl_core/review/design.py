@@ -45,6 +45,7 @@ class Design:
     weights: Floats  # of each audit
     heaviest: Floats  # the largest weight that each could have had
     sizes: Floats  # how many tasks were open at each draw
+    say: Floats  # how much each counts in an estimate; about 1
 
     def of_audits(self, values: Floats) -> Floats:
         """(audits, columns): each one's estimate of the mean over the tasks open at its draw."""
@@ -62,9 +63,9 @@ class Design:
 
     def coefficients(self) -> Floats:
         """How much each row's residual adds to all audits' estimate of the open tasks' total."""
-        shares = np.append(0, np.cumsum(1 / self.sizes))
+        shares = np.append(0, np.cumsum(self.say / self.sizes))
         found = -(shares[self.windows[1]] - shares[self.windows[0]]).clip(0) * ~self.is_open
-        np.add.at(found, self.drawn[self.drawn >= 0], self.weights[self.drawn >= 0])
+        np.add.at(found, self.drawn[self.drawn >= 0], (self.say * self.weights)[self.drawn >= 0])
         return np.asarray(found * self.boost / (shares[-1] or 1))
 
 
@@ -97,10 +98,11 @@ class Designs:
         first = np.searchsorted(np.minimum.accumulate(newest[::-1])[::-1], ids)
         self._is_open = np.isinf(left)
         self._windows = np.stack([first, np.searchsorted(after, left)])
-        steps = np.zeros(len(after) + 1)
-        for ends, sign in zip(self._windows[:, first < self._windows[1]], (1, -1), strict=True):
-            np.add.at(steps, ends, sign)
-        self._sizes = steps.cumsum()[:-1].clip(1)
+        own = np.array([odds.get(item, 1.0) for item in self._items])
+        self._sizes = _at_draws(self._windows, np.ones(len(own)), len(after))
+        # A draw errs less once the doubtful tasks are used up. After an import, the boosts weigh.
+        say = self._sizes / _at_draws(self._windows, own, len(after)) ** 2
+        self._say = np.ones(len(say)) if first.any() or not len(say) else say / say.mean()
         self._boost = _boosts(first, self._sizes)
         self.uncovered = ids[self._is_open & (self._boost == 0)]  # open tasks that no audit is for
         self._is_predicted = np.array([item in predicted for item in self._items], dtype=bool)
@@ -109,7 +111,6 @@ class Designs:
         self._is_usual = np.array([item in usual for item in self._items], dtype=bool)
         self._copies = np.array([usual.get(item, 1) for item in self._items], dtype=float)
         self._extra = self._is_usual * (level / self._copies - 1).clip(0)
-        own = np.array([odds.get(item, 1.0) for item in self._items])
         self._usual_weight = np.where(self._extra > 1, 1, 1 / own)
 
     def of(self, group: Collection[int] | None = None) -> Design:
@@ -136,7 +137,15 @@ class Designs:
             weights=np.array([one.weight for one in self.audits]),
             heaviest=np.array([one.heaviest for one in self.audits]),
             sizes=self._sizes,
+            say=self._say,
         )
+
+
+def _at_draws(windows: Indices, values: Floats, audits: int) -> Floats:
+    """For each audit, the sum of the values of the tasks that it could have drawn; at least 1."""
+    could = windows[0] < windows[1]
+    came, left = (np.bincount(ends, values[could], audits + 1) for ends in windows[:, could])
+    return np.asarray((came - left).cumsum()[:-1].clip(1))
 
 
 def _newest_reply(records: Records, audit: Serving) -> int:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from adaicl_core.questions.choice import Choice
 from adaicl_core.records.records import Records
 from adaicl_core.review.design import Design
+from adaicl_core.review.model_weight import ModelWeight
 from adaicl_core.review.totals import Marks, total
 from adaicl_core.types import NO_PREDICTION, Floats, Item, Prediction
 
@@ -103,8 +104,9 @@ class Evidence:
         expected = design.stands_for[:, None] * chance + is_known[:, None] * filled
         return np.asarray(expected + design.coefficients()[:, None] * (filled - chance))
 
-    def shares(self) -> dict[str, Share]:
+    def shares(self, weight: ModelWeight) -> dict[str, Share]:
         """People's labels are counted, and only the rest is estimated."""
         design, rows = self.design, len(self.rows)
-        found = total(design, self.classes, np.ones(rows, bool)).intervals(rows + design.unread)
+        marks = self.classes._replace(chance=weight.applied(self.classes.chance))
+        found = total(design, marks, np.ones(rows, bool)).intervals(rows + design.unread)
         return {name: Share(*one) for name, one in zip(self.records.names, found, strict=True)}

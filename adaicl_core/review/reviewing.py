@@ -31,6 +31,7 @@ from adaicl_core.review.estimate import (
     unchecked_share,
 )
 from adaicl_core.review.evidence import Evidence, Share
+from adaicl_core.review.model_weight import ModelWeight, fit_model_weight
 from adaicl_core.review.per_class import PerClass, per_class
 from adaicl_core.types import NO_PREDICTION, Item, Prediction, Reading, Use
 
@@ -50,6 +51,7 @@ class Review:
     changed: float | None  # of the open tasks' suggestions, by the recent labels
     unreadable: Collection[Item] = ()
     rivals: Sequence[Rival] = ()
+    is_count: bool = False
 
     @property
     def labels(self) -> int:
@@ -57,11 +59,9 @@ class Review:
 
     @cached_property
     def designs(self) -> Designs:
-        replies, learner = self.records.replies, self.learner
-        items = [
-            item for item in replies.tasks.item_of.values() if item and item not in replies.left_at
-        ]
-        odds = dict(zip(items, audit_odds(learner, items).tolist(), strict=True))
+        learner = self.learner
+        items = list(filter(None, self.records.replies.tasks.item_of.values()))
+        odds = dict(zip(items, audit_odds(learner, items, self.is_count).tolist(), strict=True))
         # A model that was tuned on an audit's label would pass it unfairly.
         seen = (item for item, one in learner.readings.items() if one.first(Use.MEMORISED).size)
         unusable = {*seen, *self.unreadable}
@@ -70,6 +70,11 @@ class Review:
     @cached_property
     def evidence(self) -> Evidence:
         return Evidence(self.records, self.designs.of(), self.held_out)
+
+    @cached_property
+    def model_weight(self) -> ModelWeight:
+        """For a question with classes. It is the whole job's, since a group has few audits."""
+        return fit_model_weight(self.evidence.design, self.evidence.classes)
 
     @cached_property
     def audits(self) -> dict[Item, Audit]:
@@ -117,7 +122,7 @@ class Review:
     @cached_property
     def shares(self) -> dict[str, Share] | None:
         is_known = self.records.names and (self.designs.audits or self.confidence is None)
-        return self.evidence.shares() if is_known else None
+        return self.evidence.shares(self.model_weight) if is_known else None
 
     @cached_property
     def comparison(self) -> list[Compared]:
@@ -131,7 +136,7 @@ class Review:
         return self
 
     def shares_of(self, tasks: Collection[int]) -> dict[str, Share]:
-        return replace(self.evidence, design=self.designs.of(tasks)).shares()
+        return replace(self.evidence, design=self.designs.of(tasks)).shares(self.model_weight)
 
     @property
     def is_worse_than_none(self) -> bool:
@@ -169,6 +174,7 @@ def review(
     records: Records,
     readings: Mapping[Item, Reading],
     unreadable: Collection[Item] = (),
+    is_count: bool = False,
 ) -> Review:
     """Slow."""
     learner, replies = predictor.learner, records.replies
@@ -182,7 +188,9 @@ def review(
         guesses |= zip(asked, predictor.in_context(asked), strict=True)
     doubts, changed = ranked_by_doubt(learner, guesses), _changed(plain, guesses)
     others = rivals(plain) if len(records.counted_audits) >= LEAST_AUDITS else []
-    return Review(records, learner, guesses, doubts, changed, unreadable, others).worked_out()
+    return Review(
+        records, learner, guesses, doubts, changed, unreadable, others, is_count
+    ).worked_out()
 
 
 def _held_out(

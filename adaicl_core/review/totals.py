@@ -2,12 +2,12 @@
 
 This is prediction-powered inference (Angelopoulos et al. 2023): the sum of the chances, plus the
 audits' estimate of how far the truth lies from it. A poor model widens the interval, and does not
-bias it. The interval is a Bayesian bootstrap of the audits, in which each end gets a part of one
-made-up audit that is as bad for it as any could be. With a whole one it would be the bound of
-Learned-Miller and Thomas (2019), which for an even draw is Clopper and Pearson's.
+bias it. The interval is a Bayesian bootstrap of the audits. A few audits can all agree with a poor
+model by luck, so half of a made-up audit is added on either side of the model's word. For an even
+draw and no model, that is Jeffreys' interval.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,9 +84,10 @@ def total(
         centred = chance - design.rest @ chance / (design.rest.sum() or 1)
         noise = np.sqrt(design.sample_variance @ centred**2) * _random(len(design.drawn))[1]
         base, checked = expected + noise, size - unchecked @ domain
+        rooms = -chance, domain - chance
         lows, highs = (
-            base + unchecked @ room + _bootstrap(design, given - chance, room, domain, checked)
-            for given, room in ((marks.surely, -chance), (marks.maybe, domain - chance))
+            base + unchecked @ room + bootstrap(design, given - chance, rooms, domain, checked)
+            for given, room in zip((marks.surely, marks.maybe), rooms, strict=True)
         )
     return Total(
         value.clip(0, size) + marks.filled[is_known].sum(axis=0),
@@ -95,25 +96,30 @@ def total(
     )
 
 
-def _bootstrap(
-    design: Design, residuals: Floats, room: Floats, domain: NDArray[np.bool_], size: Floats
+def bootstrap(
+    design: Design,
+    residuals: Floats,
+    rooms: tuple[Floats, Floats],
+    domain: NDArray[np.bool_],
+    size: Floats,
 ) -> Floats:
     """(draws, columns) of the residuals' total over the domain's `size` open tasks.
 
     The audits give the domain's mean at their draws, and the tasks that have left are taken off.
-    `room` is each row's worst residual.
+    `rooms` are each row's least and greatest residual.
     """
+    real, ones = _random(len(design.drawn))[0] * design.say, domain.astype(float)
+    sums, audits = real @ design.of_audits(residuals), real @ design.of_audits(ones)
     reach = design.usual_weight * design.boost
-    reach[design.drawn] = np.maximum(reach[design.drawn], design.weights * (design.drawn >= 0))
-    worst, columns = np.abs(reach[:, None] * room).argmax(axis=0), np.arange(room.shape[1])
-    real, _ = _random(len(design.drawn))
-    # A domain shares the made-up audit with the other tasks.
-    made_up = _made_up(_MADE_UP if domain.all() else _MADE_UP / 2) * reach[worst]
-    ones, shares = domain.astype(float), real / (real @ (1 / design.sizes))[:, None]
-    sums = real @ design.of_audits(residuals) + made_up * room[worst, columns]
-    mean = sums / (real @ design.of_audits(ones) + made_up).clip(1e-12)
+    for made_up, room in zip(_made_up(), rooms, strict=True):
+        # If the model errs this way, a task is as likely to show it as it has room to.
+        likely = np.abs(room) * (design.rest * (reach > 0))[:, None] + 1e-12 * ones
+        likely /= likely.sum(axis=0).clip(1e-300)
+        sums += made_up * (reach @ (likely * room))
+        audits += made_up * (reach @ likely)
+    shares = real / (real @ (1 / design.sizes))[:, None]
     then = size + shares @ design.of_left(ones)
-    return np.asarray(mean * then - shares @ design.of_left(residuals))
+    return np.asarray(sums / audits.clip(1e-12) * then - shares @ design.of_left(residuals))
 
 
 @lru_cache(maxsize=2)
@@ -124,7 +130,8 @@ def _random(audits: int) -> tuple[Floats, Floats]:
     return rng.standard_exponential((audits, _DRAWS)).T, normal
 
 
-@lru_cache
-def _made_up(audits: float) -> Floats:
+@cache
+def _made_up() -> tuple[Floats, Floats]:
     """Evenly spaced quantiles, since the interval's ends hang on the few largest."""
-    return np.asarray(gammaincinv(audits, (np.arange(_DRAWS)[:, None] + 0.5) / _DRAWS))
+    one = gammaincinv(_MADE_UP, (np.arange(_DRAWS)[:, None] + 0.5) / _DRAWS)
+    return one, np.random.default_rng(1).permutation(one)

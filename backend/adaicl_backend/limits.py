@@ -15,7 +15,7 @@ ROW_CHARACTERS = 50_000_000
 UPLOAD_BYTES = 30 * 10**6  # the rest of a request is for the form around the file
 START_ROWS, SAMPLE_ROWS = 50_000, 10_000  # of a file with more rows, `start` takes a sample
 LABELLED_BESIDE_SAMPLE = 2000
-FORMULA_CHARACTERS, FORMULA_NAMES, TERMS = 1000, 12, 100
+FORMULA_CHARACTERS, TERMS = 1000, 100
 
 
 def check(what: str, found: int, most: int, kind: type[AdaICLError] = AdaICLError) -> None:

@@ -104,12 +104,11 @@ def test_a_rare_class_is_named_and_the_search_is_suggested(tmp_path):
 
 def test_a_count_makes_every_task_an_audit_and_is_exact_at_the_end(tmp_path):
     project = Project(tmp_path, texts(45), count=True).work()
-    read_next(project, 30)
-    assert status(project)["shares"] is None
+    assert status(project)["advice"]["more_labels"] == 10
     read_next(project, 12)
     assert status(project)["estimate"]["audited"] == 12
     assert all(one["low"] <= 1 / 3 <= one["high"] for one in status(project)["shares"].values())
-    read_next(project, 3)
+    read_next(project, 33)
     assert status(project)["shares"]["food"] == dict.fromkeys(("share", "low", "high"), 1 / 3)
 
 

@@ -198,4 +198,7 @@ def test_every_sentence_agrees_with_what_was_done(tmp_path, seed):
     for _ in range(3):
         for event in team.rng.choices(EVENTS, k=9):
             event(team)
+            team.audits.update(
+                team.server.project.session.audits.pending()
+            )  # a count draws its own
         team.check()

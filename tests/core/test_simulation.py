@@ -121,7 +121,7 @@ def test_pseudo_labelling_puts_unasked_items_into_prompts():
 
 
 def test_audits_begin_after_thirty_labels():
-    plain, audited = (run(replace(Plan(40), audit_share=share))["picked"][0] for share in (0, 1))
+    plain, audited = (run(replace(Plan(40), audit_share=share))["picked"][0] for share in (0, 0.9))
     assert plain[:30] == audited[:30]
     assert plain[30:] != audited[30:]
 
