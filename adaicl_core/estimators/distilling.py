@@ -10,14 +10,14 @@ from scipy.special import expit, softmax
 from adaicl_core.estimators.decisions import Decision
 from adaicl_core.estimators.familiarity import Familiarity
 from adaicl_core.estimators.features import Features, KernelSum
-from adaicl_core.estimators.views import Centred
+from adaicl_core.estimators.views import Centred, embeddings_of
 from adaicl_core.estimators.vocabulary import Vocabulary
 from adaicl_core.types import Floats, Reading
 
 _MIX, _OFFSET = np.array([0.5, 0.5]), 1.0
 _RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0)
 _FLOOR = 0.02  # spread over the classes, so that no effort goes into tiny probabilities
-_DRAWS, _LEAST_FAMILIAR = 64, 0.5
+_DRAWS, _LEAST_FAMILIAR = 64, 0.1
 
 
 class Imitation(NamedTuple):
@@ -38,7 +38,7 @@ class Distilled:
         self._centred = Centred(readings)
         self._vocabulary = Vocabulary([one.item for one in readings])
         self._decision, self._several = decision, several
-        self._familiarity = Familiarity(readings)
+        self._familiarity = Familiarity.of(embeddings_of(readings))
         floor, features = _FLOOR / taught.shape[1], self._features(readings)
         odds = np.log(taught + floor)
         odds -= np.log(1 - taught + floor) if several else odds.mean(axis=1, keepdims=True)
@@ -51,7 +51,9 @@ class Distilled:
     def __call__(self, readings: Sequence[Reading]) -> Imitation:
         """A text that is unlike the pool's is left to the teacher, which can tell."""
         found = self._estimate(self._odds(self._features(readings)))
-        is_strange = self._familiarity(readings) < _LEAST_FAMILIAR
+        if not self._familiarity:
+            return found
+        is_strange = self._familiarity(embeddings_of(readings)) < _LEAST_FAMILIAR
         return found._replace(regret=np.where(is_strange, np.inf, found.regret))
 
     def _estimate(self, odds: Floats) -> Imitation:

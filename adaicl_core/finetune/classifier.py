@@ -69,6 +69,12 @@ class TextClassifier(ABC):
                 found[step] = each.view(len(step), draws, -1).mean(1).log_softmax(-1).cpu().numpy()
         return found
 
+    def mean_tokens(self, items: Sequence[Item]) -> Floats:
+        """One vector an item, from the table of tokens, which training leaves as it is."""
+        table = self.model.get_input_embeddings().weight.detach()
+        each = (self.backbone.encode(" ".join(item))[: self.backbone.room] for item in items)
+        return torch.stack([table[list(own)].sum(dim=0) for own in each]).cpu().numpy()
+
     def inputs(self, rows: Sequence[TokenRow]) -> tuple[torch.Tensor, torch.Tensor]:
         tokens, mask = padded([row.tokens for row in rows], "right", self.model.device)
         return tokens.masked_fill(mask == 0, self.backbone.tokenizer.pad_token_id or 0), mask

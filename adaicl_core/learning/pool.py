@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from adaicl_core.estimators.familiarity import Familiarity
+from adaicl_core.estimators.familiarity import Familiarity, typical
 from adaicl_core.estimators.views import (
     Centred,
     arrays_in,
+    embeddings_of,
 )
 from adaicl_core.questions import Question
 from adaicl_core.selection.graph import Space
@@ -30,7 +31,7 @@ class Pool:
         self.estimator, self.centred = question.estimator(read, names), Centred(read)
         self.embeddings = Space(self.centred(read))
         self.joined, self.readings = Space(self.estimator.points), dict(readings)
-        self.familiarity = Familiarity(read)
+        self.familiarity = Familiarity.of(embeddings_of(typical(read)))
         self._rows = {item: row for row, item in enumerate(self.items)}
         self._copies = CopyIndex(self.items if question.shares_answers else ())
         self._later_copies = [

@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from adaicl_core.estimators.familiarity import Groups
 from adaicl_core.estimators.stacking import Judgement
-from adaicl_core.estimators.views import scores_of
+from adaicl_core.estimators.views import embeddings_of, scores_of
 from adaicl_core.learning.correction import NO_CORRECTION, Correction
+from adaicl_core.learning.doubting import doubted
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.student import Student
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
-from adaicl_core.sources.answers import AnswerSource
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.tuned import TunedSource
 from adaicl_core.types import NO_PREDICTION, Item, Prediction, Reading, Scores
@@ -75,6 +76,15 @@ class Predictor:
             asked, weight = self.with_tuned(asked), self.judgement().weight
         return self._shown({item: learner.guess(asked, k_shot, weight)[0]}, asked)[0]
 
+    def familiarity(self, read: Mapping[Item, Reading], groups: Groups = ()) -> dict[Item, float]:
+        """Of those items that the learner does not hold, if its pool is large enough to tell."""
+        pool = self.learner.pool
+        new = [item for item in read if item not in pool and item not in self.learner.readings]
+        if not (pool.familiarity and new):
+            return {}
+        found = pool.familiarity(embeddings_of([read[item] for item in new]), groups)
+        return dict(zip(new, found.tolist(), strict=True))
+
     def can_read(self) -> bool:
         """Whether the models that read the pool are there to read further items."""
         return self.bulk.reader.roles(self.learner.pool.sources).isdisjoint(self.absent())
@@ -82,12 +92,6 @@ class Predictor:
     def without(self, items: Iterable[Item]) -> "Predictor":
         """One that was never taught these labels."""
         return replace(self, learner=self.learner.without(items))
-
-    def with_answers(self, *more: AnswerSource) -> "Predictor":
-        """With further texts' answers from sources that the learner knows."""
-        said = {source.name: source.said for source in more}
-        sources = (one.extended(said.get(one.name, {})) for one in self.learner.answer_sources)
-        return replace(self, learner=self.learner.with_answers(sources)) if said else self
 
     def judgement(self) -> Judgement:
         """What the labels that the tuned model never saw say of it."""
@@ -145,17 +149,10 @@ class Predictor:
         self, found: Mapping[Item, Prediction], read: Mapping[Item, Reading]
     ) -> list[Prediction]:
         """Corrected, and the nearer to a blind guess the less a text is like the pool's."""
-        pool, question = self.learner.pool, self.learner.pool.question
-        shown = dict(zip(found, self.correction.shown(found.values(), question), strict=True))
-        others = [item for item in read if item not in pool and item not in self.learner.readings]
-        for item, trust in zip(others, pool.familiarity([read[i] for i in others]), strict=True):
-            if self.doubts_unfamiliar and trust < 1 and (guess := shown[item]).label is not None:
-                blind = 0 if guess.probabilities is None else 1 / len(guess.probabilities)
-                lowered = min(guess.confidence, blind + trust * (guess.confidence - blind))
-                (shown[item],) = NO_CORRECTION.shown(
-                    [guess.changed(guess.label, float(lowered))], question
-                )
-        return list(shown.values())
+        question = self.learner.pool.question
+        trust = self.familiarity(read) if self.doubts_unfamiliar else {}
+        shown = zip(found, self.correction.shown(found.values(), question), strict=True)
+        return [doubted(guess, trust.get(item, 1), question) for item, guess in shown]
 
     def _guess(
         self, asked: Mapping[Item, Reading], k_shot: Mapping[Item, Scores] | None = None

@@ -17,8 +17,7 @@ _loading = threading.Lock()
 
 def sample_of(items: Iterable[Item]) -> list[str]:
     """The starts of a few. They are drawn by hash, so a pool that grows keeps most of them."""
-    starts = {"\n".join(text[:_CHARACTERS] for text in item if text) for item in items}
-    return nsmallest(_SAMPLE, starts, key=lambda text: zlib.crc32(text.encode()))
+    return nsmallest(_SAMPLE, set(map(_start, items)), key=lambda text: zlib.crc32(text.encode()))
 
 
 def are_foreign(items: Iterable[Item]) -> bool:
@@ -27,10 +26,24 @@ def are_foreign(items: Iterable[Item]) -> bool:
     return sum(map(is_foreign, sample)) > len(sample) / 2
 
 
-@lru_cache(maxsize=2**12)
 def is_foreign(text: str) -> bool:
+    return bool(_language(text))
+
+
+def language_of(item: Item) -> str | None:
+    """Its code, such as "de", if it is clearly not English."""
+    return _language(_start(item))
+
+
+def _start(item: Item) -> str:
+    return "\n".join(text[:_CHARACTERS] for text in item if text)
+
+
+@lru_cache(maxsize=2**12)
+def _language(text: str) -> str | None:
     import py3langid
 
     with _loading:  # the first call takes half a second
         scores = dict(py3langid.rank(text))
-    return bool(max(scores.values()) - max(map(scores.__getitem__, _AS_ENGLISH)) > _LEAST_LEAD)
+    best = str(max(scores, key=scores.__getitem__))
+    return best if scores[best] - max(map(scores.__getitem__, _AS_ENGLISH)) > _LEAST_LEAD else None

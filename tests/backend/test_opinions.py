@@ -12,6 +12,7 @@ from adaicl_backend.predicting import saved_labeller
 from adaicl_backend.predicting.save import labeller_files
 from adaicl_backend.project.learning import columns
 from adaicl_backend.tables.labelled import load_dataset
+from adaicl_core.estimators.classes import Classifier
 from adaicl_core.saved import write_folder
 from tests.backend.server import Server, choices
 from tests.backend.test_files import read, written
@@ -87,6 +88,10 @@ def test_a_saved_labeller_uses_the_column_and_says_what_it_loses(
     found, told = labels(new)
     assert found[2:] == list(TRUTH.values())[2:]
     assert "2 row(s) have no answer in 'bot'" in told
+    fits, fit = [], Classifier.fit
+    monkeypatch.setattr(Classifier, "fit", lambda *known: fits.append(1) or fit(*known))
+    counts = [labels(rows) and len(fits) for rows in (new, new * 10)]
+    assert counts[1] == 2 * counts[0]  # however many chunks there are
     found, told = labels([{"text": row["text"]} for row in new])
     assert found[2:] != list(TRUTH.values())[2:]
     assert "has no column 'bot'" in told

@@ -51,6 +51,7 @@ def as_exported(project, folder):
     file = written(folder.parent / "in.jsonl", [task.data for task in project.tasks])
     rows = read(run(saved(project, folder), file))
     assert {row.pop("error") for row in rows} == {None}
+    assert sum(bool(row.pop("unfamiliar")) for row in rows) < len(rows) / 20
     return [{"id": task} | row for task, row in enumerate(rows)]
 
 
@@ -142,29 +143,29 @@ def test_every_column_is_kept_with_its_type(folder):
         run(folder, file)
     (row,) = pq.read_table(run(folder, file, "out.parquet", ["body"])).to_pylist()
     assert list(row.values())[:5] == [*rows[0].values(), "sport"]
-    assert (list(row)[2], list(row)[-1]) == ("data.label", "adaicl.error")
+    assert (list(row)[2], list(row)[-2]) == ("data.label", "adaicl.error")
 
 
 @pytest.mark.parametrize("changes", [False, True])
 def test_an_interrupted_run_goes_on_unless_its_input_changed(folder, models, monkeypatch, changes):
     file = file_of(folder, every := [f"{text} again" for text in texts(1500)])
-    whole, embed = run(folder, file, "whole.csv").read_bytes(), models[0].embed
+    whole, score = run(folder, file, "whole.csv").read_bytes(), models[1].score
 
-    def interrupted(texts):
-        if every[-1] in texts:
+    def interrupted(prompts, answers):
+        if every[-1] in "".join(prompts):
             raise KeyboardInterrupt
-        return embed(texts)
+        return score(prompts, answers)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(models[0], "embed", interrupted) or run(folder, file, "out.csv")
+        patch.setattr(models[1], "score", interrupted) or run(folder, file, "out.csv")
     (answers,) = folder.parent.glob(".out.csv.unfinished/*.answers")
     answers.write_bytes(answers.read_bytes() + b'[[["cut off')
     assert not (folder.parent / "out.csv").exists()
     if changes:
         file.write_bytes(file.read_bytes() + b"\n")
-    models[0].seen.clear()
+    models[1].seen.clear()
     assert run(folder, file, "out.csv").read_bytes() == whole
-    assert (every[0] in models[0].seen, answers.parent.exists()) == (changes, False)
+    assert (every[0] in "".join(models[1].seen), answers.parent.exists()) == (changes, False)
 
 
 def edit(folder, **changes):

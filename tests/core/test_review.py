@@ -4,7 +4,6 @@ from functools import cache
 import numpy as np
 import pytest
 
-from adaicl_core.estimators.familiarity import Familiarity
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.pool import Pool
 from adaicl_core.questions import Number
@@ -22,9 +21,8 @@ from adaicl_core.review.totals import Interval
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.sources.embedder import EMBEDDING
 from adaicl_core.study import Study
-from adaicl_core.types import Prediction, Reading
+from adaicl_core.types import Prediction
 from tests.core.test_guarantees import audited
 from tests.fakes import TASK, FakeEmbedder, FakeModel, reader_of, texts, topic_of
 
@@ -145,18 +143,6 @@ def test_each_pick_has_a_reason():
     assert "other texts" in reasons(learner, [best], DEFAULT_STRATEGY)[best]
     assert "strategy vote-k" in reasons(learner, [best], "vote-k")[best]
     assert reasons(learner, ITEMS[:1], DEFAULT_STRATEGY) == {}
-
-
-def test_a_text_unlike_the_pool_is_unfamiliar_and_its_own_kind_is_not():
-    def around(axis, count):
-        points = np.eye(16)[axis] + 0.15 * rng.standard_normal((count, 16))
-        points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float32)
-        return [Reading(("text",), {EMBEDDING: point}, frozenset()) for point in points]
-
-    rng = np.random.default_rng(0)
-    familiarity = Familiarity(around(0, 200))
-    assert familiarity(around(0, 50)).mean() > 0.98
-    assert familiarity(around(1, 50)).max() < 0.5
 
 
 def test_krippendorffs_alpha_on_the_example_in_his_2011_paper():

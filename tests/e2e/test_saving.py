@@ -51,7 +51,9 @@ def test_imported_labels_teach_a_labeller_that_gives_the_exports_rows(
     for folder in ("saved", f"project-{project.id}-labeller"):
         predict(tmp_path / folder, [file], tmp_path / "out.jsonl")
         for row, again in zip(exported, rows_in(tmp_path / "out.jsonl"), strict=True):
-            assert row | again == pytest.approx(row | {"error": None}, abs=0.001)
+            assert row | again == pytest.approx(
+                row | {"error": None, "unfamiliar": None}, abs=0.001
+            )
 
 
 def test_labels_that_label_studio_drops_from_an_import_are_added(new_project, access, tmp_path):

@@ -12,7 +12,7 @@ from adaicl_backend.errors import AdaICLError
 _COMMANDS = {
     "start": "Label a file: start Label Studio and the backend, and make the project.",
     "demo": "The same, on 300 shop messages.",
-    "serve": "Run the backend.",
+    "serve": "Run the backend, or answer HTTP requests with a saved labeller.",
     "connect": "Connect a project to the running backend, as Settings > Model does.",
     "disconnect": "Restore a project's settings and remove our connection, queue rows and "
     "suggestions.",
@@ -28,6 +28,7 @@ _COMMANDS = {
     "save": "Keep a project's labeller, for adaicl predict. The folder holds labelled texts.",
     "predict": "Label files of any size. If it is interrupted, the same command goes on from "
     "there.",
+    "audit": "Measure a saved labeller on a new file: draw rows to label, and then score them.",
     "simulate": "Replay labelling on a labelled file, to see what each label would bring.",
     "tune": "Fine-tune a small model on a few labels (LM-BFF): measure it on a file, or keep it.",
 }

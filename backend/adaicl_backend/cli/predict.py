@@ -3,7 +3,8 @@
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
+from itertools import islice
 from math import ceil
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -15,31 +16,21 @@ from adaicl_backend.cli.options import OUT_FORMATS, Fast, MinConfidence, Paths
 from adaicl_backend.cli.saving import check_file, saving_to, whole
 from adaicl_backend.cli.terminal import progress_bars, tell
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.predicting.audit import unused_sheet
 from adaicl_backend.predicting.checkpoint import Checkpoint
-from adaicl_backend.predicting.opening import files_in, open_labeller
-from adaicl_backend.predicting.row_labeller import Chunk, Options, RowOutcome
-from adaicl_backend.predicting.run import OutputTable, chunks
+from adaicl_backend.predicting.drift import surveyed
+from adaicl_backend.predicting.job import LabellingJob, PredictRequest
+from adaicl_backend.predicting.opening import files_in
+from adaicl_backend.predicting.row_labeller import Options, RowOutcome
+from adaicl_backend.predicting.run import OutputTable
 from adaicl_backend.settings import Settings, load_settings
-from adaicl_backend.strings import matching
-from adaicl_backend.tables.corpus import Corpus
-from adaicl_backend.tables.header import Wanted
 from adaicl_backend.tables.options import FileOptions
+from adaicl_backend.tables.records import Record
 from adaicl_backend.tables.workbook import check_fits
 from adaicl_backend.tables.writing import format_of, write
+from adaicl_core.drift import Survey
 from adaicl_core.progress import Progress
-
-
-@dataclass(frozen=True)
-class _Request:
-    """The command's arguments."""
-
-    folder: Path
-    files: Sequence[Path]
-    out: Path | None  # None prints JSON Lines
-    options: Options
-    fields: Sequence[str]
-    ray: str | None
-    reading: FileOptions
+from adaicl_core.types import Item
 
 
 def run(
@@ -64,11 +55,11 @@ def run(
 ) -> None:
     """Every row is kept, in its order."""
     options = FileOptions(encoding, separator, quotes, header_row, allow_bad_rows=allow_bad_rows)
-    request = _Request(folder, file, out, Options(fast, min_confidence), field or (), ray, options)
+    request = PredictRequest(folder, file, Options(fast, min_confidence), field or (), options)
     with progress_bars() as progress:
-        job = _Job(load_settings(), request, progress)
-        job.run()
-    tally = job.output.tally
+        work = _Run(load_settings(), request, out, ray, progress)
+        work.run()
+    job, tally = work.job, work.output.tally
     if tally.without_text:
         first = tally.first_without_text
         tell(f"{tally.without_text:,} row(s) have no text, and get no label: {first}")
@@ -81,6 +72,11 @@ def run(
     if out:
         faster = f" The faster model answered {tally.from_student:,}." * fast
         print(f"Wrote {job.corpus.rows:,} rows to {out}, labelled by the model.{faster}")
+    say = print if out else tell
+    for sentence in job.drift.sentences():
+        say(sentence)
+    say("To measure how often its labels are right, draw some rows to label yourself:")
+    say(f"  {request.audit_command('--out', unused_sheet())}")
     if tally.unreadable and not allow_bad_rows:
         raise AdaICLError(
             f"{tally.unreadable:,} row(s) of the input could not be read. Mend them, or give "
@@ -88,37 +84,34 @@ def run(
         )
 
 
-class _Job:
-    """Making one checks all that can be checked before a model is loaded."""
+class _Run:
+    """Labels the rows in chunks, and then writes them out."""
 
-    def __init__(self, settings: Settings, request: _Request, progress: Progress) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        request: PredictRequest,
+        out: Path | None,
+        ray: str | None,
+        progress: Progress,
+    ) -> None:
+        """With no `out`, JSON Lines are printed."""
         self._settings, self._request, self._progress = settings, request, progress
-        self._format = format_of(request.out) if request.out else "jsonl"
-        if request.out:
-            check_file(request.out)
-        self._labeller = labeller = open_labeller(request.folder, settings, request.options)
-        if request.ray and labeller.is_served:
+        self._out, self._ray, self._format = out, ray, format_of(out) if out else "jsonl"
+        if out:
+            check_file(out)
+        self.job = job = LabellingJob(settings, request, out, progress)
+        self._labeller, self._corpus = job.labeller, job.corpus
+        if ray and job.labeller.is_served:
             raise AdaICLError("A model server does this labeller's reading, so leave out --ray.")
-        layout = labeller.layout
-        self._layout = layout.reading_from(request.fields) if request.fields else layout
-        wanted = Wanted(list(self._layout.columns.values()))
-        self.corpus = Corpus(request.files, wanted, request.out, progress, request.reading)
-        for file, names in self.corpus.columns_by_file.items():
-            self._layout.check(file, names, ". Name the text's column with --field.")
-        self.output = OutputTable(self.corpus, labeller.added)
+        self.output = OutputTable(job.corpus, job.labeller.added)
         if self._format == "xlsx":
-            check_fits(list(self.corpus.columns), (record.data for record in self.corpus))
-        for note in labeller.notes + self.corpus.notes:
+            check_fits(list(job.corpus.columns), (record.data for record in job.corpus))
+        for note in job.notes:
             tell(note)
-        self.opinions = {}
-        for column, loss in labeller.opinions.items():
-            if any(matching(column, names) for names in self.corpus.columns_by_file.values()):
-                self.opinions[column] = loss
-            else:
-                tell(f"The input has no column '{column}' with a model's answers. {loss}")
 
     def run(self) -> None:
-        if not (out := self._request.out):
+        if not (out := self._out):
             with (
                 saving_to("The output"),
                 tempfile.TemporaryDirectory() as folder,
@@ -142,7 +135,7 @@ class _Job:
                 raise
 
     def _write(self, file: BinaryIO, saved: Checkpoint) -> None:
-        rows = self.output.rows(saved.outcomes(), self._progress)
+        rows = self.output.rows(self.job.drift.watching(saved.outcomes()), self._progress)
         write(file, self._format, self.output.columns, rows)
 
     def _label(self, saved: Checkpoint) -> None:
@@ -151,29 +144,40 @@ class _Job:
             tell("The files or the flags have changed since the unfinished run, so it starts anew.")
         if saved.chunks:
             tell(f"Going on after {self._done(saved)}.")
-        if not (left := range(saved.chunks, ceil(self.corpus.rows / size))):
+        sample = self.job.sample()
+        if not (left := range(saved.chunks, ceil(self._corpus.rows / size))):
             return
-        found = self._outcomes(chunks(self.corpus, self._layout, self.opinions, size, saved.chunks))
+        found = self._outcomes(islice(self._corpus, saved.chunks * size, None), sample)
         for _, outcomes in zip(self._progress(left, "Labelling"), found, strict=False):
             saved.add(outcomes)
 
-    def _outcomes(self, texts: Iterable[Chunk]) -> Iterator[list[RowOutcome]]:
-        request = self._request
-        if not request.ray:
-            self._labeller.load()
-            return map(self._labeller.label, texts)
+    def _outcomes(
+        self, records: Iterable[Record], sample: Sequence[Item]
+    ) -> Iterator[list[RowOutcome]]:
+        request, labeller = self._request, self._labeller
+        if not self._ray:
+            labeller.load()
+            return map(labeller.label, self.job.chunks(records, surveyed(labeller, sample)))
         from adaicl_backend.predicting.cluster import Cluster  # Ray is optional
 
         precision = self._settings.precision
-        return Cluster(request.ray, request.folder, request.options, precision, tell).label(texts)
+        cluster = Cluster(self._ray, request.folder, request.options, precision, tell)
+        survey = cluster.survey(sample) if sample else Survey()
+        return cluster.label(self.job.chunks(records, survey))
 
     def _identity(self) -> object:
         """All that the answers depend on."""
         stats = ((path.name, path.stat()) for path in files_in(self._request.folder))
         folder = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
-        flags = astuple(self._request.options), self._layout.columns, self._settings.precision
-        return folder, flags, self._labeller.chunk_rows, [*self.output.columns], self.corpus.version
+        flags = astuple(self._request.options), self.job.layout.columns, self._settings.precision
+        return (
+            folder,
+            flags,
+            self._labeller.chunk_rows,
+            [*self.output.columns],
+            self._corpus.version,
+        )
 
     def _done(self, saved: Checkpoint) -> str:
-        rows = self.corpus.rows
+        rows = self._corpus.rows
         return f"{min(saved.chunks * self._labeller.chunk_rows, rows):,} of {rows:,} rows"

@@ -15,10 +15,13 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.predicting.drift import surveyed
 from adaicl_backend.predicting.opening import files_in, open_labeller
 from adaicl_backend.predicting.row_labeller import Chunk, Options, RowLabeller, RowOutcome
 from adaicl_backend.settings import load_settings
+from adaicl_core.drift import Survey
 from adaicl_core.models.protocols import Precision
+from adaicl_core.types import Item
 
 try:
     import ray
@@ -51,13 +54,15 @@ class _Worker:
     def __call__(self, batch: pa.Table) -> pa.Table:
         return pa.table({"reply": list(map(self._reply, batch["items"].to_pylist()))})
 
-    def _reply(self, chunk: str) -> str:
+    def _reply(self, request: str) -> str:
         """A refusal travels as data, so that the user gets it without Ray's traceback."""
         try:
             self._labeller = self._labeller or self._loaded()
-            texts, answers = json.loads(chunk)
+            texts, answers, survey = json.loads(request)
             items = [tuple(item) if item else None for item in texts]
-            return json.dumps(self._labeller.label(Chunk(items, answers)))
+            if survey is None:
+                return json.dumps(surveyed(self._labeller, list(filter(None, items))))
+            return json.dumps(self._labeller.label(Chunk(items, answers, Survey(*survey))))
         except AdaICLError as error:
             return json.dumps(str(error).replace(self._folder.name, "the labeller"))
 
@@ -98,27 +103,34 @@ class Cluster:
         files = ray.put({path.name: path.read_bytes() for path in files_in(folder)})
         self._arguments, self._tell = (files, options, precision), tell
 
+    def survey(self, items: Sequence[Item]) -> Survey:
+        """A worker makes it, since this machine may have no room for the models."""
+        (reply,) = self._replies([(items, {}, None)], "Comparing with the project")
+        return Survey(*reply)
+
     def label(self, chunks: Iterable[Chunk]) -> Iterator[list[RowOutcome]]:
+        for reply in self._replies(chunks, "Labelling"):
+            yield list(map(RowOutcome._make, reply))
+
+    def _replies(self, requests: Iterable[object], work: str) -> Iterator[Any]:
         """In order. If a worker is lost, the rest is divided anew among the nodes that are left."""
-        blocks = [
-            ray.put(pa.table({"items": [json.dumps(chunk, default=str)]})) for chunk in chunks
-        ]
+        blocks = [ray.put(pa.table({"items": [json.dumps(one, default=str)]})) for one in requests]
         done = tries = 0
         while done < len(blocks):
             try:
-                for outcomes in self._run(blocks[done:]):
+                for reply in self._run(blocks[done:], work):
                     done, tries = done + 1, 0
-                    yield outcomes
+                    yield reply
             except (ray.exceptions.RayError, ray.data.exceptions.SystemException) as error:
                 cause = str(error).strip().rpartition("\n")[2]
                 if (tries := tries + 1) == _MOST_TRIES:
                     raise AdaICLError(f"Ray's workers keep failing: {cause}") from None
                 self._tell("A worker was lost. Its rows go to the others.")
 
-    def _run(self, blocks: list[Any]) -> Iterator[list[RowOutcome]]:
+    def _run(self, blocks: list[Any], work: str) -> Iterator[Any]:
         share = divide([node["Resources"] for node in ray.nodes() if node["Alive"]])
         most = min(share.workers, len(blocks))
-        self._tell(f"Labelling on up to {most} worker(s) of the cluster.")
+        self._tell(f"{work} on up to {most} worker(s) of the cluster.")
         labelled = ray.data.from_arrow_refs(blocks).map_batches(
             _Worker,
             fn_constructor_args=self._arguments,
@@ -134,7 +146,7 @@ class Cluster:
         for row in labelled.iter_rows():
             if isinstance(reply := json.loads(row["reply"]), str):
                 raise AdaICLError(f"On a node of the cluster, {reply}")
-            yield list(map(RowOutcome._make, reply))
+            yield reply
 
 
 def divide(nodes: Sequence[Mapping[str, float]]) -> _Share:

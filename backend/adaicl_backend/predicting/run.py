@@ -1,19 +1,18 @@
-"""The two passes of `predict` over its rows: label them in chunks, then write them out."""
+"""The last pass of `predict` over its rows, which writes each with its answers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
-from adaicl_backend.labeling.opinions import cell_of
-from adaicl_backend.predicting.row_labeller import Chunk, RowOutcome
+from adaicl_backend.predicting.row_labeller import RowOutcome
 from adaicl_backend.results.table import Added, Table
-from adaicl_backend.tables.columns import TEXT
+from adaicl_backend.tables.columns import FLAG, TEXT
 from adaicl_backend.tables.corpus import Corpus
-from adaicl_backend.tables.layout import Layout
 from adaicl_core.progress import Progress
+
+_LAST_COLUMNS = {"error": TEXT, "unfamiliar": FLAG}
 
 
 @dataclass
@@ -29,22 +28,12 @@ class Tally:
     unanswered: Counter[str] = field(default_factory=Counter)  # by the column of a model's answers
 
 
-def chunks(
-    corpus: Corpus, layout: Layout, opinions: Collection[str], size: int, done: int
-) -> Iterator[Chunk]:
-    """`size` rows at a time, after the first `done` chunks."""
-    records = islice(corpus, done * size, None)
-    while own := list(islice(records, size)):
-        items = [None if record.fault else layout.item(record.data) for record in own]
-        yield Chunk(items, {name: [cell_of(one.data, name) for one in own] for name in opinions})
-
-
 class OutputTable:
     """Each input row with its answers, and with the reason if it has none."""
 
     def __init__(self, corpus: Corpus, added: Added) -> None:
         self._corpus, self.tally = corpus, Tally()
-        self._table = Table(corpus.columns, Added(added.main, added.details | {"error": TEXT}))
+        self._table = Table(corpus.columns, Added(added.main, added.details | _LAST_COLUMNS))
         self.columns, self._version = self._table.columns, corpus.version
 
     def rows(self, outcomes: Iterable[RowOutcome], progress: Progress) -> Iterator[Json]:
@@ -62,7 +51,7 @@ class OutputTable:
                 fault = f"{place} has no text"
             tally.from_student += outcome.is_from_student
             tally.unanswered.update(outcome.unanswered)
-            yield self._table.row(data, [*outcome.cells, fault])
+            yield self._table.row(data, [*outcome.cells, fault, outcome.is_unfamiliar])
         self._check_unchanged()
 
     def _check_unchanged(self) -> None:

@@ -1,8 +1,10 @@
 """Label rows with what `adaicl save` or `Labeller.save` wrote."""
 
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,13 +13,17 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Form
 from adaicl_backend.labeling.opinions import parser_for
 from adaicl_backend.predicting.notes import KEY, ProjectNotes
-from adaicl_backend.predicting.row_labeller import Chunk, Options, RowOutcome
+from adaicl_backend.predicting.row_labeller import Chunk, Options, RowOutcome, classes_in
 from adaicl_backend.results.table import added_columns, cells
 from adaicl_backend.results.verdicts import Given, Verdict, predictions, verdicts
 from adaicl_backend.runtime.models import cap_notice, configured, quiet_downloads
 from adaicl_backend.settings import Settings
 from adaicl_backend.tables.layout import Layout
 from adaicl_backend.tables.text import reading
+from adaicl_core.drift import Reference, Survey
+from adaicl_core.estimators.familiarity import typical
+from adaicl_core.estimators.views import embeddings_of
+from adaicl_core.learning.doubting import doubted
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.predictor import Predictor
 from adaicl_core.learning.student import why_no_student
@@ -26,9 +32,10 @@ from adaicl_core.saved import Saved, SavedError, SavedQuestion, read_folder
 from adaicl_core.saved.models import opened, precision_here
 from adaicl_core.sources.answers import AnswerSource
 from adaicl_core.sources.cache import MemoryCache
+from adaicl_core.sources.embedder import EMBEDDING
 from adaicl_core.sources.reader import Reader
 from adaicl_core.text.fingerprint import fingerprint
-from adaicl_core.types import NO_PREDICTION, Item
+from adaicl_core.types import NO_PREDICTION, Floats, Item, Prediction, Reading
 
 # A student leaves the models few rows, so its chunks are larger, to fill their batches.
 _STEPS_A_CHUNK, _FAST_STEPS_A_CHUNK = 2, 16
@@ -59,6 +66,7 @@ class SavedLabeller:
             if reason := why_no_student(question.learner):
                 self.notes.append(f"'{question.name}' is no faster: {reason}.")
         self._cache, self._predictors = MemoryCache(), list[Predictor]()
+        self._said = {name: dict[Item, Floats]() for name in notes.columns}  # in the chunk in hand
 
     def load(self) -> None:
         names, settings = self._saved.models, self._settings
@@ -71,33 +79,91 @@ class SavedLabeller:
         for labeling, kept in zip(self._form.labelings, self._saved.questions, strict=True):
             with self._refusing():
                 predictor = opened(kept, Reader(labeling.question, models, self._cache))
+            predictor = replace(predictor, doubts_unfamiliar=False)  # `label` does, with the survey
+            if kept is self._saved.questions[0] and self._said:
+                predictor = replace(predictor, learner=self._hearing(kept.learner))
             is_fast = self._is_fast(kept.learner)
             self._predictors.append(predictor.with_student() if is_fast else predictor)
 
+    @cached_property
+    def reference(self) -> Reference | None:
+        learner = self._saved.questions[0].learner
+        own = {one.item: one for one in typical(list(learner.pool.readings.values()))}
+        guesses = learner.guess(own) if self._form.driver.class_names else []
+        labels = [classes_in(self._form.driver, guess.label) for guess in guesses]
+        return Reference.of(list(own), embeddings_of(list(own.values())), labels)
+
+    def vectors(self, items: Sequence[Item]) -> Floats:
+        return embeddings_of(list(self._embedded(items).values()))
+
     def label(self, chunk: Chunk) -> list[RowOutcome]:
-        items, (driver, *others) = chunk.items, self._predictors
+        items = chunk.items
+        given = {item: self._given(item) for item in items}
         sources = [
             AnswerSource.parsed(name, zip(items, own, strict=True), self._parsers[name])
             for name, own in chunk.answers.items()
         ]
-        given = {item: self._given(item) for item in items}
+        labelled = self._predictors[0].learner.readings
+        for name, said in ((source.name, source.said) for source in sources):
+            self._said[name].update((item, said[item]) for item in said if item not in labelled)
         found, faults = [], dict[Item | None, str]()
-        for at, predictor in enumerate([driver.with_answers(*sources), *others]):
-            asked = [i for i, one in given.items() if i and not one.verdicts[at].is_from_people]
-            suggested, failed = predictions(self._form.labelings[at], predictor, asked)
-            found.append(suggested)
-            faults.update(failed.items())
-        self._cache.clear()
-        outcomes = []
+        try:
+            for at in range(len(self._predictors)):
+                asked = [i for i, one in given.items() if i and not one.verdicts[at].is_from_people]
+                suggested, failed = predictions(
+                    self._form.labelings[at], self._predictors[at], asked
+                )
+                found.append(self._doubted(at, suggested, chunk.survey))
+                faults.update(failed.items())
+        finally:
+            self._cache.clear()
+            for said in self._said.values():
+                said.clear()
+        outcomes, (_, familiarity) = [], found[0]
+        can_tell = bool(self._predictors[0].learner.pool.familiarity)
         for item in items:  # equal texts share an answer, but each has it in its own ids
             answered = given[item]
-            own = [one.get(item or (), NO_PREDICTION) for one in found]
+            own = [guesses.get(item or (), NO_PREDICTION) for guesses, _ in found]
             row = verdicts(self._form, item, answered, own, self._options.least_confidence)
-            added = cells(self._form, item, row, answered)
-            unanswered = [source.name for source in sources if item and item not in source.said]
-            fault, is_from_student = faults.get(item), own[0].is_from_student
-            outcomes.append(RowOutcome(added, bool(item), fault, is_from_student, unanswered))
+            outcome = RowOutcome(
+                cells(self._form, item, row, answered),
+                has_text=bool(item),
+                fault=faults.get(item),
+                is_from_student=own[0].is_from_student,
+                unanswered=[source.name for source in sources if item and item not in source.said],
+                labels=classes_in(
+                    self._form.driver, row[0].answer if row[0].source else own[0].label
+                ),
+            )
+            if item and can_tell and item not in faults:
+                outcome = outcome._replace(is_unfamiliar=familiarity.get(item, 1) < 1)
+            outcomes.append(outcome)
         return outcomes
+
+    def _hearing(self, learner: Learner) -> Learner:
+        """It is fitted now, so that no chunk's answers change what it makes of another's."""
+        hearing = learner.with_answers(
+            replace(one, said=ChainMap(dict(one.said), self._said.get(one.name, {})))
+            for one in learner.answer_sources
+        )
+        _ = hearing.fit
+        return hearing
+
+    def _doubted(
+        self, at: int, guesses: dict[Item, Prediction], survey: Survey
+    ) -> tuple[dict[Item, Prediction], dict[Item, float]]:
+        """Also gives the familiarity of the texts that are new to the control at that place."""
+        predictor, question = self._predictors[at], self._form.labelings[at].question
+        new = (item for item in guesses if item not in predictor.learner.pool)
+        trust = predictor.familiarity(self._embedded(new), survey.groups)
+        # A folder of format 1 keeps its confidences for as long as the file is of its own kind.
+        if self._saved.questions[at].doubts_unfamiliar or survey.is_strange:
+            guesses = {i: doubted(one, trust.get(i, 1), question) for i, one in guesses.items()}
+        return guesses, trust
+
+    def _embedded(self, items: Iterable[Item]) -> dict[Item, Reading]:
+        bulk = self._predictors[0].bulk
+        return bulk.read(items, frozenset({EMBEDDING.source}))
 
     def _is_fast(self, learner: Learner) -> bool:
         return self._options.is_fast and not why_no_student(learner)

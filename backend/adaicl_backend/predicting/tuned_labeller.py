@@ -1,5 +1,6 @@
 """Label rows with what `adaicl tune` wrote."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from adaicl_backend.runtime.models import embedding_with, loading
 from adaicl_backend.tables.columns import NUMBER
 from adaicl_backend.tables.layout import Layout
 from adaicl_backend.tables.text import read_text
+from adaicl_core.drift import Reference
 from adaicl_core.finetune.manifest import TunedManifest
+from adaicl_core.learning.doubting import lowered
 from adaicl_core.questions import Number
 from adaicl_core.types import Floats, Item
 
@@ -35,6 +38,10 @@ class TunedLabeller:
             raise AdaICLError(f"{folder / READING_FILE} is damaged: {cause}") from None
         label = label_type(self.layout.form.driver)
         self.added = Added({"label": label, "confidence": NUMBER}, {})
+        try:
+            self.reference = Reference.read(folder)
+        except ValueError as error:
+            raise AdaICLError(f"{folder} cannot be used: {error}.") from None
         self.opinions: dict[str, str] = {}
         self.notes = ["A tuned model has one speed, so --fast changes nothing."] * options.is_fast
 
@@ -48,18 +55,30 @@ class TunedLabeller:
                 embed = embedding_with(manifest.embedder, kept)
             self._classifier = load(self._folder, manifest, embed)
 
+    def vectors(self, items: Sequence[Item]) -> Floats:
+        return self._classifier.mean_tokens(items)
+
     def label(self, chunk: Chunk) -> list[RowOutcome]:
         items, found = chunk.items, {}
         if distinct := list(dict.fromkeys(filter(None, items))):
             log_probs = self._classifier.log_probs(distinct)
             rows = softmax(log_probs / self._manifest.temperature, axis=1)
-            found = {item: self._cells(item, row) for item, row in zip(distinct, rows, strict=True)}
-        return [RowOutcome(found[item] if item else [None, None], bool(item)) for item in items]
+            trust = [None] * len(distinct)
+            if self.reference:
+                vectors = self.vectors(distinct)
+                trust = self.reference.familiarity(vectors, chunk.survey.groups).tolist()
+            found = dict(zip(distinct, map(self._outcome, distinct, rows, trust), strict=True))
+        return [found[item] if item else RowOutcome([None, None], False) for item in items]
 
-    def _cells(self, item: Item, probabilities: Floats) -> list[Any]:
+    def _outcome(self, item: Item, probabilities: Floats, trust: float | None) -> RowOutcome:
         task, control = self.layout.form.driver.question, self.layout.form.driver.control
         answer, confidence = self._manifest.objective.guess(probabilities)
+        cells: list[Any]
         if isinstance(task, Number) and answer is not None:
-            return [control.cell(task.rounded(answer, [0.01]), item), None]
-        is_sure = round(confidence, 4) >= self._options.least_confidence
-        return [control.cell(answer, item) if is_sure else None, round(confidence, 4)]
+            cells = [control.cell(task.rounded(answer, [0.01]), item), None]
+        else:
+            if trust is not None:
+                confidence = lowered(confidence, trust, len(probabilities))
+            is_sure = round(confidence, 4) >= self._options.least_confidence
+            cells = [control.cell(answer, item) if is_sure else None, round(confidence, 4)]
+        return RowOutcome(cells, True, is_unfamiliar=None if trust is None else trust < 1)

@@ -28,7 +28,7 @@ _OF_PROJECTS = {
 }
 
 
-class _State(Collector):
+class BackendState(Collector):
     """Reads the projects' figures whenever Prometheus asks."""
 
     def __init__(self, backend: Backend) -> None:
@@ -51,9 +51,10 @@ class _State(Collector):
         yield GaugeMetricFamily("adaicl_faults", meaning, len(backend.errors()))
 
 
-def add_metrics(app: Flask, backend: Backend) -> None:
+def add_metrics(app: Flask, *state: Collector) -> None:
     registry = CollectorRegistry()
-    registry.register(_State(backend))
+    for one in state:
+        registry.register(one)
     ProcessCollector(registry=registry)
     calls = Counter("adaicl_requests", "Requests answered.", ["route", "code"], registry=registry)
     waits = Histogram("adaicl_request_seconds", "Time to answer.", ["route"], registry=registry)

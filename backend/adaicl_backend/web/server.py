@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import Any, NoReturn
 
 import threadpoolctl
@@ -12,6 +13,8 @@ from flask import Flask
 
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.limits import REQUEST_BYTES
+from adaicl_backend.predicting.opening import open_labeller
+from adaicl_backend.predicting.row_labeller import Options
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.runtime.models import Models, cap_notice, configured, device_for
 from adaicl_backend.runtime.presets import for_texts
@@ -21,6 +24,7 @@ from adaicl_backend.storage.claim import claim
 from adaicl_backend.storage.store import Store
 from adaicl_backend.studio.client import Studio
 from adaicl_backend.web.access import check_host
+from adaicl_backend.web.labeller import labeller_app
 from adaicl_backend.web.routes import create_app
 
 log = logging.getLogger(__name__)
@@ -78,12 +82,33 @@ def serve(settings: Settings, host: str, port: int) -> NoReturn:
         "Listening on http://%s:%d for Label Studio at %s", host, port, settings.label_studio_url
     )
     backend.start()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then lets requests finish
-    server.run()
+    _run(server)
     try:
         backend.finish()
     finally:  # a second Ctrl-C cuts that short
         stop()
+
+
+def serve_labeller(
+    settings: Settings, folder: Path, options: Options, host: str, port: int
+) -> NoReturn:
+    """It listens only once the models are loaded, so that `/health` means that it can answer."""
+    check_host(settings, host)
+    signal.signal(signal.SIGTERM, lambda *_: stop())
+    configure_logging(settings.log_level)
+    labeller = open_labeller(folder, settings, options)
+    for note in labeller.notes:
+        log.info("%s", note)
+    labeller.load()
+    server = listen(labeller_app(labeller, settings), host, port)
+    log.info("Listening on http://%s:%d. POST texts to /predict.", host, port)
+    _run(server)
+    stop()
+
+
+def _run(server: Any) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then lets requests finish
+    server.run()
 
 
 def stop(status: int = 0) -> NoReturn:
