@@ -10,7 +10,7 @@ from adaicl_backend.studio.client import Studio
 from adaicl_backend.studio.records import Task
 from adaicl_core.progress import Progress
 
-_UNNAMED = "imported"
+_UNNAMED, _AGAIN = "imported", ", on a duplicate"
 
 
 def annotations_for(screening: PaperScreening) -> dict[str, Json]:
@@ -22,7 +22,7 @@ def annotations_for(screening: PaperScreening) -> dict[str, Json]:
     for one in sure:
         name = one.screener or _UNNAMED
         if decisions.setdefault(name, one).choice != one.choice:  # which is a conflict too
-            decisions.setdefault(f"{name}, on a duplicate", one)
+            decisions.setdefault(name + _AGAIN, one)
     settling = next((n for n, one in decisions.items() if one.choice == screening.settled), None)
     if screening.settled and not settling:
         decisions[settling := _UNNAMED] = ScreenerDecision(screening.settled)
@@ -33,8 +33,11 @@ def annotations_for(screening: PaperScreening) -> dict[str, Json]:
 
 
 def lacking(task: Task, screening: PaperScreening) -> list[Json]:
-    """Those of the screeners who have no annotation on the task."""
-    there = set(map(screener_of, task.annotations))
+    """Those that the task can still use. One with no name may be a screener's own, read back."""
+    if any(one.ground_truth for one in task.annotations):
+        return []
+    there = {screener_of(one) for one in task.annotations if not one.was_cancelled}
+    there |= {_UNNAMED, _UNNAMED + _AGAIN} if there else set()
     return [one for name, one in annotations_for(screening).items() if name not in there]
 
 
