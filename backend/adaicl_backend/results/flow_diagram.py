@@ -11,7 +11,7 @@ from adaicl_backend.screening.flow import Flow
 from adaicl_backend.strings import printable
 
 _WIDTH, _BOX, _LEFT, _RIGHT = 790, 340, 52, 440
-_LINE, _PADDING, _GAP, _CHARACTERS = 19, 12, 34, 44
+_LINE, _PADDING, _GAP, _CHARACTERS = 19, 12, 34, 38
 _MOST_PARTS = 15  # in a box; the table has them all
 
 

@@ -47,7 +47,9 @@ class Settler:
         self._check(first, second)
         merge = self._begun(first, second)
         paper = _paper(merge.data_before).joined(_paper(merge.removed.data))
-        data = merge.data_before | task_data(paper, self._note.choices)
+        data = merge.data_before | task_data(
+            paper, self._note.choices, self._texts_but(first, second)
+        )
         self._studio.update_task(merge.kept, {"data": data})
         votes = {t: rulings.get(t, Ruling()).votes for t in (merge.kept, merge.removed.id)}
         had = {one.screener: one.label for one in votes[merge.kept]}
@@ -72,13 +74,14 @@ class Settler:
             raise AdaICLError(_GONE)
         leaving = {one.key for one in _paper(merge.removed.data).references}
         rest = tuple(one for one in _paper(data[merge.kept]).references if one.key not in leaving)
-        back = merge.removed.data | task_data(_paper(merge.removed.data), note.choices)
+        taken = self._texts_but(merge.kept)
+        kept = data[merge.kept] | task_data(Paper(rest), note.choices, taken)
+        back = merge.removed.data | task_data(_paper(merge.removed.data), note.choices, taken)
         (task,) = self._studio.import_tasks(self._project_id, [{"data": back}])
         note.merges.remove(merge)
         note.renumber(removed, task)
         note.pairs.append(Pair(first=merge.kept, second=task, reason="You had merged them."))
         note.save(self._journal)
-        kept = data[merge.kept] | task_data(Paper(rest), note.choices)
         self._studio.update_task(merge.kept, {"data": kept})
         for annotation in merge.removed.annotations:
             self._copy(annotation, task)
@@ -110,6 +113,10 @@ class Settler:
     def _copy(self, annotation: Annotation, task: int) -> int:
         moved = annotation.model_copy(update={"task": task, "parent_prediction": None})
         return self._studio.restore_annotation(moved)
+
+    def _texts_but(self, *tasks: int) -> set[tuple[str, str]]:
+        others = (item for task, item in self._now.texts.item_of.items() if task not in tasks)
+        return {(item[0], item[-1]) for item in others if item}
 
     def _overlap(self, task: int) -> int:
         return self._now.texts.overlap.get(task, 1)

@@ -45,13 +45,14 @@ def fill(
     there = [(task, paper) for task in before if (paper := Paper.of_task(task.data))]
     papers, doubtful = merge(references, [paper for _, paper in there])
     new_keys, ids = {one.key for one in references}, [task.id for task, _ in there]
+    taken = set[tuple[str, str]]()
 
     def screening(paper: Paper) -> PaperScreening:
         return PaperScreening() if choices.takes_decisions is False else paper.screening
 
     for at in progress(range(len(there)), "Updating the papers"):
         task, paper = there[at][0], papers[at]
-        if (data := task.data | task_data(paper, choices)) != task.data:
+        if (data := task.data | task_data(paper, choices, taken)) != task.data:
             studio.update_task(task.id, {"data": data})
         if any(one.key in new_keys for one in paper.references):
             for one in lacking(task, screening(paper)):
@@ -59,7 +60,7 @@ def fill(
     for start in progress(range(len(there), len(papers), _TASKS_AT_ONCE), "Adding the papers"):
         tasks = [
             {
-                "data": task_data(paper, choices),
+                "data": task_data(paper, choices, taken),
                 "annotations": [*annotations_for(screening(paper)).values()],
             }
             for paper in papers[start : start + _TASKS_AT_ONCE]

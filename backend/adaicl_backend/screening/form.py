@@ -29,6 +29,8 @@ _STYLE = """
 .paper mark { padding: 0 0.1em; border-radius: 3px; background: #b9efc6; color: #000; }
 .paper mark.against { background: #ffd3cd; text-decoration: underline dotted; }
 .asking { flex: 1 1 17em; }
+.asking h4 { margin: 0.8em 0 0.3em; font-size: 1.1em; }
+.adaicl-instructions > div { margin-bottom: 0.4em; border-left: 2px solid #8886; }
 """
 
 
@@ -66,7 +68,15 @@ def config_for(criteria: Sequence[str], reasons: Sequence[str]) -> str:
     return ElementTree.tostring(view, encoding="unicode")
 
 
-def task_data(paper: Paper, choices: ReviewChoices) -> Json:
+def task_data(paper: Paper, choices: ReviewChoices, taken: set[tuple[str, str]]) -> Json:
+    """`taken` holds the other tasks' titles and abstracts, and gets this one's.
+
+    Tasks with the same text share one answer. Two papers must not, so an unseen sign parts them.
+    """
+    data = paper.task_data()
+    while (text := (data["title"], data["abstract"])) in taken:
+        data["abstract"] += "\u2060"
+    taken.add(text)
     pattern = _pattern(tuple(choices.keywords), tuple(choices.exclude_keywords))
     authors = first_few(paper.authors, _AUTHORS_SHOWN)
     source = " · ".join(filter(None, (authors, paper.year, paper.journal, paper.doi)))
@@ -75,7 +85,7 @@ def task_data(paper: Paper, choices: ReviewChoices) -> Json:
         f'<h3 dir="auto">{_marked(paper.title, pattern)}</h3>'
         f'<p dir="auto"><small>{html.escape(source)}</small></p><p dir="auto">{abstract}</p>'
     )
-    return paper.task_data() | {SHOWN: well_formed(shown)}
+    return data | {SHOWN: well_formed(shown)}
 
 
 def imported_result(choice: str, reason: str, made_by: str) -> list[Json]:

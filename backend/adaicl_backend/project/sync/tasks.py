@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from adaicl_backend.bibliography.paper import databases_in
 from adaicl_backend.labeling import Form
 from adaicl_backend.studio.ownership import is_queue_row
 from adaicl_backend.studio.records import ProjectInfo, StudioPrediction, Task
@@ -68,4 +69,5 @@ def _overlap(tasks: Iterable[Task]) -> dict[int, int]:
 def _read(form: Form, task: Task) -> tuple[Item | None, str | None]:
     """A task whose answer was imported counts even if the editor cannot show it."""
     is_answered = any(not one.was_cancelled for one in task.annotations)
-    return form.read_item(task.data) if is_answered else form.read_task(task.data)
+    item, note = form.read_item(task.data) if is_answered else form.read_task(task.data)
+    return item, None if item and databases_in(task.data) else note  # many papers have no abstract
