@@ -114,16 +114,23 @@ def _pattern(keywords: tuple[str, ...], against: tuple[str, ...]) -> re.Pattern[
     """Each keyword is a group, which is named for its kind. The longest that fits is marked."""
     kinds = dict.fromkeys(keywords, "for") | dict.fromkeys(against, "against")
     longest_first = enumerate(sorted(kinds, key=len, reverse=True))
-    groups = [f"(?P<{kinds[one]}{at}>{_expression(one)})" for at, one in longest_first]
+    groups = [
+        f"(?P<{kinds[one]}{at}>{_expression(one)})" for at, one in longest_first if one.strip("* ")
+    ]
     return re.compile("|".join(groups) or "(?!)", re.IGNORECASE)
 
 
 def _expression(keyword: str) -> str:
-    """Whole words, with * for any ending. A script with no capitals may have no spaces either."""
-    words = (r"\w*".join(map(re.escape, re.split(r"\*+", one))) for one in keyword.split())
+    """Whole words, with * for any letters. A script with no capitals may have no spaces either."""
+    words = map(_word_expression, keyword.split())
     is_spaced = keyword.isascii() or keyword.lower() != keyword.upper()
     phrase = r"[\s-]+".join(words)
     return rf"(?<!\w){phrase}(?!\w)" if is_spaced else phrase
+
+
+def _word_expression(word: str) -> str:
+    """A third * would let a long word take for ever."""
+    return r"\w{0,30}".join(map(re.escape, re.split(r"\*+", word, maxsplit=2)))
 
 
 def _marked(text: str, pattern: re.Pattern[str]) -> str:
