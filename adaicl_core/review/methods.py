@@ -43,7 +43,11 @@ def methods(records: Records) -> Methods:
     answers = [one for one in records.each() if one.reply.number in standing]
     own = [one for one in answers if one.reply.author is Author.PERSON]
     people = Counter(task for task, _ in {(one.reply.task, one.reply.annotator) for one in own})
-    ways = Counter({one.reply.task: one.serving[1:3] for one in reversed(own)}.values())
+    imported = {one.reply.task for one in answers if one.reply.author is Author.IMPORT}
+    # Label Studio itself serves an imported answer's task for its second answer.
+    checked = imported & replies.tasks.overlap.keys()
+    first = [one for one in own if one.reply.task not in checked]
+    ways = Counter({one.reply.task: one.serving[1:3] for one in reversed(first)}.values())
     return Methods(
         tasks=len(item_of),
         without_text=sum(not item for item in item_of.values()),
@@ -54,7 +58,7 @@ def methods(records: Records) -> Methods:
         answered_twice=sum(count > 1 for count in people.values()),
         served=[Served(way, detail, count) for (way, detail), count in ways.items()],
         with_suggestion=len({one.reply.task for one in own if one.reply.saw_suggestion}),
-        imported=len({one.reply.task for one in answers if one.reply.author is Author.IMPORT}),
+        imported=len(imported),
         by_model=len(replies.by_model),
         skipped=len(replies.skipped),
         disputed=len({one.reply.task for one in answers if one.is_disputed}),

@@ -14,6 +14,7 @@ from adaicl_backend.instance.references import read_exports
 from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.screening.form import imported_result
 from adaicl_backend.studio.records import Annotation, Task
+from adaicl_backend.web.start.routes import OpenReview
 from adaicl_core.progress import silent
 from tests.backend.fake_studio import FakeStudio
 from tests.backend.server import Server
@@ -95,7 +96,9 @@ class Review(Server):
 
     def start(self, *paths, **choices):
         """As the command does."""
-        started = review_opening(read_exports(paths), ReviewChoices(**choices))(self.projects)
+        started = review_opening(OpenReview(read_exports(paths), ReviewChoices(**choices)))(
+            self.projects
+        )
         self.said = self.projects.make(started, self.services.store, silent)
         self._params |= started.params_due
         started.is_whole, started.params_due = True, {}

@@ -9,14 +9,16 @@ import pytest
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.cli import start
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.instance.folder import Instance
+from adaicl_backend.instance.projects import StartedProjects
 from adaicl_backend.instance.references import citations, lines_of, read_exports
 from adaicl_backend.project.backend import Backend
 from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.screening.form import SHOWN, task_data
 from adaicl_backend.web.routes import create_app
-from adaicl_backend.web.start.routes import FirstPage
+from adaicl_backend.web.start.routes import FirstPage, OpenReview
 from adaicl_backend.web.start.sign_in import SignIn
-from tests.backend.reviews import Review, export, record
+from tests.backend.reviews import PaperStudio, Review, export, record
 
 OURS = {"Origin": "http://localhost"}
 
@@ -79,7 +81,9 @@ def test_the_same_files_go_on_and_a_later_export_is_added(tmp_path):
     assert [flow[one] for one in ("a.ris", "b.ris", "Duplicate records")] == [4, 2, 1]
     assert (flow["Removed for other reasons"], flow["Reports sought for retrieval"]) == (1, 1)
     assert "<mark>sport" in review.start(first, keywords=["sport"]).studio.texts[2][SHOWN]
-    other = start.review_opening(read_exports([first]), ReviewChoices(criteria=["Food"]))
+    other = start.review_opening(
+        OpenReview(read_exports([first]), ReviewChoices(criteria=["Food"]))
+    )
     assert other(review.projects).id is None
 
 
@@ -318,3 +322,38 @@ def test_uploaded_exports_become_a_review_or_join_one(tmp_path):
     client.post(adding.action, data=dict(adding.form_values(), review=earlier.key), headers=OURS)
     review.projects.make(review.projects.get(earlier.key), review.services.store, lambda s, _: s)
     assert len(review.studio.texts) == 4
+
+
+@pytest.mark.parametrize(
+    ("names", "flags", "kind"),
+    [
+        (["a.ris"], {"labels": "Include,exclude", "find": "include"}, "review"),
+        (["a.ris"], {"text": ["title"], "labels": "yes,no"}, "table"),
+        (["plain.csv"], {"text": ["title"], "labels": "include,exclude"}, "table"),
+        (["plain.csv"], {"criteria": ["Sport"]}, "review"),
+        (["a.ris", "plain.csv"], {"count": True}, "its own form and job"),
+        ([], {"screeners": 2}, "Give the FILE"),
+    ],
+)
+def test_the_flags_say_whether_it_is_a_review(tmp_path, monkeypatch, names, flags, kind):
+    export(tmp_path, "a.ris", *papers(2))
+    export(tmp_path, "plain.csv", "title,abstract\nOne paper,On sport\nAnother,On food\n")
+    projects, made = StartedProjects(Instance(tmp_path), PaperStudio([])), []
+    monkeypatch.setattr(start, "run_instance", lambda *given: made.append(given[4](projects)))
+    try:
+        start.run([tmp_path / name for name in names], no_browser=True, **flags)
+        found = "review" if made[0].review else "table"
+    except AdaICLError as error:
+        found = str(error)
+    assert kind == found or " " in kind and kind in found
+
+
+def test_a_review_keeps_its_counts_when_a_label_is_renamed(tmp_path):
+    review = Review(tmp_path, export(tmp_path, "a.ris", *papers(3, relevant=1)))
+    config = review.studio.info.label_config.replace('"include"', '"keep"')
+    review.answer(1)
+    review.answer(2, reason="Other")
+    review.studio.update_project(1, {"label_config": config.replace('"exclude"', '"drop"')})
+    review._params["renamed"] = {"include": "keep", "exclude": "drop"}
+    flow = review.restart().flow()
+    assert (flow["Reports sought for retrieval"], flow["Other"]) == (1, 1)

@@ -93,7 +93,9 @@ def browser():
     chromium = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         # Label Studio's pages also ask other hosts for fonts and tips.
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        only_loopback = (
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+        )
         expect.set_options(timeout=60_000)
         yield playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 import openpyxl
@@ -14,7 +15,9 @@ import psutil
 from playwright.sync_api import expect
 
 from adaicl_backend.cli import processes
-from tests.e2e.driver import SMALL_MODEL, TEXTS, TRUTH, adaicl, eventually
+from adaicl_backend.screening.form import imported_result
+from tests.backend.reviews import export, record
+from tests.e2e.driver import SMALL_MODEL, TEXTS, TRUTH, User, adaicl, eventually
 from tests.e2e.forked import Forked
 
 MODELS = {"ADAICL_MODEL": SMALL_MODEL, "ADAICL_EXAMPLES": "0"}
@@ -36,7 +39,47 @@ def exported(data, *arguments):
         return list(csv.DictReader(file))
 
 
-def test_the_demo_opens_its_first_task_and_keeps_the_labels(tmp_path, new_install, browser):
+def screen_in_twos(page, backend, first, folder, said):
+    """A review in the instance that is running, since one of its own would take half a minute."""
+    twins = record(4), record(4, DO="10.1000/other")
+    files = [
+        export(folder, "a.ris", record(1, "sport"), record(2), record(3), *twins),
+        export(folder, "b.ris", record(2), record(5, N1="ASReview_irrelevant")),
+    ]
+    page.goto(f"{backend}/start")
+    page.get_by_label("The file").set_input_files(files)
+    page.get_by_label("Keywords for inclusion").fill("stud*")
+    page.get_by_label("Papers that you know").fill("10.1000/1")
+    page.get_by_label("Two people screen").check()
+    page.get_by_role("button", name="Start screening").click()
+    page.get_by_role("button", name="They are one paper").click()
+    expect(page.get_by_role("heading", name="5 papers from 7 records")).to_be_visible()
+    link = said(r"second screener labels at (\S+)")[1]
+
+    order, answer = [], {"result": imported_result("exclude", "Off topic", ""), "lead_time": 2}
+    for _ in range(3):
+        task = first.call("GET", "/api/projects/2/next/")
+        order.append(task["data"]["title"])
+        first.call("POST", f"/api/tasks/{task['id']}/annotations/", json=answer)
+    page.goto(link)
+    editor = page.locator(".lsf-main-view")
+    for title in ["The ffff study of food in ffffland", *order]:
+        expect(editor.locator("h3")).to_have_text(title)
+        assert editor.locator("mark").all_inner_texts() == ["study"]
+        assert not editor.locator("input:checked").count()
+        editor.locator(f"input[name='{'include' if title == order[0] else 'exclude'}']").check()
+        page.get_by_role("button", name="Submit current annotation").click()
+    expect(editor.locator("h3")).to_have_count(0)
+
+    page.goto(f"{backend}/projects/2/review")
+    expect(page.locator("#disputes")).to_contain_text("second@example.com: include")
+    page.get_by_role("button", name="include: task").click()
+    expect(page.locator("#both")).to_contain_text("4 had two screeners. They differed on 1, with 1")
+    status = httpx.get(f"{backend}/api/projects/2/status").json()
+    assert (status["found"], status["advice"]["action"]) == (2, "stop")
+
+
+def test_the_demo_keeps_its_labels_and_takes_a_review_as_well(tmp_path, new_install, browser):
     shutil.copytree(new_install, tmp_path / "demo" / "label-studio")
     output, opened = tmp_path / "output", tmp_path / "opened"
     own = {"ADAICL_DATA_DIR": str(tmp_path), "BROWSER": f"sh -c 'echo $0 > {opened}' %s"}
@@ -60,7 +103,9 @@ def test_the_demo_opens_its_first_task_and_keeps_the_labels(tmp_path, new_instal
 
             assert not httpx.get(opened.read_text().strip()).cookies  # the link works once
             with processes.signed_in(studio, email, password) as session:
-                assert session.get("/api/projects/1/").is_success
+                screen_in_twos(
+                    page, backend, User(session), tmp_path, partial(printed, demo, output)
+                )
             assert "already running" in adaicl(own, "demo").stderr
             (server,) = demo.children()
             listening = (one for one in server.net_connections() if one.status == "LISTEN")
@@ -69,7 +114,7 @@ def test_the_demo_opens_its_first_task_and_keeps_the_labels(tmp_path, new_instal
             demo.send_signal(signal.SIGINT)
             assert demo.wait(60) == 0
     assert not server.is_running()
-    rows = exported(tmp_path)
+    rows = exported(tmp_path, 1)
     assert [row["text"] for row in rows if row["label"]] == TEXTS
     assert [(r["text"], r["label"]) for r in rows if r["source"] == "human"] == [
         (text, TRUTH[text])

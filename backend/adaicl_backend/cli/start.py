@@ -19,7 +19,7 @@ from adaicl_backend.instance.choices import Maker, ProjectChoices, Proposal, pro
 from adaicl_backend.instance.draft import described, draft
 from adaicl_backend.instance.folder import OWN, Instance, names_studio
 from adaicl_backend.instance.projects import Started, StartedProjects
-from adaicl_backend.instance.references import Exports, citations, lines_of, listed, read_exports
+from adaicl_backend.instance.references import citations, lines_of, listed, read_exports
 from adaicl_backend.instance.table import read_table
 from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.settings import DEFAULT_HOST, load_settings
@@ -113,11 +113,10 @@ def run(
     is_about_review, is_about_rows = review != ReviewChoices(), bool(label_column or sample)
     _check(given, is_about_review or is_about_rows or bool(made_by), has_file=bool(paths))
 
-    def table_opening() -> tuple[Proposal, OpenFile]:
+    def proposed() -> Proposal:
         with progress_bars() as progress:
             table = read_table(paths[0], shown_by(given), options, sample, progress)
-        proposal = propose(table, given, label_column, made_by)
-        return proposal, OpenFile(paths[0], options, proposal, sample)
+        return propose(table, given, label_column, made_by)
 
     opening, must_review = None, len(paths) > 1 or is_about_review
     suits_review = _suits_review(given) and not is_about_rows
@@ -128,11 +127,12 @@ def run(
         )
     if must_review or (paths and suits_review and _is_review(paths[0], options, given)):
         review.takes_decisions = made_by and made_by == "people"
-        asks = not (no_browser or is_about_review)
-        table = None if must_review else lambda: table_opening()[0]
-        opening = review_opening(read_exports(paths, options), review, asks, table)
+        table = None if must_review else OpenFile(paths[0], options)
+        asked = OpenReview(read_exports(paths, options), review, table)
+        opening = review_opening(asked, not (no_browser or is_about_review), proposed)
     elif paths:
-        opening = opening_of(*table_opening())
+        proposal = proposed()
+        opening = opening_of(proposal, OpenFile(paths[0], options, proposal, sample))
     has_studio = not names_studio(settings)
     instance = Instance(settings.data_dir / OWN if has_studio else settings.data_dir)
     if share and not has_studio:
@@ -169,12 +169,12 @@ def _is_review(path: Path, options: FileOptions, given: ProjectChoices) -> bool:
 
 
 def review_opening(
-    exports: Exports,
-    asked: ReviewChoices,
+    review: OpenReview,
     asks: bool = False,
     as_table: Callable[[], Proposal] | None = None,
 ) -> Opening:
-    """The first page `asks` about a new review. The one file may have a project `as_table`."""
+    """The first page `asks` about a new review. Its one file may have a project `as_table`."""
+    exports, asked = review.exports, review.choices
 
     def opening(projects: StartedProjects) -> Started | OpenReview:
         earlier = projects.listed()
@@ -183,13 +183,13 @@ def review_opening(
             tell(f"Going on with the review {meant.title}.")
             projects.change_review(meant, exports, asked)
             return meant
-        if as_table and len(reviews) < len(earlier):
+        if review.table and as_table and len(reviews) < len(earlier):
             with suppress(AdaICLError):
                 if meant := _going_on(projects, as_table()):
                     return meant
         if any(set(own.files) & set(exports.fingerprints) for _, own in reviews):
             tell("The files, criteria or reasons differ from last time, so this is a new review.")
-        return OpenReview(exports, asked) if asks else projects.add_review(exports, asked)
+        return review if asks else projects.add_review(exports, asked)
 
     return opening
 

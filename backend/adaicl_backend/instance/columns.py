@@ -10,6 +10,7 @@ from adaicl_backend.project.sync.own_labels import names_model
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.conventions import spelled
 from adaicl_backend.tables.labelled import label_names
+from adaicl_core.text.label_parser import LabelParser
 
 _JUDGED_ROWS = 2000
 _MOST_LABELS, _LONGEST_LABEL = 40, 60
@@ -63,10 +64,12 @@ def _is_likely(name: str, cells: list[str], known: set[str]) -> bool:
     """Any flag or count would fit labels that are numbers, so only words are telling."""
     if folded(name) in {"label", "labels", *known}:
         return True
+    is_named_so = folded(name) in _USUAL_NAMES or names_model(name)
     if not known:
-        return folded(name) in _USUAL_NAMES or names_model(name)
-    if folded(name) in _USUAL_NAMES or names_model(name):  # a chatbot puts words around a label
-        return 2 * sum(any(one in folded(cell) for one in known) for cell in cells) > len(cells)
+        return is_named_so
+    if is_named_so:  # a chatbot puts words around a label
+        parser = LabelParser(sorted(known), allows_several=True)
+        return 2 * sum(parser(cell) is not None for cell in cells) > len(cells)
     return 2 * sum(folded(cell) in known and not cell.isdecimal() for cell in cells) > len(cells)
 
 

@@ -59,10 +59,10 @@ class Exports:
 
     @cached_property
     def reasons(self) -> list[str]:
-        """Those that the files' decisions give, or else the usual ones."""
+        """Those that the files' decisions give, and the usual ones."""
         given = Counter(printable(r) for one in self.references for r in one.screening.reasons)
         own = [name for name, _ in given.most_common(_MOST_REASONS)]
-        return distinct([*(own or USUAL_REASONS), "Other"])
+        return distinct([*own, *USUAL_REASONS])
 
 
 def read_exports(paths: Sequence[Path], options: FileOptions = NO_OPTIONS) -> Exports:

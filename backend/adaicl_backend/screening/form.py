@@ -18,7 +18,7 @@ from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.strings import first_few, printable, well_formed
 
 DECISION, REASON, SHOWN = "decision", "reason", "adaicl_shown"
-USUAL_REASONS = "Off topic", "Wrong population", "Wrong intervention", "Wrong study design"
+USUAL_REASONS = "Off topic", "Wrong population", "Wrong intervention", "Wrong study design", "Other"
 _QUESTION = "Should this paper be included in the review?"
 _AUTHORS_SHOWN = 3
 _STYLE = """

@@ -57,6 +57,7 @@ class OpenReview:
 
     exports: Exports
     choices: ReviewChoices = field(default_factory=ReviewChoices)
+    table: OpenFile | None = None  # the one file, which can also be labelled in another way
     made: tuple[ReviewChoices, Started] | None = None
     key: str = field(default_factory=secrets.token_hex)
 
@@ -85,6 +86,7 @@ class FirstPage:
         pages.post("/review")(self.create_review)
         pages.post("/add")(self.add_exports)
         pages.post("/references")(self.as_references)
+        pages.post("/table")(self.as_table)
         pages.get("/making/<key>")(self.making)
         pages.get("/projects/<int:project_id>")(self.label)
         pages.get(
@@ -110,6 +112,12 @@ class FirstPage:
     def as_references(self) -> ResponseReturnValue:
         file = self._open(OpenFile)
         return self._read_references([file.path], file.options)
+
+    def as_table(self) -> ResponseReturnValue:
+        if not (table := self._open(OpenReview).table):
+            raise AdaICLError("Only a review can take several files.")
+        self.file = table
+        return self._read(table, ProjectChoices())
 
     def create_review(self) -> ResponseReturnValue:
         """A form that is sent twice makes one project."""
@@ -178,7 +186,8 @@ class FirstPage:
         return redirect(url_for(".page"), HTTPStatus.SEE_OTHER)
 
     def _read_references(self, paths: list[Path], options: FileOptions) -> ResponseReturnValue:
-        self.file = OpenReview(read_exports(paths, options))
+        table = OpenFile(paths[0], options) if len(paths) == 1 else None
+        self.file = OpenReview(read_exports(paths, options), table=table)
         return redirect(url_for(".page"), HTTPStatus.SEE_OTHER)
 
     def _open(self, kind: type[Open]) -> Open:
