@@ -345,7 +345,7 @@ def test_the_flags_say_whether_it_is_a_review(tmp_path, monkeypatch, names, flag
         found = "review" if made[0].review else "table"
     except AdaICLError as error:
         found = str(error)
-    assert kind == found or " " in kind and kind in found
+    assert kind in found if " " in kind else kind == found
 
 
 def test_a_review_keeps_its_counts_when_a_label_is_renamed(tmp_path):

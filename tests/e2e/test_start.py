@@ -60,7 +60,7 @@ def screen_in_twos(page, backend, first, folder, said):
     for _ in range(3):
         task = first.call("GET", "/api/projects/2/next/")
         order.append(task["data"]["title"])
-        first.call("POST", f"/api/tasks/{task['id']}/annotations/", json=answer)
+        first.call("POST", f"/api/tasks/{task['id']}/annotations/", answer)
     page.goto(link)
     editor = page.locator(".lsf-main-view")
     for title in ["The ffff study of food in ffffland", *order]:
