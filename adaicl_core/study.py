@@ -191,8 +191,8 @@ class Study:
     def is_audit_due(self) -> bool:
         """People who label in an order of their own leave no more than a run of them waiting."""
         waiting = len(self.records.pending_audits.keys() - self.in_hand)
-        if self.is_count:  # after a skip too, and for a colleague
-            return not waiting
+        if self.is_count:  # colleagues may take the next tasks before another is drawn
+            return waiting < min(2 + len(self.in_hand), AUDIT_RUN)
         last = next((one.labels for one in reversed(self.records.audits.values())), None)
         share = self.goal.audit_share(self.audit_share)
         return is_audit_due(len(self.replies.labels), last, share) and waiting < AUDIT_RUN

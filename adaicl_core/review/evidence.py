@@ -15,6 +15,8 @@ from adaicl_core.review.model_weight import ModelWeight
 from adaicl_core.review.totals import Marks, total
 from adaicl_core.types import NO_PREDICTION, Floats, Item, Prediction
 
+_MADE_UP = 1 / 3  # audits, for a share; as in Kerman's neutral prior (2011)
+
 
 class Share(NamedTuple):
     """One class's share of some tasks, with its 95% interval."""
@@ -108,5 +110,6 @@ class Evidence:
         """People's labels are counted, and only the rest is estimated."""
         design, rows = self.design, len(self.rows)
         marks = self.classes._replace(chance=weight.applied(self.classes.chance))
-        found = total(design, marks, np.ones(rows, bool)).intervals(rows + design.unread)
+        every = total(design, marks, np.ones(rows, bool), made_up=_MADE_UP)
+        found = every.intervals(rows + design.unread)
         return {name: Share(*one) for name, one in zip(self.records.names, found, strict=True)}

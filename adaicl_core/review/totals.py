@@ -3,8 +3,8 @@
 This is prediction-powered inference (Angelopoulos et al. 2023): the sum of the chances, plus the
 audits' estimate of how far the truth lies from it. A poor model widens the interval, and does not
 bias it. The interval is a Bayesian bootstrap of the audits. A few audits can all agree with a poor
-model by luck, so half of a made-up audit is added on either side of the model's word. For an even
-draw and no model, that is Jeffreys' interval.
+model by luck, so each end gets a part of one made-up audit that contradicts the model that way.
+With a whole one, an even draw and no model, it would be Clopper and Pearson's interval.
 """
 
 from functools import cache, lru_cache
@@ -64,6 +64,7 @@ def total(
     marks: Marks,
     counted: NDArray[np.bool_],
     domain: NDArray[np.bool_] | None = None,
+    made_up: float = _MADE_UP,
 ) -> Total:
     """Among the open tasks, and the `counted` rows of those that have left.
 
@@ -84,10 +85,11 @@ def total(
         centred = chance - design.rest @ chance / (design.rest.sum() or 1)
         noise = np.sqrt(design.sample_variance @ centred**2) * _random(len(design.drawn))[1]
         base, checked = expected + noise, size - unchecked @ domain
-        rooms = -chance, domain - chance
         lows, highs = (
-            base + unchecked @ room + bootstrap(design, given - chance, rooms, domain, checked)
-            for given, room in zip((marks.surely, marks.maybe), rooms, strict=True)
+            base
+            + unchecked @ room
+            + bootstrap(design, given - chance, room, domain, checked, made_up)
+            for given, room in ((marks.surely, -chance), (marks.maybe, domain - chance))
         )
     return Total(
         value.clip(0, size) + marks.filled[is_known].sum(axis=0),
@@ -99,24 +101,23 @@ def total(
 def bootstrap(
     design: Design,
     residuals: Floats,
-    rooms: tuple[Floats, Floats],
+    room: Floats,
     domain: NDArray[np.bool_],
     size: Floats,
+    made_up: float = _MADE_UP,
 ) -> Floats:
-    """(draws, columns) of the residuals' total over the domain's `size` open tasks.
+    """(draws, columns) of the residuals' total over the domain's `size` open tasks, for one end.
 
     The audits give the domain's mean at their draws, and the tasks that have left are taken off.
-    `rooms` are each row's least and greatest residual.
+    `room` is each row's worst residual for that end.
     """
     real, ones = _random(len(design.drawn))[0] * design.say, domain.astype(float)
-    sums, audits = real @ design.of_audits(residuals), real @ design.of_audits(ones)
     reach = design.usual_weight * design.boost
-    for made_up, room in zip(_made_up(), rooms, strict=True):
-        # If the model errs this way, a task is as likely to show it as it has room to.
-        likely = np.abs(room) * (design.rest * (reach > 0))[:, None] + 1e-12 * ones
-        likely /= likely.sum(axis=0).clip(1e-300)
-        sums += made_up * (reach @ (likely * room))
-        audits += made_up * (reach @ likely)
+    # If the model errs this way, a task is as likely to show it as it has room to.
+    likely = np.abs(room) * (design.rest * (reach > 0))[:, None] + 1e-12 * ones
+    likely /= likely.sum(axis=0).clip(1e-300)
+    sums = real @ design.of_audits(residuals) + _gamma(made_up) * (reach @ (likely * room))
+    audits = real @ design.of_audits(ones) + _gamma(made_up) * (reach @ likely)
     shares = real / (real @ (1 / design.sizes))[:, None]
     then = size + shares @ design.of_left(ones)
     return np.asarray(sums / audits.clip(1e-12) * then - shares @ design.of_left(residuals))
@@ -131,7 +132,6 @@ def _random(audits: int) -> tuple[Floats, Floats]:
 
 
 @cache
-def _made_up() -> tuple[Floats, Floats]:
+def _gamma(audits: float) -> Floats:
     """Evenly spaced quantiles, since the interval's ends hang on the few largest."""
-    one = gammaincinv(_MADE_UP, (np.arange(_DRAWS)[:, None] + 0.5) / _DRAWS)
-    return one, np.random.default_rng(1).permutation(one)
+    return np.asarray(gammaincinv(audits, (np.arange(_DRAWS)[:, None] + 0.5) / _DRAWS))

@@ -25,7 +25,7 @@ def main() -> None:
         choices=[
             *("real", "peers", "learner", "kinds", "k-shot", "paper"),
             *("precision", "doubts", "tuning", "slow-learner", "finding", "counting"),
-            *("fast", "presets", "forms", "long-texts", "opinions"),
+            *("fast", "presets", "forms", "long-texts", "opinions", "accepting", "small"),
         ],
     )
     parser.add_argument("folder", type=Path)

@@ -1,141 +1,71 @@
-"""Shares, accepted suggestions and stop advice, against the truth."""
+"""A count's intervals, beside Wilson's from as many plain random labels in all."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
 from scipy import stats
 
 from adaicl_backend.json_type import Json
-from adaicl_core.review.advice import advise
-from adaicl_core.review.audits import LABELS_BEFORE_AUDITS
-from adaicl_core.selection import SelectionOptions
-from adaicl_core.simulation import Plan, Rows
-from adaicl_core.simulation.audited import accepted, figures
-from adaicl_core.simulation.run import begin, labelling
-from adaicl_core.study import Study
+from adaicl_core.simulation import Plan
+from adaicl_core.simulation.run import begin
 from benchmarks.evidence import real
 from benchmarks.evidence.bench import Bench, print_table
 
-SETS, SEEDS = real.SETS, 3
-_AUDIT_SHARE, _LOOKS, _SHOWN = 0.5, (20, 50, 100, 150), (50, 150)  # looks are in audits
-_MAX_ERRORS, _TARGETS, _RARE = ("0.05", "0.1"), (0.5, 0.6, 0.7, 0.8, 0.9), 0.1
+SETS, SEEDS = real.SETS, 40
+_LOOKS = 100, 300  # in labels
+_DRAWN_TOGETHER = 10  # a fit after every label would take ten times as long
+_Z = float(stats.norm.ppf(0.975))
 
 
 def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
-    def measured(share: float) -> dict[str, list[Json]]:
-        def one(name: str, seed: int) -> Json:
-            measure = partial(_measure, bench, name, seed, share)
-            return dict(bench.once(f"counting-{share}-{name}-{seed}", measure))
-
-        runs = {name: [one(name, seed) for seed in range(seeds)] for name in sets}
-        return runs | {"All": [run for own in runs.values() for run in own]}
-
-    runs = measured(1)  # as in a count
-    for audits in _SHOWN:
-        header = [
-            "Held, %",
-            "Rare held, %",
-            "Width ratio",
-            "Widest class",
-            "Precision and recall held, %",
+    runs = {
+        name: [
+            bench.once(f"count-{name}-{seed}", partial(_measure, bench, name, seed))
+            for seed in range(seeds)
         ]
-        rows = [
-            [name, *_counted([one[str(audits)] for one in own], audits)]
-            for name, own in runs.items()
-        ]
-        print_table([f"{audits} audits", *header, "Accuracy held, %"], rows)
-    runs = measured(_AUDIT_SHARE)
-    header = [
-        f"{rate}: {what}" for rate in _MAX_ERRORS for what in ("accepted", "over", "at any look")
-    ]
-    print_table(["150 audits, %", *header], [[name, *_accepted(own)] for name, own in runs.items()])
-    header = ["Runs, %", "Told to stop", "Wrongly", "With a missed class unnamed", "Stop withdrawn"]
-    print_table(header, [[name, *_advised(own)] for name, own in runs.items()])
+        for name in sets
+    }
+    figures = {name: list(_figures(own)) for name, own in runs.items()}
+    figures["Mean"] = np.mean(list(figures.values()), axis=0).tolist()
+    header = [f"{what}, {labels}" for labels in _LOOKS for what in ("Width", "Error", "Held")]
+    print_table(["%", *header], [[name, *own] for name, own in figures.items()])
 
 
-def _measure(bench: Bench, name: str, seed: int, share: float) -> Json:
+def _measure(bench: Bench, name: str, seed: int) -> Json:
     dataset = bench.dataset(name, pool=None, test=1)
     rows, bulk = dataset.pool.drawn(seed), bench.simulator.reader(dataset.question)
-    plan = Plan(0, options=SelectionOptions(seed=seed), audit_share=share)
-    looks, start = dict[str, Json](), begin(plan, rows, bulk.read_pool(rows.items.values()), bulk)
-    for study in labelling(start, rows, seed):
-        if (audits := len(study.records.audits)) in _LOOKS and str(audits) not in looks:
-            looks[str(audits)] = look(study.reviewed(), rows)
-        if len(looks) == len(_LOOKS):
-            break
-    return looks
+    study = begin(Plan(0, audit_share=1), rows, bulk.read_pool(rows.items.values()), bulk)
+    truth = np.bincount(list(rows.labels.values()), minlength=len(study.records.names))
+    found = {"tasks": len(rows.items), "truth": (truth / len(rows.items)).tolist()}
+    rng = np.random.default_rng([seed, 2])
+    for labels in range(_DRAWN_TOGETHER, _LOOKS[-1] + 1, _DRAWN_TOGETHER):
+        for _ in range(_DRAWN_TOGETHER):
+            study = study.with_servings(study.draw_audit(rng))
+        for task in study.records.pending_audits:
+            study = study.answered(task, rows.labels[task])
+        if labels in _LOOKS and (review := study.make_review()) and review.shares:
+            found[str(labels)] = list(review.shares.values())
+    return found
 
 
-def look(study: Study, rows: Rows) -> Json:
-    found, review = figures(study, rows), study.review
-    assert found
-    assert review
-    advice = {target: advise(review, target) for target in _TARGETS}
-    stops = {target: one.reason for target, one in advice.items() if one.action == "stop"}
-    recalls = {name: one["recall"] for name, one in found["classes"].items() if one["recall"]}
-    missed = [name for name, one in recalls.items() if one["truth"] < 0.5]
-    rules = {
-        rate: study.with_review(review, review.acceptance(float(rate))) for rate in _MAX_ERRORS
-    }
-    return found | {
-        "accepted": {rate: accepted(one, rows)._asdict() for rate, one in rules.items()},
-        "stops": list(stops),
-        "unnamed": any(
-            name not in reason and "any single class" not in reason
-            for name in missed
-            for reason in stops.values()
-        ),
-    }
-
-
-def _counted(looks: Sequence[Json], audits: int) -> list[str | float]:
-    shares = [(name, one) for look in looks for name, one in look["shares"].items()]
-    ratios: dict[str, list[float]] = {}
-    for name, one in shares:
-        plain = _plain_width(round(one["truth"], 3), audits + LABELS_BEFORE_AUDITS)
-        ratios.setdefault(name, []).append((one["high"] - one["low"]) / plain)
-    classes = (one for look in looks for one in look["classes"].values())
-    return [
-        _held([one for _, one in shares]),
-        _held([one for _, one in shares if one["truth"] < _RARE]),
-        f"{fmean(ratio for own in ratios.values() for ratio in own):.2f}",
-        f"{max(map(fmean, ratios.values())):.2f}",
-        _held([one[key] for one in classes for key in ("precision", "recall") if one[key]]),
-        _held(looks),
-    ]
+def _figures(runs: Sequence[Json]) -> Iterator[float]:
+    """Means over the classes. The error is the root mean square, beside that of a plain sample."""
+    truth, tasks = np.array([one["truth"] for one in runs]), runs[0]["tasks"]
+    for labels in _LOOKS:
+        share, low, high = np.array([one[str(labels)] for one in runs]).transpose(2, 0, 1)
+        finite = (tasks - labels) / (tasks - 1)
+        plain = np.vectorize(_wilson_width)(truth, labels, finite)
+        yield 100 * float(np.mean((high - low) / plain))
+        variance = np.mean(truth * (1 - truth), axis=0) * finite / labels
+        yield 100 * fmean(np.sqrt(np.mean((share - truth) ** 2, axis=0) / variance))
+        yield 100 * float(np.mean((low - 1e-9 <= truth) & (truth <= high + 1e-9)))
 
 
 @cache
-def _plain_width(share: float, labels: int) -> float:
-    """The expected width of Wilson's interval from so many labels that are drawn evenly."""
-    counts = range(labels + 1)
-    intervals = (stats.binomtest(n, labels).proportion_ci(method="wilson") for n in counts)
-    return float(stats.binom.pmf(counts, labels, share) @ np.diff(list(intervals)).ravel())
-
-
-def _held(intervals: Sequence[Json]) -> str | float:
-    held = [one["low"] - 1e-9 <= one["truth"] <= one["high"] + 1e-9 for one in intervals]
-    return 100 * fmean(held) if held else ""
-
-
-def _accepted(runs: Sequence[Json]) -> Iterator[float]:
-    for rate in _MAX_ERRORS:
-        looks = [[look["accepted"][rate] for look in one.values()] for one in runs]
-        yield 100 * fmean(own[-1]["share"] for own in looks)
-        yield 100 * fmean(own[-1]["error"] > float(rate) for own in looks)
-        yield 100 * fmean(any(one["error"] > float(rate) for one in own) for own in looks)
-
-
-def _advised(runs: Sequence[Json]) -> Iterator[float]:
-    """At any look, and for any of the targets."""
-    stops = [[set(look["stops"]) for look in one.values()] for one in runs]
-    yield 100 * fmean(map(any, stops))
-    every = (one.values() for one in runs)
-    yield 100 * fmean(
-        any(t > look["truth"] for look in own for t in look["stops"]) for own in every
-    )
-    yield 100 * fmean(any(look["unnamed"] for look in one.values()) for one in runs)
-    yield 100 * fmean(any(old - new for old, new in pairwise(own)) for own in stops)
+def _wilson_width(share: float, labels: int, finite: float) -> float:
+    """Its expectation. The finite pool enters as a larger effective number of labels."""
+    seen, worth = np.arange(labels + 1) / labels, labels / finite
+    width = 2 * _Z * np.sqrt(seen * (1 - seen) * worth + _Z**2 / 4) / (worth + _Z**2)
+    return float(stats.binom.pmf(np.arange(labels + 1), labels, share) @ width)

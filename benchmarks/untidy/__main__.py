@@ -19,11 +19,12 @@ from benchmarks.evidence import real
 from benchmarks.evidence.bench import print_table
 from benchmarks.simulator import Simulator
 from benchmarks.untidy.jobs import Measures, label_and_count, search
-from benchmarks.untidy.people import EVENTS, OTHER_MODELS, People
+from benchmarks.untidy.people import COUNT, EVENTS, OTHER_MODELS, People
 from benchmarks.untidy.world import MODELS, World, made_up
 
 CELLS = {"none": (), **{event: (event,) for event in EVENTS}, "all": EVENTS}
 CELLS[OTHER_MODELS] = (*(event for event in EVENTS if event != "looks"), OTHER_MODELS)
+CELLS |= {COUNT: (COUNT,), "large count": (COUNT, "repeats", "large project", "import")}
 _TEXTS, _LARGE_TEXTS, _SEARCHED_TEXTS = 400, 2000, 400
 _COLUMNS = {
     "share": "Shares",

@@ -14,7 +14,7 @@ from adaicl_core.review.audits import LEAST_AUDITS
 from adaicl_core.review.reviewing import Review
 from adaicl_core.review.search import screening
 from adaicl_core.types import Item, Prediction
-from benchmarks.untidy.people import People
+from benchmarks.untidy.people import COUNT, People
 
 Measures = dict[str, list[float]]  # each is averaged over the runs
 
@@ -30,8 +30,10 @@ def label_and_count(people: People) -> Measures:
     With looks, the run ends when a target that is within reach is said to be met.
     """
     found, looks = defaultdict[str, list[float]](list), "looks" in people.events
-    people.pursue(Goal("count" if "change of job" in people.events else "label"))
-    people.label(_FIRST)
+    is_count = COUNT in people.events
+    audits = _ROUND if is_count else _AUDITS_A_ROUND
+    people.pursue(Goal("count" if "change of job" in people.events else "label"), float(is_count))
+    people.label(_FIRST, _FIRST * is_count)
     mistakes = np.zeros(2, dtype=bool)
     for number in range(_ROUNDS):
         if number == _ROUNDS // 2:
@@ -39,11 +41,11 @@ def label_and_count(people: People) -> Measures:
             if "change of job" in people.events:
                 _search_a_while(people)
         if not (looks and people.study.records.names == people.names):
-            people.label(_ROUND, _AUDITS_A_ROUND)
+            people.label(_ROUND, audits)
             continue
         # Predictions are renewed once a round, and the figures after every label.
         review, guesses = _reviewed(people)
-        for replies in people.answers(_ROUND, _AUDITS_A_ROUND):
+        for replies in people.answers(_ROUND, audits):
             people.hand_in([replies])
             if len(people.study.records.counted_audits) >= LEAST_AUDITS:
                 review = _renewed(review, people, guesses)
@@ -96,7 +98,7 @@ def _search_a_while(people: People) -> None:
     people.pursue(Goal("find", people.names[1]))
     for _ in range(2):
         people.label(len(people.study.pool or ()) // 8)
-    people.pursue(Goal())
+    people.pursue(Goal(), float(COUNT in people.events))
 
 
 def _reviewed(people: People) -> tuple[Review, dict[Item, Prediction]]:

@@ -27,6 +27,7 @@ EVENTS = (
     *("import", "change of job", "looks"),
 )
 OTHER_MODELS = "other models"  # a column with gaps, and a chat model with a budget
+COUNT = "count"  # every label is an audit
 WORKING_SETS = 10  # in a large project
 _SKIPPED, _CHECKED, _DISPUTED = (0.01, 0.25), 0.3, (0.02, 0.5)  # pairs are for easy and hard texts
 _RIGHT, _FILLED, _BUDGET = (0.95, 0.6), 0.8, 120  # of the other models

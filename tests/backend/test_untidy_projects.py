@@ -268,3 +268,16 @@ def test_suggestions_that_are_worse_than_none_are_not_shown_exported_or_saved(tm
         assert {row["source"] for row in server.export().values() if row["label"]} == {"human"}
         with pytest.raises(AdaICLError, match="No labeller is saved"):
             labeller_files(server.project.session)
+
+
+def test_a_count_serves_only_audits_also_after_a_skip_and_to_a_colleague(tmp_path):
+    server = Server(tmp_path, texts(60), {"count": True})
+    served = [server.serve(), server.serve()]
+    for _ in range(4):
+        server.skip(server.in_hand[0])
+        served.append(server.serve())
+        server.answer(server.in_hand[0], person=2)
+        served.append(server.serve())
+    drawn = server.project.session.snapshot.study.records.audits
+    assert all(task in drawn and not suggestion for task, suggestion in served)
+    assert all(0 < one.chance < 1 for one in drawn.values())

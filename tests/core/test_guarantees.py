@@ -12,7 +12,7 @@ from adaicl_core.records.goal import Goal
 from adaicl_core.review.recall import Screening
 from adaicl_core.types import Prediction
 from benchmarks.untidy.jobs import label_and_count, search
-from benchmarks.untidy.people import EVENTS, People
+from benchmarks.untidy.people import COUNT, EVENTS, People
 from benchmarks.untidy.world import MODELS, made_up
 
 
@@ -64,7 +64,9 @@ def test_undecided_texts_count_as_missed():
     assert stops == [True, True, False]
 
 
-@pytest.mark.parametrize("events", [*((one,) for one in EVENTS if one != "looks"), EVENTS], ids=str)
+@pytest.mark.parametrize(
+    "events", [*((one,) for one in (*EVENTS, COUNT) if one != "looks"), EVENTS], ids=str
+)
 def test_figures_hold_in_an_untidy_project(events):
     runs = [label_and_count(people(*events, model=MODELS[n % 3], seed=n)) for n in range(6)]
     held = [one for run in runs for key in ("share", "precision", "recall") for one in run[key]]
@@ -83,6 +85,31 @@ def test_a_good_model_narrows_the_interval():
     _, low, high = audited(100, texts=2000).study.make_review().shares["class 0"]
     plain = binomtest(52, 100).proportion_ci(method="wilson")
     assert high - low < 0.6 * (plain.high - plain.low)
+
+
+def counted(model):
+    team = people(model=model, texts=2000)
+    team.pursue(Goal("count"), 1)
+    for _ in range(5):
+        team.label(30, 30)
+    return team.study.make_review()
+
+
+def test_a_count_draws_the_doubtful_texts_more_often_and_can_draw_any():
+    found = counted("good")
+    drawn = found.records.audited_items
+    sure = [[g.confidence for i, g in found.held_out.items() if (i in drawn) == x] for x in (1, 0)]
+    assert np.mean(sure[0]) < np.mean(sure[1]) - 0.02
+    assert len(found.designs.audits) == 150
+    assert max(one.heaviest for one in found.designs.audits) <= 2
+
+
+def test_a_useless_model_gets_little_weight_and_costs_a_count_little():
+    good, useless = counted("good"), counted("useless")
+    assert useless.model_weight.slope < 0.6 < 0.9 < good.model_weight.slope
+    _, low, high = useless.shares["class 0"]
+    plain = binomtest(78, 150).proportion_ci(method="wilson")
+    assert high - low < 1.05 * (plain.high - plain.low)
 
 
 def test_the_confusion_matrix_follows_the_truth():

@@ -32,8 +32,8 @@ class Audits:
 
     def draw_if_due(self) -> None:
         with self._deciding:
-            if self._state.snapshot.study.is_audit_due():
-                self.draw(1)
+            while self._state.snapshot.study.is_audit_due() and self.draw(1):
+                pass
 
     def draw_run(self) -> None:
         """A second call only tops the run up."""
