@@ -10,7 +10,6 @@ from adaicl_core.estimators.views import embeddings_of, scores_of
 from adaicl_core.learning.correction import NO_CORRECTION, Correction
 from adaicl_core.learning.doubting import doubted
 from adaicl_core.learning.learner import Learner
-from adaicl_core.learning.student import Student
 from adaicl_core.models import Role
 from adaicl_core.models.checkpoints import abandoned_when
 from adaicl_core.sources.bulk import BulkReader
@@ -27,7 +26,8 @@ class Predictor:
     examples: int = 0  # in a k-shot reading of each item
     correction: Correction = NO_CORRECTION
     tuned: TunedSource | None = None  # joins in as far as the labels show that it helps
-    student: Student | None = None  # answers first, and leaves the learner what it is unsure of
+    # It answers first, and leaves the learner what it is unsure of.
+    student: Callable[[Sequence[Item]], Mapping[Item, Prediction]] | None = None
     absent: Callable[[], Collection[str]] = tuple  # the roles of models that cannot be used now
     doubts_unfamiliar: bool = True  # whether a text unlike the pool's gets a lower confidence
     _judged: list[Judgement] = field(default_factory=list, init=False)
@@ -105,10 +105,6 @@ class Predictor:
         """With the tuned model's opinion, if it helps."""
         return self._read_tuned(readings) if self.judgement().weight else dict(readings)
 
-    def with_student(self) -> "Predictor":
-        """For `--fast`. See `why_no_student`."""
-        return replace(self, student=Student(self.learner, self.bulk, self._guess))
-
     def k_shot(self, asked: Mapping[Item, Reading]) -> dict[Item, Scores]:
         """The language model's scores after each item's nearest examples."""
         prompter, nearest = self.bulk.reader.prompter, self.learner.nearest_examples
@@ -168,7 +164,7 @@ class Predictor:
         """Of those items that it is sure about."""
         if not (self.student and items):
             return {}
-        sure = self.student.predictions(items)
+        sure = self.student(items)
         return dict(zip(sure, self.learner.settled(sure), strict=True))
 
     def can_prompt(self) -> bool:

@@ -1,41 +1,52 @@
-"""A cheap copy of a learner, for `--fast`. It answers what it is sure of, and leaves the rest.
+"""Distil a predictor into a small model: to take away, or to answer first for `--fast`."""
 
-It has two steps. The first sees a text's words and tokens, and runs no model. The second sees the
-embedding of the texts that the first is unsure of.
-"""
-
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adaicl_core.estimators.classes import Classifier, ClassifierFit
-from adaicl_core.estimators.distilling import Distilled, Imitation
+from adaicl_core.estimators.familiarity import Familiarity
 from adaicl_core.learning.learner import Learner
-from adaicl_core.sources.bulk import BulkReader
-from adaicl_core.types import Floats, Item, Prediction, Reading, Use
+from adaicl_core.learning.lessons import lessons_of
+from adaicl_core.learning.predictor import Predictor
+from adaicl_core.models import Role
+from adaicl_core.progress import Progress, silent
+from adaicl_core.questions import MultiChoice, Question, SingleChoice
+from adaicl_core.small.model import Lessons, Rule
+from adaicl_core.sources.reader import Reader
+from adaicl_core.types import Floats, Item, Prediction, Use
 
-_LEAST_POOL = 30
-# The least of these shares is left to the teacher that gives this macro-F1 against its answers.
-_SHARES, _LEAST_AGREEMENT = np.linspace(0.04, 1, 97), 0.93
-_EMBEDDED_TIMES = 7  # that share, since the embedder is about ten times as fast as the teacher
+if TYPE_CHECKING:  # it imports torch
+    from adaicl_core.small.training import SmallModel
+
+log = logging.getLogger(__name__)
+
+_LEAST_LESSONS, _LEAST_POOL = 20, 30
+_CHECKED_EVERY = 5  # of the unlabelled texts, one in so many is kept from a student, to check it
+_LEAST_AGREEMENT = 0.93  # the macro-F1 of the answers with a student, against those without
+_LEAST_FAMILIAR = 0.5
 
 
-class Handover(NamedTuple):
-    """Where the two steps give up, and what that makes of the pool's texts."""
+class SmallModelError(ValueError):
+    """A small model cannot be made. The message says why."""
 
-    most_regrets: tuple[float, float]
-    left: float  # the share that the teacher answers
-    agreement: float  # the share that get the teacher's answer
-    macro_f1: float  # against the teacher's answers
+
+def why_no_small_model(question: Question) -> str | None:
+    if type(question) not in (SingleChoice, MultiChoice):
+        return "a small model is only for Choices and a Taxonomy with fixed labels"
+    return None
 
 
 def why_no_student(learner: Learner) -> str | None:
     pool = learner.pool
-    if type(pool.estimator) is not Classifier:
-        return "only Choices and a Taxonomy with fixed labels have a faster way"
+    if reason := why_no_small_model(pool.question):
+        return reason
     if not any(reading.first(Use.OPINION).size for reading in pool.readings.values()):
         return "it uses no language model as it is"
     if len(pool) < _LEAST_POOL:
@@ -43,62 +54,72 @@ def why_no_student(learner: Learner) -> str | None:
     return None
 
 
-class Student:
-    """Taught by the learner's probabilities on its pool. It needs the embedder, and no more."""
+def distilled(
+    reader: Reader, lessons: Lessons, progress: Progress = silent, unfinished: Path | None = None
+) -> "SmallModel":
+    """It starts from the reader's embedder. See `why_no_small_model`."""
+    from adaicl_core.small.network import Network, base_for
+    from adaicl_core.small.training import train
 
-    def __init__(
-        self,
-        learner: Learner,
-        bulk: BulkReader,
-        teacher: Callable[[dict[Item, Reading]], list[Prediction]],
-    ) -> None:
-        pool, fit = learner.pool, learner.fit
-        assert isinstance(pool.estimator, Classifier)
-        assert isinstance(fit, ClassifierFit)
-        items = [pool.items[row] for row in pool.estimator.usual]
-        readings = {item: pool.readings[item] for item in items}
-        taught = np.array([one.probabilities for one in teacher(readings)])
-        rule = taught, fit.decision, pool.estimator.classes.allows_several
-        self._first = Distilled(bulk.reader.skim(items), *rule)
-        self._second = Distilled(list(readings.values()), *rule)
-        self._fit, self._bulk = fit, bulk
-        steps, answers = (self._first.left_out, self._second.left_out), fit.decision.chosen(taught)
-        tried = (_handover(*steps, answers, share) for share in _SHARES)
-        self.handover = next(one for one in tried if one.macro_f1 >= _LEAST_AGREEMENT)
+    if len(lessons.items) < _LEAST_LESSONS:
+        raise SmallModelError(f"it needs {_LEAST_LESSONS} different texts to learn from")
+    question = reader.question
+    is_multiple = isinstance(question, MultiChoice)
+    rule = Rule(allows_several=is_multiple, most=getattr(question, "most", None))
+    try:
+        base = base_for(reader.models.use(Role.EMBEDDER).name, lessons.items)
+        network = Network(base, lessons.chosen.shape[1])
+    except OSError as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise SmallModelError(f"the embedder to start from cannot be loaded ({cause})") from error
+    return train(network, lessons, rule, progress, unfinished)
+
+
+def with_student(predictor: Predictor) -> Predictor:
+    """For `--fast`. See `why_no_student`."""
+    return replace(predictor, student=Student(predictor).predictions)
+
+
+class Student:
+    """A small model that answers what it is sure of. It is trained when it is first asked."""
+
+    def __init__(self, teacher: Predictor) -> None:
+        self._teacher = teacher
 
     def predictions(self, items: Sequence[Item]) -> dict[Item, Prediction]:
-        """Of those items that it is sure about."""
-        first, second = self.handover.most_regrets
-        found = self._sure(items, self._first(self._bulk.reader.skim(items)), first)
-        unsure = (item for item in items if item not in found)
-        if embedded := self._bulk.read(unsure, self._bulk.reader.quick):
-            found |= self._sure(list(embedded), self._second(list(embedded.values())), second)
-        return found
-
-    def _sure(
-        self, items: Sequence[Item], estimate: Imitation, most: float
-    ) -> dict[Item, Prediction]:
-        is_sure = estimate.regret <= most
-        guesses = self._fit.decide(estimate.probabilities[is_sure])
-        found = zip(compress(items, is_sure), guesses, strict=True)
+        """A text that is unlike the pool's is left to the teacher, which can tell."""
+        if not self._trained:
+            return {}
+        model, least, familiarity = self._trained
+        logits, features = model.network.outputs(items)
+        is_sure = model.rule.margins(logits) > least
+        if familiarity:
+            is_sure &= familiarity(features) >= _LEAST_FAMILIAR
+        found = zip(compress(items, is_sure), model.rule.predictions(logits[is_sure]), strict=True)
         return {item: Prediction(*one, one.probabilities, True) for item, one in found}
 
+    @cached_property
+    def _trained(self) -> tuple["SmallModel", float, Familiarity | None] | None:
+        lessons, bulk = lessons_of(self._teacher), self._teacher.bulk
+        is_checked = np.arange(len(lessons.items)) % _CHECKED_EVERY == 0
+        try:
+            model = distilled(bulk.reader, lessons.only(~is_checked), bulk.progress)
+        except SmallModelError as error:
+            log.warning("There is no faster way, since %s.", error)
+            return None
+        checked = lessons.only(is_checked)
+        logits, features = model.network.outputs(checked.items)
+        least = least_margin(model.rule.margins(logits), model.rule.chosen(logits), checked.chosen)
+        return model, least, Familiarity.of(np.vstack([model.outputs.features, features]))
 
-def _handover(
-    first: Imitation, second: Imitation, taught: NDArray[np.bool_], share: float
-) -> Handover:
-    """With `share` of the items left to the teacher."""
-    first_most = _above(first.regret, _EMBEDDED_TIMES * share)
-    is_embedded = first.regret > first_most
-    second_most = _above(np.where(is_embedded, second.regret, 0), share)
-    is_left = is_embedded & (second.regret > second_most)
-    chosen = np.where(is_embedded[:, None], second.chosen, first.chosen)
-    chosen[is_left] = taught[is_left]
-    hits, sizes = (chosen & taught).sum(axis=0), chosen.sum(axis=0) + taught.sum(axis=0)
-    agreement, f1 = (chosen == taught).all(axis=1).mean(), (2 * hits[sizes > 0] / sizes[sizes > 0])
-    return Handover((first_most, second_most), is_left.mean(), agreement, f1.mean())
 
+def least_margin(margins: Floats, ours: NDArray[np.bool_], taught: NDArray[np.bool_]) -> float:
+    """The lowest at which leaving all up to it to the teacher gives enough of its answers."""
 
-def _above(regrets: Floats, share: float) -> float:
-    """The regret that this share of the items is above."""
-    return float(np.quantile(regrets, 1 - share)) if share < 1 else -np.inf
+    def agreement(least: float) -> float:
+        chosen = np.where(margins[:, None] > least, ours, taught)
+        hits, sizes = (chosen & taught).sum(axis=0), chosen.sum(axis=0) + taught.sum(axis=0)
+        return float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0])) if sizes.any() else 1
+
+    tried = [float(margins.min()) / 2, *np.sort(margins).tolist()]
+    return next(one for one in tried if agreement(one) >= _LEAST_AGREEMENT)

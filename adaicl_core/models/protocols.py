@@ -43,10 +43,6 @@ class Embedder(Model, Protocol):
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text."""
 
-    def mean_token(self, texts: Sequence[str]) -> Floats:
-        """A rougher vector, which costs far less."""
-        return self.embed(texts)
-
 
 class LanguageModel(Model, Protocol):
     """Scores the answers to a prompt, or writes one."""

@@ -50,8 +50,7 @@ class SentenceEmbedder(LocalModel):
         )
         self._tokenizer = own = self._model.tokenizer
         # A static embedder, such as model2vec's, is a table of tokens with a bare tokenizer.
-        self._is_static = not isinstance(own, PreTrainedTokenizerBase)
-        if self._is_static:
+        if not isinstance(own, PreTrainedTokenizerBase):
             unknown = getattr(own.model, "unk_token", None)
             self._tokenizer = PreTrainedTokenizerFast(tokenizer_object=own, unk_token=unknown)
         self._longest = min(self._model.max_seq_length or math.inf, _LONGEST_CHUNK)
@@ -70,17 +69,6 @@ class SentenceEmbedder(LocalModel):
         firsts = np.cumsum([0, *map(len, chunks)])[:-1]
         sums = np.add.reduceat(self._batches.table(every, self._embed_batch), firsts)
         return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9))
-
-    def mean_token(self, texts: Sequence[str]) -> Floats:
-        """One unit vector a text, from the model's table of tokens alone."""
-        if self._is_static:
-            return self.embed(texts)
-        most = _MOST_CHUNKS * self._longest
-        with self._tokenizer_in_use:
-            tokens = self._tokenizer(list(texts), truncation=True, max_length=most)
-        table = self._model[0].auto_model.get_input_embeddings().weight.detach()
-        sums = torch.stack([table[own].float().sum(dim=0) for own in tokens["input_ids"]])
-        return torch.nn.functional.normalize(sums).cpu().numpy()
 
     def _embed_batch(self, batch: list[str]) -> torch.Tensor:
         checkpoint()  # not between layers, where it would hold the lock

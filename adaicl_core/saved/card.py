@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from adaicl_core.learning.student import why_no_student
 from adaicl_core.review.audits import LEAST_AUDITS
 from adaicl_core.review.results import Results
 from adaicl_core.review.totals import Interval
@@ -31,11 +30,10 @@ def card(
         texts_held(saved),
         _needs(saved, readers),
     ]
-    for kept, bulk in zip(saved.questions, readers, strict=True):
+    for kept in saved.questions:
         parts += [f"## The question {quoted(kept.name)}", *_about(kept)]
         if kept is saved.questions[0]:
             parts += [*_figures(results, kept.learner.pool.question.metric), *remarks]
-        parts.append(_speeds(kept, bulk))
     return "\n\n".join(parts) + "\n"
 
 
@@ -85,19 +83,6 @@ def _about(kept: SavedQuestion) -> list[str]:
     return [" ".join(lines), *(["\n".join(listed)] if listed else [])]
 
 
-def _speeds(kept: SavedQuestion, bulk: BulkReader) -> str:
-    if reason := why_no_student(kept.learner):
-        return f"`--fast` changes nothing: {reason}."
-    student = kept.predictor(bulk).with_student().student
-    assert student
-    handover = student.handover
-    return (
-        f"`--fast` gives the ordinary answer for {handover.agreement:.1%} of the "
-        f"saved texts, and leaves {handover.left:.0%} of them to the language model. Each text was "
-        "judged by a faster model that had not learnt from it."
-    )
-
-
 def _figures(results: Results | None, metric: str) -> list[str]:
     if not results:
         return ["How often it is right was not measured."]
@@ -106,14 +91,14 @@ def _figures(results: Results | None, metric: str) -> list[str]:
     if not (estimate := results.estimate):
         return ["How often it is right is not known: the project had no unlabelled task to judge."]
     parts = [
-        f"On the project's unlabelled tasks, its {metric} is {_interval(Interval(*estimate[:3]))}, "
+        f"On the project's unlabelled tasks, its {metric} is {interval(Interval(*estimate[:3]))}, "
         f"by {results.audited:,} random audits. Ranges are 95% intervals. On texts from another "
         "source it may do worse."
     ]
     if (per_class := results.per_class) and per_class.macro_f1 is not None:
         rows = [
-            f"| {quoted(name).replace('|', '&#124;')} | {_interval(one.precision)} "
-            f"| {_interval(one.recall)} | {one.audits} |"
+            f"| {quoted(name).replace('|', '&#124;')} | {interval(one.precision)} "
+            f"| {interval(one.recall)} | {one.audits} |"
             for name, one in per_class.classes.items()
         ]
         parts += [
@@ -123,5 +108,5 @@ def _figures(results: Results | None, metric: str) -> list[str]:
     return parts + list(map(quoted, results.cautions))
 
 
-def _interval(one: Interval | None) -> str:
+def interval(one: Interval | None) -> str:
     return f"{one.estimate:.1%} ({one.low:.1%} to {one.high:.1%})" if one else "Not measured"

@@ -12,7 +12,7 @@ from adaicl_core.models import Role
 from adaicl_core.models.model_set import ModelSet
 from adaicl_core.questions import Question
 from adaicl_core.sources.cache import VectorCache, keys_of, once, packed, read_once, save, unpacked
-from adaicl_core.sources.embedder import EMBEDDING, EmbedderSource, joined
+from adaicl_core.sources.embedder import EMBEDDING, EmbedderSource
 from adaicl_core.sources.pipeline import pipelined
 from adaicl_core.sources.prompter import Prompter
 from adaicl_core.sources.registry import sources_for
@@ -81,11 +81,6 @@ class Reader:
     ) -> Iterator[dict[Item, Reading]]:
         """The same for each step, as soon as it is stored."""
         return pipelined(steps, partial(self._prepare, sources=sources), _run, self._store)
-
-    def skim(self, items: Sequence[Item]) -> list[Reading]:
-        """With the embedder's rough vector as the embedding, which runs no model."""
-        pairs = zip(items, self._embedder.model.mean_token(list(map(joined, items))), strict=True)
-        return [Reading(item, {EMBEDDING: row}, frozenset()) for item, row in pairs]
 
     def speed(self, kind: str = "speed") -> float:
         """As last noted for these sources; 0 if it never was. By default in items a second."""

@@ -2,25 +2,21 @@
 
 import json
 import tempfile
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 from adaicl_backend.json_type import Json
-from adaicl_backend.runtime.models import configured, device_for
+from adaicl_backend.runtime.models import device_for
 from adaicl_backend.tables.labelled import Dataset
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.predictor import Predictor
-from adaicl_core.models.model_set import ModelSet
+from adaicl_core.learning.student import with_student
 from adaicl_core.questions import Question
 from adaicl_core.questions.metrics import macro_f1
 from adaicl_core.saved import ModelNames, Saved, SavedQuestion, write_folder
 from adaicl_core.selection import DEFAULT_STRATEGY, STRATEGIES
-from adaicl_core.sources.bulk import BulkReader
-from adaicl_core.sources.cache import MemoryCache
-from adaicl_core.sources.reader import Reader
 from adaicl_core.types import Answer
 from benchmarks.evidence import real
 from benchmarks.evidence.bench import Bench, pool_of, print_table
@@ -44,30 +40,18 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
 
 
 def _on(bench: Bench, name: str, seeds: int) -> Json:
-    """On the test rows. The first seed is timed in processor seconds, with nothing cached."""
+    """On the test rows. The share that is left to the language model sets the speed."""
     dataset = bench.dataset(name, None, None)
     assert dataset.test
     items, truth = list(dataset.test.items.values()), list(dataset.test.labels.values())
-    embedder, model, _ = configured(bench.settings)
-    bulk = BulkReader(Reader(dataset.question, ModelSet(embedder, model), cache := MemoryCache()))
-    runs, seconds = [], []
+    bulk, runs = bench.simulator.reader(dataset.question), []
     for seed in range(seeds):
-        plain, opinions = Predictor(_taught(bench, dataset, seed), bulk), []
-        plain.predict(items[:1])  # loads the models
-        for predictor in (plain.with_student(), plain):
-            if not seed:
-                cache.clear()
-            start = time.process_time()
-            opinions.append(predictor.predict(items))
-            seconds.append(time.process_time() - start)
+        plain = Predictor(_taught(bench, dataset, seed), bulk)
+        opinions = [predictor.predict(items) for predictor in (with_student(plain), plain)]
         fast, full = ([one.label for one in own] for own in opinions)
         left = 100 * fmean(not one.is_from_student for one in opinions[0])
         runs.append(_scores(dataset.question, full, fast, truth) | {"Left to the model, %": left})
-    means = {key: fmean(one[key] for one in runs) for key in runs[0]}
-    return means | {
-        "Texts/s, full": len(items) / seconds[1],
-        "Times as fast": seconds[1] / seconds[0],
-    }
+    return {key: fmean(one[key] for one in runs) for key in runs[0]}
 
 
 def _commands(bench: Bench) -> Json:

@@ -142,8 +142,17 @@ def _setfit(bench: Bench, name: str, budget: int, seed: int = 0) -> Json:
     torch.set_float32_matmul_precision("medium")  # bfloat16 products, as in our own reading
     dataset, test = _whole(bench, name)
     pool = dataset.pool.drawn(seed)
-    taught = _with_every_class(pool, seed)[:budget]
-    table = Table.from_dict({"text": _texts(pool), "label": _labels(pool)}).select(taught)
+    taught, texts = _with_every_class(pool, seed)[:budget], _texts(pool)
+    model = trained_setfit(
+        bench, [texts[at] for at in taught], _labels(pool)[taught].tolist(), seed
+    )
+    return _point(model.predict(_texts(test), as_numpy=True), test)
+
+
+def trained_setfit(
+    bench: Bench, texts: list[str], labels: list[int], seed: int, **bounds: int
+) -> Any:
+    table = Table.from_dict({"text": texts, "label": labels})
     model = setfit.SetFitModel.from_pretrained(
         bench.settings.embedder, head_params=_HEAD | {"C": _LOOSENESS[-1]}
     )
@@ -155,9 +164,10 @@ def _setfit(bench: Bench, name: str, budget: int, seed: int = 0) -> Json:
             save_strategy="no",
             logging_strategy="no",
             report_to="none",
+            **bounds,
         )
         setfit.Trainer(model, arguments, train_dataset=table).train()
-    return _point(model.predict(_texts(test), as_numpy=True), test)
+    return model
 
 
 class _OnEmbeddings(small_text.SklearnClassifier):  # type: ignore[misc]

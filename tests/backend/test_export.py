@@ -51,7 +51,7 @@ def test_tasks_beyond_the_working_set_are_read_too(tmp_path):
     assert [row["label"] for row in rows] == [TOPICS[topic_of(text)] for text in texts(500)]
 
 
-def test_a_fast_export_spares_the_language_model_most_of_them(tmp_path):
+def test_a_fast_export_spares_the_language_model_most_of_them(tmp_path, tiny_embedder):
     project = Project(tmp_path, texts(500), working_set=200).work()
     project.model.seen.clear()
     rows = Labels(project.session, is_fast=True).each(silent)

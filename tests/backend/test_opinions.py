@@ -73,7 +73,7 @@ def test_the_dashboard_and_the_report_compare_the_sources(labelled):
 
 
 def test_a_saved_labeller_uses_the_column_and_says_what_it_loses(
-    labelled, tmp_path, monkeypatch, capsys
+    labelled, tmp_path, monkeypatch, capsys, tiny_embedder
 ):
     models = FakeEmbedder(), FakeModel(), FakeEncoder()
     monkeypatch.setattr(saved_labeller, "configured", lambda settings: models)

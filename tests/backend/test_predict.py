@@ -97,13 +97,15 @@ def test_a_notebook_and_the_command_open_each_others_folders(folder, models):
     ]
 
 
-def test_fast_leaves_the_language_model_only_the_unclear_rows(folder, models, capsys):
-    new = [f"{text} again" for text in texts(90)]
-    rows = read(run(folder, file_of(folder, [*new, "who knows"]), fast=True))
+def test_fast_leaves_the_language_model_only_the_unclear_rows(
+    tiny_embedder, folder, models, capsys
+):
+    new = [f"{text}00" for text in texts(90)]
+    rows = read(run(folder, file_of(folder, [*new, "red red"]), fast=True))
     assert [row["label"] for row in rows[:-1]] == [TOPICS[shifted(text)] for text in new]
-    assert [prompt for prompt in models[1].seen if "again" in prompt] == []
-    assert any("who knows" in prompt for prompt in models[1].seen)
-    assert "The faster model answered 90." in capsys.readouterr().out
+    assert (left := sum("00" in prompt for prompt in models[1].seen)) < 30
+    assert any("red red" in prompt for prompt in models[1].seen)
+    assert f"The faster model answered {90 - left}." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_a_static_embedder_works_and_e5_gets_its_prefix(tmp_path):
         SentenceTransformer(modules=[table]).save(embedder.name, create_model_card=False)
         embedder.load()
     assert (plain.garbled_share("my parcel is late"), plain.garbled_share("ꦲꦤꦕ")) == (0, 1)
-    np.testing.assert_allclose(e5.embed(["late"]), plain.mean_token(["query: late"]), atol=1e-6)
+    np.testing.assert_allclose(e5.embed(["late"]), plain.embed(["query: late"]), atol=1e-6)
 
 
 def _vectors_and_identities(device):

@@ -5,15 +5,19 @@ from pathlib import Path
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.predicting.row_labeller import Options, RowLabeller
 from adaicl_backend.predicting.saved_labeller import SavedLabeller
+from adaicl_backend.predicting.small_labeller import SmallLabeller
 from adaicl_backend.predicting.tuned_labeller import TunedLabeller
 from adaicl_backend.settings import Settings
 from adaicl_core import saved
 from adaicl_core.finetune import TuningError, manifest
+from adaicl_core.saved.small import SMALL_FILE
 
 
 def open_labeller(folder: Path, settings: Settings, options: Options) -> RowLabeller:
     if (folder / saved.FILE).is_file():
         return SavedLabeller(folder, settings, options)
+    if (folder / SMALL_FILE).is_file():
+        return SmallLabeller(folder, options)
     try:
         tuned = manifest.TunedManifest.of(folder)
     except TuningError as error:

@@ -26,7 +26,7 @@ from adaicl_core.estimators.views import embeddings_of
 from adaicl_core.learning.doubting import doubted
 from adaicl_core.learning.learner import Learner
 from adaicl_core.learning.predictor import Predictor
-from adaicl_core.learning.student import why_no_student
+from adaicl_core.learning.student import why_no_student, with_student
 from adaicl_core.models.model_set import ModelSet
 from adaicl_core.saved import Saved, SavedError, SavedQuestion, read_folder
 from adaicl_core.saved.models import opened, precision_here
@@ -82,8 +82,10 @@ class SavedLabeller:
             predictor = replace(predictor, doubts_unfamiliar=False)  # `label` does, with the survey
             if kept is self._saved.questions[0] and self._said:
                 predictor = replace(predictor, learner=self._hearing(kept.learner))
-            is_fast = self._is_fast(kept.learner)
-            self._predictors.append(predictor.with_student() if is_fast else predictor)
+            predictor = with_student(predictor) if self._is_fast(kept.learner) else predictor
+            if predictor.student:  # it is trained now, so that no request waits for that
+                predictor.student(kept.learner.pool.items[:1])
+            self._predictors.append(predictor)
 
     @cached_property
     def reference(self) -> Reference | None:

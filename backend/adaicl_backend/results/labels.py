@@ -13,7 +13,7 @@ from adaicl_backend.results.acceptance import acceptance_note
 from adaicl_backend.results.verdicts import Given, Verdict, predictions, rounded, verdicts
 from adaicl_backend.strings import first_few
 from adaicl_core.learning.predictor import Predictor
-from adaicl_core.learning.student import why_no_student
+from adaicl_core.learning.student import why_no_student, with_student
 from adaicl_core.progress import Progress
 from adaicl_core.records.replies import Replies
 from adaicl_core.review.words import counted, exact_percent
@@ -141,7 +141,7 @@ class Labels:
         if reason := why_no_student(study.predictor.learner):
             self._warnings.append(f"'{labeling.control.name}' is no faster: {reason}.")
             return study.predictor
-        return study.predictor.with_student()
+        return with_student(study.predictor)
 
 
 def check_ready(control: ControlLearner, snapshot: Snapshot) -> None:

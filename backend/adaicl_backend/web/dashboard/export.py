@@ -19,7 +19,7 @@ from adaicl_backend.results.prompt import prompt_file
 from adaicl_backend.results.report import report_page
 from adaicl_backend.results.ris import RIS, RIS_TYPE, check_has_papers, has_papers, ris_lines
 from adaicl_backend.tables.writing import FORMATS
-from adaicl_backend.web.dashboard import forms
+from adaicl_backend.web.dashboard import forms, small_model
 from adaicl_backend.web.dashboard.site import Site, attachment
 
 _FORM = "export form"  # a note in the store: the last export's options
@@ -29,7 +29,7 @@ _TYPES = FORMATS | {RIS: RIS_TYPE}
 def register(site: Site) -> None:
     @site.get("/export")
     def export(project_id: int) -> ResponseReturnValue:
-        return site.page("export.html", project_id, _values)
+        return site.page("export.html", project_id, partial(_values, site))
 
     @site.get("/prompt.txt")
     def prompt(project_id: int) -> ResponseReturnValue:
@@ -69,8 +69,9 @@ def register(site: Site) -> None:
         return site.in_background(project_id, write, "export")
 
 
-def _values(session: Session) -> Json:
+def _values(site: Site, session: Session) -> Json:
     return {
+        "small_model": small_model.values(site, session),
         "names": session.form.driver.class_names,
         "has_papers": has_papers(session.snapshot),
         "withholds": session.study.withholds,

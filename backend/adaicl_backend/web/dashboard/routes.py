@@ -23,12 +23,13 @@ from adaicl_backend.web.dashboard import (
     papers,
     results,
     review,
+    small_model,
     tasks,
 )
 from adaicl_backend.web.dashboard.site import Site, rendered
 
 _PAGES = overview, papers, results, review, codebook, export, tasks
-_PARTS = opinions, larger_model, chat, conflicts, doubts
+_PARTS = opinions, larger_model, chat, conflicts, doubts, small_model
 
 
 def create_dashboard(backend: Backend) -> Blueprint:
