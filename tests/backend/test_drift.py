@@ -23,6 +23,7 @@ from tests.backend.harness import Project
 from tests.backend.test_files import read, written
 from tests.backend.test_predict import edit, saved
 from tests.fakes import TOPICS, FakeEmbedder, FakeEncoder, FakeModel, texts, topic_of
+from tests.kinds import KINDS
 
 OWN = [f"{TOPICS[number % 3]} item {number % 200}" for number in range(320)]
 FOREIGN = [f"other item {number}" for number in range(80)]
@@ -83,10 +84,11 @@ def test_foreign_rows_are_marked_and_doubted_and_the_file_differs(predict):
     assert re.search(r"differs from the project.*\n  2\d% of its texts are unfamiliar", said)
 
 
-def test_one_foreign_text_many_times_is_marked_but_is_one_piece_of_evidence(predict):
-    rows, said = predict(OWN + FOREIGN[:1] * 100)
+@pytest.mark.parametrize(("copies", "differs"), [(30, False), (100, True)])
+def test_one_foreign_text_makes_a_difference_only_if_it_fills_much(predict, copies, differs):
+    rows, said = predict(OWN + FOREIGN[:1] * copies)
     assert all(row["unfamiliar"] for row in rows[320:])
-    assert "does not differ clearly" in said
+    assert ("differs from the project" in said) == differs
 
 
 def test_a_released_folder_keeps_its_confidences_until_the_file_is_foreign(
@@ -164,6 +166,7 @@ class TestAudits:
         for faulty, cause in [
             ([row | {"label": ""} for row in rows], "no answer yet"),
             ([*rows, {"id": "", "body": "food", "label": "food"}], "lacks the id"),
+            ([rows[0] | {"confidence": 1, "unfamiliar": False}], "not people's"),
             ([rows[0] | {"label": "fod"}], '"fod"'),
         ]:
             with pytest.raises(AdaICLError, match=cause):
@@ -182,6 +185,23 @@ def test_a_labeller_is_not_judged_on_texts_whose_labels_it_has(adaicl, folder, t
     said = adaicl("audit", folder, file, "--answers", sheet)
     assert "Left out 15 rows" in said
     assert "is 50% (50% to 50%), by 4 audited rows" in said
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_a_sheet_takes_every_kind_of_answer(adaicl, tmp_path, kind):
+    project = Project(tmp_path, texts(11), config=kind.config)
+    for task, text in enumerate(texts(6)):
+        project.answer(task, kind.truth(text))
+    file = written(tmp_path / "in.jsonl", [task.data for task in project.tasks[6:]])
+    job = saved(project, tmp_path / "labeller"), file
+    adaicl("predict", *job, "--out", "out.jsonl")
+    adaicl("audit", *job, "--out", sheet := tmp_path / "audit.jsonl")
+    rows, labelled = read(sheet), read(tmp_path / "out.jsonl")
+    for row in rows:
+        own = {name: cell for name, cell in row.items() if name not in ("id", "label")}
+        row["label"] = next(one["label"] for one in labelled if one | own == one)
+    written(sheet, rows)
+    assert "is 100% (100% to 100%), by 5" in adaicl("audit", *job, "--answers", sheet)
 
 
 def test_the_interval_holds_with_repeated_texts_and_skips_of_the_hard_ones():

@@ -90,7 +90,7 @@ def test_imports_that_overlap_add_each_task_once_and_mark_its_label(new_project,
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     save_demo_labeller(
-        folder := tmp_path_factory.mktemp("saved"), 36, SMALL_MODEL, DEFAULT_EMBEDDER
+        folder := tmp_path_factory.mktemp("saved"), 51, SMALL_MODEL, DEFAULT_EMBEDDER
     )
     return folder
 

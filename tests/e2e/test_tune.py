@@ -9,9 +9,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
+from adaicl_backend.cli import processes
+from benchmarks.saving.common import write_rows
 from tests.e2e.driver import SMALL_ENCODER, SMALL_MODEL, TEXTS, TRUTH, adaicl, result, suggested
+from tests.e2e.forked import Forked
 from tests.e2e.test_simulate import CONFIG, POOL
 
 QUICK = ("--model", SMALL_ENCODER, "--steps", 2)
@@ -51,6 +55,22 @@ def test_the_manuals_lines_and_predict_agree_on_a_file_as_people_save_it(tuned, 
     assert film["label"] == max(odds, key=odds.get)
     assert float(film["confidence"]) == pytest.approx(max(odds.values()), abs=1e-3)
     assert (empty["id"], empty["label"], formula["Text"]) == ("2", "", "'=SUM(A1)")
+
+
+def test_it_is_served_with_the_answers_and_marks_of_predict(tuned, tmp_path):
+    folder, _ = tuned
+    texts = [*TEXTS[:40], *(f"美联储第{number}次宣布维持利率不变" for number in range(10))]
+    file = write_rows(tmp_path / "in.jsonl", [{"text": text} for text in texts])
+    done = adaicl({}, "predict", folder, file)
+    assert "differs from the project" in done.stderr
+    rows = list(map(json.loads, done.stdout.splitlines()))
+    assert [row["unfamiliar"] for row in rows] == [False] * 40 + [True] * 10
+    port, log = processes.free_port(), tmp_path / "log"
+    with processes.serving(Forked(("serve", folder, "--port", port), {}, log, log), port, log):
+        reply = httpx.post(f"http://127.0.0.1:{port}/predict", json={"texts": texts}, timeout=60)
+    assert [
+        {"text": t} | one for t, one in zip(texts, reply.json()["results"], strict=True)
+    ] == rows
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from adaicl_backend.strings import folded, matching
 from adaicl_backend.tables.cells import answer_in
 from adaicl_backend.tables.columns import TEXT, Columns, columns_of, free_names
 from adaicl_backend.tables.layout import Layout
-from adaicl_backend.tables.options import NO_OPTIONS
+from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.records import Record
 from adaicl_backend.tables.rows import Cell, LabelledRecords, Row
 from adaicl_core.text.fingerprint import fingerprint
@@ -28,6 +28,7 @@ from adaicl_core.types import Answer, Item
 MOST_ROWS = 10_000
 NO_FIT = "other"  # the answer for a text that none of the classes fits
 _ID, _LABEL = "id", "label"
+_AS_WRITTEN = FileOptions(no_label="")  # only an empty cell is no answer
 _ID_FORM = re.compile(r"a(\d{1,9})-(\d{1,9})-[0-9a-f]{6}")  # the seed, the place and the text
 
 
@@ -49,7 +50,9 @@ class Sheet(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> "Sheet":
         given, seeds, places = defaultdict[str, list[Cell]](list), set[int](), dict[str, str]()
-        for row in LabelledRecords.read(path, [_LABEL], NO_OPTIONS).rows([_LABEL], None, ()):
+        for row in LabelledRecords.read(path, [_LABEL], _AS_WRITTEN).rows([_LABEL], None, ()):
+            if {"confidence", "unfamiliar"} <= row.data.keys():
+                raise AdaICLError(f"{path} holds the labels of adaicl predict, and not people's.")
             name = folded(str(row.data.get(matching(_ID, row.data) or _ID)))
             if parts := _ID_FORM.fullmatch(name):
                 seeds.add(int(parts[1]))

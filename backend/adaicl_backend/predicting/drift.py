@@ -7,13 +7,14 @@ from typing import TypeVar
 from adaicl_backend.predicting.row_labeller import RowLabeller, RowOutcome
 from adaicl_backend.strings import printable
 from adaicl_core.drift import Difference, Reference, SampledText, Survey
-from adaicl_core.estimators.familiarity import LEAST_TEXTS
-from adaicl_core.review.words import counted, percent, quoted
+from adaicl_core.estimators.familiarity import LEAST_TEXTS, OUTLYING
+from adaicl_core.review.words import counted, exact_percent, percent, quoted
 from adaicl_core.text.unreadable import skipping_unreadable
 from adaicl_core.types import Item
 
 _SAMPLED_ROWS = 1000  # more would add little, since the project's own sample is no larger
 _FEW_TEXTS, _MOST_NAMED = 50, 6
+_MANY_ROWS, _LARGE_SHARE = 15, 0.15
 Row = TypeVar("Row")
 
 
@@ -23,7 +24,7 @@ class DriftCheck:
     def __init__(self, reference: Reference | None) -> None:
         self._reference, self._items = reference, dict[int, Item]()
         self._texts: dict[Item, SampledText] = {}
-        self.marked = 0
+        self._rows = self._marked = 0  # of those that have a text
 
     def draw(
         self, rows: Iterable[Row], count: int, item_of: Callable[[Row], Item | None]
@@ -38,15 +39,23 @@ class DriftCheck:
     def watching(self, outcomes: Iterable[RowOutcome]) -> Iterator[RowOutcome]:
         """Pass on the outcomes of all rows."""
         for at, one in enumerate(outcomes):
-            self.marked += bool(one.is_unfamiliar)
+            self._rows += one.has_text
+            self._marked += bool(one.is_unfamiliar)
             if (item := self._items.get(at)) and not one.fault:
                 self._texts[item] = SampledText(item, one.labels, bool(one.is_unfamiliar))
             yield one
 
     def differences(self) -> list[Difference] | None:
         """None if the labeller cannot tell."""
-        texts = list(self._texts.values())
-        return self._reference.profile.differences(texts) if self._reference else None
+        if not self._reference:
+            return None
+        found = self._reference.profile.differences(list(self._texts.values()))
+        # The tests count a text once, but a few that fill much of a file change it too.
+        is_filled = self._marked >= max(_MANY_ROWS, _LARGE_SHARE * self._rows)
+        if is_filled or any(one.kind == "unfamiliar" for one in found):
+            others = (one for one in found if one.kind != "unfamiliar")
+            return [Difference("unfamiliar", "", self._marked / self._rows, OUTLYING), *others]
+        return found
 
     def sentences(self) -> Iterator[str]:
         if (found := self.differences()) is None:
@@ -55,8 +64,10 @@ class DriftCheck:
                 f"fewer than {LEAST_TEXTS} texts, or by an earlier adaicl tune."
             )
             return
-        if self.marked:
-            yield f"Marked {counted(self.marked, 'row')} as unfamiliar."
+        if self._marked:
+            share, usual = percent(self._marked / self._rows), exact_percent(OUTLYING)
+            marked = counted(self._marked, "row")
+            yield f"Marked {marked} as unfamiliar. That is {share}, and about {usual} is usual."
         if found:
             yield "This file differs from the project, so the project's figures do not hold for it:"
             yield from (f"  {described(one)}" for one in found[:_MOST_NAMED])
