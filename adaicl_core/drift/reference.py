@@ -27,7 +27,7 @@ class Survey(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reference:
+class DriftReference:
     """Summaries of a project's vectors, lengths, languages and labels."""
 
     familiarity: Familiarity
@@ -37,7 +37,7 @@ class Reference:
     @classmethod
     def of(
         cls, items: Sequence[Item], vectors: Floats, labels: Sequence[Collection[str]] = ()
-    ) -> "Reference | None":
+    ) -> "DriftReference | None":
         """From distinct texts, with the labeller's own `labels` for each. None if they are few."""
         step = 1 + len(items) // (MOST_TEXTS + 1)
         items, vectors, labels = items[::step], vectors[::step], labels[::step]
@@ -62,7 +62,7 @@ class Reference:
         return {FILE: tensors.save(arrays, {"profile": self.profile.model_dump_json()})}
 
     @classmethod
-    def read(cls, folder: Path) -> "Reference | None":
+    def read(cls, folder: Path) -> "DriftReference | None":
         """None if the folder has none. Raises ValueError if it is damaged."""
         if not (folder / FILE).is_file():
             return None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from adaicl_core.drift import Reference
+from adaicl_core.drift import DriftReference
 from adaicl_core.learning.lessons import lessons_of
 from adaicl_core.learning.student import distilled
 from adaicl_core.progress import Progress, silent
@@ -71,11 +71,11 @@ def small_files(
     return files | {"README.md": card.encode(errors="replace")}
 
 
-def _reference(study: Study, items: Sequence[Item], model: "SmallModel") -> Reference | None:
+def _reference(study: Study, items: Sequence[Item], model: "SmallModel") -> DriftReference | None:
     """Texts that joined the pool for being hard would make the project look otherwise."""
     assert study.pool
     sought = {item for item, reading in study.pool.readings.items() if reading.is_sought}
     rows = [row for row, item in enumerate(items) if item not in sought]
     chosen, names = model.rule.chosen(model.outputs.logits[rows]), study.records.names
     labels = [[names[at] for at in np.flatnonzero(one)] for one in chosen]
-    return Reference.of([items[row] for row in rows], model.outputs.features[rows], labels)
+    return DriftReference.of([items[row] for row in rows], model.outputs.features[rows], labels)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from adaicl_core.drift import Reference, SampledText
+from adaicl_core.drift import DriftReference, SampledText
 from adaicl_core.drift.reference import FILE
 from adaicl_core.estimators.familiarity import Familiarity
 
@@ -26,7 +26,7 @@ def reference():
     rng = np.random.default_rng(0)
     vectors = np.vstack([around(rng, 570), around(rng, 30, 2.5 * AXES[1])])
     items = [one.item for one in sampled(600)]
-    return Reference.of(items, vectors, [["yes"], ["no"]] * 300)
+    return DriftReference.of(items, vectors, [["yes"], ["no"]] * 300)
 
 
 def marks(reference, vectors):
@@ -43,7 +43,7 @@ def test_few_new_texts_of_the_same_kind_are_unfamiliar_and_far_ones_all_are(coun
 
 def test_too_few_texts_give_no_summary_and_equal_ones_a_usable_one():
     assert Familiarity.of(around(np.random.default_rng(0), 49)) is None
-    same = Reference.of([one.item for one in sampled(60)], np.tile(AXES[0], (60, 1)))
+    same = DriftReference.of([one.item for one in sampled(60)], np.tile(AXES[0], (60, 1)))
     assert marks(same, AXES[:2]).tolist() == [False, True]
     assert same.survey([]).groups == []
 
@@ -89,12 +89,15 @@ def test_neither_chance_in_a_few_texts_nor_a_trifle_in_many_is_a_difference(refe
 
 
 def test_its_file_gives_the_same_marks_and_holds_nothing_of_a_single_text(reference, tmp_path):
-    assert Reference.read(tmp_path) is None
+    assert DriftReference.read(tmp_path) is None
     (path := tmp_path / FILE).write_bytes(reference.files()[FILE])
-    again, vectors = Reference.read(tmp_path), around(np.random.default_rng(5), 99, 2 * AXES[2])
+    again, vectors = (
+        DriftReference.read(tmp_path),
+        around(np.random.default_rng(5), 99, 2 * AXES[2]),
+    )
     assert (again.survey(vectors), again.profile) == (reference.survey(vectors), reference.profile)
     assert b"a text" not in path.read_bytes()
     assert max(map(len, load_file(path).values())) == WIDTH
     path.write_bytes(b"x")
     with pytest.raises(ValueError, match="damaged"):
-        Reference.read(tmp_path)
+        DriftReference.read(tmp_path)

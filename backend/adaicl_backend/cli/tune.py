@@ -26,7 +26,7 @@ from adaicl_backend.strings import folded
 from adaicl_backend.tables.labelled import Dataset, load_dataset
 from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.project import load_project
-from adaicl_core.drift import Reference
+from adaicl_core.drift import DriftReference
 from adaicl_core.finetune import (
     DEFAULT_BACKBONE,
     Cloze,
@@ -265,7 +265,7 @@ class TuningJob:
             reading = self._dataset.layout.model_dump_json(indent=2)
             (folder / READING_FILE).write_text(reading, encoding="utf-8")
             items = list(dict.fromkeys(item for item, _ in self._examples))
-            if reference := Reference.of(items, classifier.mean_tokens(items)):
+            if reference := DriftReference.of(items, classifier.mean_tokens(items)):
                 for name, content in reference.files().items():
                     (folder / name).write_bytes(content)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from adaicl_backend.predicting.row_labeller import RowLabeller, RowOutcome
 from adaicl_backend.strings import printable
-from adaicl_core.drift import Difference, Reference, SampledText, Survey
+from adaicl_core.drift import Difference, DriftReference, SampledText, Survey
 from adaicl_core.estimators.familiarity import LEAST_TEXTS, OUTLYING
 from adaicl_core.review.words import counted, exact_percent, percent, quoted
 from adaicl_core.text.unreadable import skipping_unreadable
@@ -21,7 +21,7 @@ Row = TypeVar("Row")
 class DriftCheck:
     """Holds a random part of the rows, which is the same whenever the rows are."""
 
-    def __init__(self, reference: Reference | None) -> None:
+    def __init__(self, reference: DriftReference | None) -> None:
         self._reference, self._items = reference, dict[int, Item]()
         self._texts: dict[Item, SampledText] = {}
         self._rows = self._marked = 0  # of those that have a text

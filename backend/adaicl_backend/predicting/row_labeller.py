@@ -10,7 +10,7 @@ from adaicl_backend.labeling import Labeling
 from adaicl_backend.labeling.opinions import cell_of
 from adaicl_backend.results.table import Added
 from adaicl_backend.tables.layout import Layout
-from adaicl_core.drift import Reference, Survey
+from adaicl_core.drift import DriftReference, Survey
 from adaicl_core.questions.choice import Choice
 from adaicl_core.types import Answer, Floats, Item
 
@@ -54,7 +54,7 @@ class RowLabeller(Protocol):
     opinions: dict[str, str]  # the columns of a model's answers, with what is lost without each
 
     @property
-    def reference(self) -> Reference | None:
+    def reference(self) -> DriftReference | None:
         """None if it cannot tell which texts are like its own."""
 
     def load(self) -> None: ...

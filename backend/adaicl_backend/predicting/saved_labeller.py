@@ -20,7 +20,7 @@ from adaicl_backend.runtime.models import cap_notice, configured, quiet_download
 from adaicl_backend.settings import Settings
 from adaicl_backend.tables.layout import Layout
 from adaicl_backend.tables.text import reading
-from adaicl_core.drift import Reference, Survey
+from adaicl_core.drift import DriftReference, Survey
 from adaicl_core.estimators.familiarity import typical
 from adaicl_core.estimators.views import embeddings_of
 from adaicl_core.learning.doubting import doubted
@@ -88,12 +88,12 @@ class SavedLabeller:
             self._predictors.append(predictor)
 
     @cached_property
-    def reference(self) -> Reference | None:
+    def reference(self) -> DriftReference | None:
         learner = self._saved.questions[0].learner
         own = {one.item: one for one in typical(list(learner.pool.readings.values()))}
         guesses = learner.guess(own) if self._form.driver.class_names else []
         labels = [classes_in(self._form.driver, guess.label) for guess in guesses]
-        return Reference.of(list(own), embeddings_of(list(own.values())), labels)
+        return DriftReference.of(list(own), embeddings_of(list(own.values())), labels)
 
     def vectors(self, items: Sequence[Item]) -> Floats:
         return embeddings_of(list(self._embedded(items).values()))

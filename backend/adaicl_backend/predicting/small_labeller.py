@@ -13,7 +13,7 @@ from adaicl_backend.results.table import added_columns, cells
 from adaicl_backend.results.verdicts import Given, Verdict, verdicts
 from adaicl_backend.runtime.models import loading
 from adaicl_backend.tables.text import reading
-from adaicl_core.drift import Reference
+from adaicl_core.drift import DriftReference
 from adaicl_core.learning.doubting import doubted
 from adaicl_core.saved.small import SmallManifest
 from adaicl_core.small.runner import ONNX_FILE, TOKENIZER_FILE, Runner
@@ -29,7 +29,7 @@ class SmallLabeller:
         self._folder, self._least = folder, options.least_confidence
         try:
             with reading(folder):
-                manifest, self.reference = SmallManifest.read(folder), Reference.read(folder)
+                manifest, self.reference = SmallManifest.read(folder), DriftReference.read(folder)
             self.layout = ProjectNotes.model_validate(manifest.notes.get(KEY)).layout
         except ValueError as error:
             cause = "its notes are damaged" if isinstance(error, ValidationError) else error

@@ -14,7 +14,7 @@ from adaicl_backend.runtime.models import embedding_with, loading
 from adaicl_backend.tables.columns import NUMBER
 from adaicl_backend.tables.layout import Layout
 from adaicl_backend.tables.text import read_text
-from adaicl_core.drift import Reference
+from adaicl_core.drift import DriftReference
 from adaicl_core.finetune.manifest import TunedManifest
 from adaicl_core.learning.doubting import lowered
 from adaicl_core.questions import Number
@@ -39,7 +39,7 @@ class TunedLabeller:
         label = label_type(self.layout.form.driver)
         self.added = Added({"label": label, "confidence": NUMBER}, {})
         try:
-            self.reference = Reference.read(folder)
+            self.reference = DriftReference.read(folder)
         except ValueError as error:
             raise AdaICLError(f"{folder} cannot be used: {error}.") from None
         self.opinions: dict[str, str] = {}
