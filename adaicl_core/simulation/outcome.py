@@ -58,6 +58,13 @@ class Tuning(NamedTuple):
     weight: float
 
 
+class SmallScores(NamedTuple):
+    """Of the small model that is made at the budget."""
+
+    score: float
+    macro_f1: float
+
+
 @dataclass(frozen=True)
 class Run:
     """What one seed gave."""
@@ -70,6 +77,7 @@ class Run:
     audit_weights: list[float] = field(default_factory=list)
     found: Found | None = None
     accepted: Accepted | None = None
+    small: SmallScores | None = None
 
 
 @dataclass(frozen=True)
@@ -103,7 +111,13 @@ class Outcome:
             "estimates": [run.estimate for run in self.runs if run.estimate],
             "find": [run.found._asdict() for run in self.runs if run.found],
             "accepted": [run.accepted._asdict() for run in self.runs if run.accepted],
+            **self._small(),
         }
+
+    def _small(self) -> dict[str, Any]:
+        if not (seeds := [run.small for run in self.runs if run.small]):
+            return {}
+        return {"small": SmallScores(*(100 * np.mean(seeds, axis=0)).round(2).tolist())._asdict()}
 
     @property
     def _is_calibrated(self) -> bool:

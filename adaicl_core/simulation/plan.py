@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from adaicl_core.finetune.rounds import why_not
+from adaicl_core.learning.student import why_no_small_model
 from adaicl_core.questions import Question
 from adaicl_core.questions.choice import Choice
 from adaicl_core.records.goal import DEFAULT_RECALL_TARGET, DEFAULT_TARGET
@@ -67,6 +68,7 @@ class Plan:
     opinions: tuple[AnswerSource, ...] = ()  # other models' answers, for test rows too
     opinion_budget: int | None = None  # each is asked about so many texts, as a chat model is
     names: tuple[str, ...] = ()  # of the labels in the report, if not the question's own
+    small: bool = False  # whether to make and score the small model at the budget
 
     @property
     def checkpoints(self) -> list[int]:
@@ -90,6 +92,7 @@ class Plan:
         if self.opinion_budget is not None and not self.opinions:
             raise PlanError("A budget of requests needs a column of answers to replay")
         self._check_goal(question, pool)
+        self._check_small(question)
         size = len(set(pool.items.values()))
         if not size:
             raise PlanError("The pool is too small: it needs at least two rows")
@@ -103,6 +106,12 @@ class Plan:
                 f"The budget of {self.budget} leaves none of a seed's pool to score. "
                 "Lower it, or give test rows"
             )
+
+    def _check_small(self, question: Question) -> None:
+        if self.small and (reason := why_no_small_model(question)):
+            raise PlanError(f"Leave out --small: {reason}")
+        if self.small and (self.predictor == "icl" or self.find is not None):
+            raise PlanError("A small model cannot go with the icl predictor or a search")
 
     def _check_goal(self, question: Question, pool: Rows) -> None:
         if self.find is None and self.max_error is None and not pool.groups:

@@ -19,6 +19,7 @@ from adaicl_core.simulation.opinions import asked
 from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
 from adaicl_core.simulation.search import SearchTally, batch_size
+from adaicl_core.simulation.small import small_scores
 from adaicl_core.simulation.tuning import Rounds
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.study import Study
@@ -117,6 +118,7 @@ def _run(plan: Plan, study: Study, pool: Rows, test: Rows | None) -> Run:
         audit_weights=[audit.weight for audit in audits.values()],
         found=search.outcome() if search else None,
         accepted=accepted(study, pool) if study.rule else None,
+        small=small_scores(study, pool, test) if plan.small else None,
     )
 
 

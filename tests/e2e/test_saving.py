@@ -19,6 +19,7 @@ from benchmarks.saving.cluster import on_cluster
 from benchmarks.saving.common import ADAICL, made_up, rows_in, save_demo_labeller, write_rows
 from benchmarks.saving.local_cluster import local_cluster
 from tests.backend.test_files import read, workbook
+from tests.backend.test_small_model import by_the_card
 from tests.e2e.driver import SMALL_MODEL, TEXTS, TRUTH, adaicl
 from tests.e2e.relay import Relay
 
@@ -54,6 +55,13 @@ def test_imported_labels_teach_a_labeller_that_gives_the_exports_rows(
             assert row | again == pytest.approx(
                 row | {"error": None, "unfamiliar": None}, abs=0.001
             )
+
+    adaicl(backend.environment, "save", project.id, "--small", "--out", small := tmp_path / "small")
+    assert sum(file.stat().st_size for file in small.iterdir()) < 100e6
+    predict(small, [file], tmp_path / "out.jsonl")
+    labels = [row["label"] for row in rows_in(tmp_path / "out.jsonl")]
+    assert sum(own == row["label"] for own, row in zip(labels, exported, strict=True)) >= 18
+    assert by_the_card(small, [[row["text"]] for row in exported]) == (labels, labels)
 
 
 def test_labels_that_label_studio_drops_from_an_import_are_added(new_project, access, tmp_path):

@@ -32,6 +32,7 @@ from adaicl_backend.tables.options import FileOptions
 from adaicl_backend.tables.text import read_text
 from adaicl_core.estimators.decisions import Aim
 from adaicl_core.finetune.rounds import FIRST_ROUND
+from adaicl_core.learning.student import SmallModelError
 from adaicl_core.questions import FreeText, Question
 from adaicl_core.questions.choice import Choice
 from adaicl_core.selection import SelectionOptions
@@ -96,6 +97,9 @@ def run(
         Literal["on", "off"],
         typer.Option(help="Tune a model in rounds from 100 labels on, as the server does. Slow."),
     ] = "off",
+    small: Annotated[
+        bool, typer.Option("--small", help="Also train and score the small model, at the budget.")
+    ] = False,
     plot: Annotated[Path | None, typer.Option(help="Save the learning curves.")] = None,
     reliability_plot: Annotated[
         Path | None, typer.Option(help="Save accuracy against confidence, at the budget.")
@@ -165,6 +169,7 @@ def run(
         opinions=dataset.opinions,
         opinion_budget=opinion_budget,
         names=tuple(labeling.class_names),
+        small=small,
     )
     plans = [replace(plan, strategy=name) for name in dict.fromkeys(names)]
 
@@ -206,7 +211,10 @@ def _run_plans(
         for role in sorted(bulk.reader.roles(bulk.reader.sources)):
             if not bulk.reader.can_read(role, dataset.pool.items.values()):
                 tell(cannot_read(bulk.reader, role, settings))
-        reports = [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]
+        try:
+            reports = [simulate(plan, pools, dataset.test, bulk).report() for plan in plans]
+        except SmallModelError as error:
+            raise AdaICLError(f"No small model can be made: {error}.") from None
     opinions = [
         alone(one, dataset.question, dataset.pool, dataset.test) for one in dataset.opinions
     ]

@@ -45,6 +45,7 @@ def print_table(reports: list[Json], has_test: bool) -> None:
                 f"{report['strategy']}: the tuned model helps on held-out labels, and is used, in "
                 f"{sum(bool(one['weight']) for one in tuned)} of {len(tuned)} seed(s)."
             )
+        _print_small(report)
         if found := report["estimates"]:
             held = sum(one["low"] <= one["truth"] <= one["high"] for one in found)
             width = 100 * fmean(one["high"] - one["low"] for one in found)
@@ -54,6 +55,14 @@ def print_table(reports: list[Json], has_test: bool) -> None:
             )
         for table in _goal_tables(report):
             console.print(table)
+
+
+def _print_small(report: Json) -> None:
+    if small := report.get("small"):
+        print(
+            f"{report['strategy']}: the small model's {report['metric']} is "
+            f"{small['score']:.1f}, and its macro-F1 {small['macro_f1']:.1f}."
+        )
 
 
 def _print_opinions(opinions: list[Json], scored: str) -> None:
