@@ -128,6 +128,13 @@ def test_each_database_gives_the_same_paper_and_is_written_whole(tmp_path, name)
     assert RECORDS not in row
 
 
+def test_pubmeds_table_is_not_cut_at_its_semicolons(tmp_path):
+    row = {"PMID": "1", "Title": TITLE, "Citation": "J Walk. 2020;12:101", "Journal/Book": "J Walk"}
+    (path := tmp_path / "a.csv").write_text(table(*[row] * 5).replace('"', ""))
+    first, *_ = read_references(path).references
+    assert (first.title, first.pmid, first.database) == (TITLE, "1", "PubMed")
+
+
 def test_a_sample_for_label_studio_keeps_the_whole_records(tmp_path):
     sample([saved(tmp_path / "a.ris", one := reference(ZZ="Kept"))], 1, tmp_path / "a.json")
     [task] = json.loads((tmp_path / "a.json").read_text())

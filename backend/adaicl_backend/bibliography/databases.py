@@ -18,6 +18,8 @@ _DATABASES = {
     "MEDLINE": "medline",
     "PubMed": r"(?m)^(pubmed|nlm)$",
 }
+_OWN_COLUMNS = {"Journal/Book": "PubMed", "Embase Link": "Embase"}
+_OWN_COLUMNS |= dict.fromkeys(("UT", "UT (Unique WOS ID)"), "Web of Science")
 # Beside a title, any one of these sets of columns marks a table of references.
 _SIGNS = (
     *({"pt", "au", "so"}, {"ut"}, {"ut (unique wos id)"}, {"source title"}, {"journal/book"}),
@@ -37,16 +39,17 @@ _SIGNS = (
 
 def is_reference_table(columns: Collection[str]) -> bool:
     names = set(map(folded, columns))
-    return "TI" in column_tags(tuple(columns)).values() and any(one <= names for one in _SIGNS)
+    return any(one <= names for one in _SIGNS) and "TI" in column_tags(tuple(columns)).values()
 
 
 def database_of(references: Sequence[Reference]) -> str | None:
     """The one that all of a file's records name. A library of several searches has none."""
+    columns = {name for one in references if one.format == "table" for name, _ in one.fields}
+    if own := next((_OWN_COLUMNS[name] for name in _OWN_COLUMNS if name in columns), None):
+        return own
     signs = ["\n".join(one.values("DB", "DP", "AN", "UR")).lower() for one in references]
     for name, pattern in _DATABASES.items():
         if all(re.search(pattern, one) for one in signs):
             return name
-    if all(one.format == "table" and "Journal/Book" in dict(one.fields) for one in references):
-        return "PubMed"
     named = {" ".join(one.values("DP")[:1] + one.values("DB")[:1]) for one in references}
     return named.pop() or None if len(named) == 1 else None

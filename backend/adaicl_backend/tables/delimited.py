@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from adaicl_backend.bibliography.databases import is_reference_table
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.limits import ROW_CHARACTERS
@@ -156,6 +157,8 @@ def _layout(
     if named:
         _, at, separator = min(named)
         return separator, at
+    # Every row of PubMed's table has one semicolon, in its citation.
+    even = next((one for one, top in tops.items() if any(map(is_reference_table, top))), even)
     if (at := likely_header(tops[even])) is not None:
         return even, at
     raise no_header(source, tops[even], wanted)
