@@ -21,6 +21,7 @@ POSTER = {"T2": "Journal of Walking", "VL": "12 Suppl 1", "SP": "S40"} | DOI
     [
         ({}, {"TI": TITLE.upper() + ".", "AU": "AUTHOR A"}),
         ({}, {"AB": ABSTRACT + " © 2020 The Publisher. All rights reserved."}),
+        ({}, {"TI": f"{TITLE}. Copyright © 2020 The Publisher"}),
         ({}, {"AB": None}),
         ({}, {"AB": ABSTRACT[:85] + "..."}),
         ({}, {"AB": "[No abstract available]"}),
@@ -86,6 +87,10 @@ def test_records_that_may_be_two_papers_are_shown_and_not_merged(first, second, 
     ("first", "second"),
     [
         ({}, {"TI": ON_WOMEN}),
+        (
+            {"TI": "Validating the Mood Scale© in men"},
+            {"TI": "Validating the Mood Scale© in women"},
+        ),
         ({}, {"TI": f"{TITLE} (vol 12, pg 101, 2020)"}),
         ({"TI": f"{TITLE}: part one"}, {"TI": f"{TITLE}: part two"}),
         ({"TI": "Walking 1.5 km a day"}, {"TI": "Walking 15 km a day"}),

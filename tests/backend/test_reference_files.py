@@ -263,7 +263,7 @@ def test_a_merged_paper_is_one_record_that_loses_nothing():
     assert written.fields[: len(second.fields)] == second.fields
     assert (written.values("TI", "AU"), written.pages) == ([TITLE, "Author, A."], "101-109")
     assert written.values("KW") == ["walking", "mood"]
-    assert {"Also found in Scopus (s.ris)", f"TI: {TITLE.upper()}", "AN: 7"} <= set(
+    assert {"Also found in Scopus, s.ris", f"TI: {TITLE.upper()}", "AN: 7"} <= set(
         written.values("N1")[0].splitlines()
     )
 

@@ -87,6 +87,17 @@ def test_any_tasks_with_titles_are_written_and_keep_their_own_labels(tmp_path):
     assert load_dataset(path, config=config).pool.labels == {0: 2, 1: 0}
 
 
+def test_all_titles_of_a_file_are_under_one_tag(tmp_path):
+    other = Paper((reference(TI=None, AB=None, T1="Bus routes", N2="On buses"),))
+    rows = [task_data(other, ReviewChoices()), TASKS[0]]
+    alone, mixed = (
+        as_ris(project_with(tmp_path, one, REVIEW), tmp_path / "a.ris")[0]
+        for one in (rows[:1], rows)
+    )
+    assert alone.values("TI", "AB") == []
+    assert mixed.values("TI", "AB") == mixed.values("T1", "N2") == ["Bus routes", "On buses"]
+
+
 def test_the_dashboard_offers_ris_only_for_papers(tmp_path):
     asked = {"data": {"format": "ris"}, "headers": OWN_PAGE}
     client = served(project_with(tmp_path, TASKS, REVIEW))

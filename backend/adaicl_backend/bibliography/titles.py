@@ -13,7 +13,11 @@ _LETTERS = str.maketrans(
     | dict.fromkeys(map(chr, range(0x300, 0x370)), "")  # accents
 )
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_COPYRIGHT = re.compile(r"(?:©|\([Cc]\) ?\d{4}|Copyright\b|COPYRIGHT\b|\(Psyc(?:INFO|Info) ).*")
+_COPYRIGHT = re.compile(
+    r"(?:(?<=[.?!] )(?:©|copyright\b)|(?:copyright )?(?:©|\(c\)) ?\d{4}|copyright \d{4},? \w"
+    r"|\(psycinfo ).*",
+    re.IGNORECASE,
+)
 # What a database says of a paper after its title, such as [Review] [52 refs] or [German].
 # A translated title is in brackets too, from its beginning.
 _REMARKS = re.compile(r"(?<=.{5})(?:\[(?![Pp]art\b)(?=[^][]*[a-z])[^][]*\][^\w[]*)+$")
@@ -26,6 +30,7 @@ _NUMBERS = {
 }
 _TURNING = {"part", "no", "not", "non", "first", "second", "third", "update", "updated"}
 _TELLING_WORDS, _TELLING_SIGNS, _ABSTRACT_WORDS = 3, 6, 10
+_TITLE_CHARACTERS = 1000
 _LONG_WORD = 5  # letters. In a shorter one, another letter makes another word.
 _SHORT_GAP = 5  # words. A longer one is a subtitle, whose numbers say little.
 
@@ -49,8 +54,9 @@ def words_of(text: str) -> list[str]:
 
 
 def without_remarks(title: str) -> str:
-    title = title[:1000]
-    title = _COPYRIGHT.sub("", title) if re.search(r"©|\d{4}", title) else title
+    title = title[:_TITLE_CHARACTERS]
+    if re.search(r"©|\d{4}", title):  # without either, copyright is the paper's topic
+        title = _COPYRIGHT.sub("", title)
     return _REMARKS.sub("", title) if "]" in title else title
 
 

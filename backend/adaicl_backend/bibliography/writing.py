@@ -1,6 +1,6 @@
 """A paper as one record of RIS, with what was decided about it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from adaicl_backend.bibliography.conversion import PMID_LINK, listing
 from adaicl_backend.bibliography.decisions import PaperScreening, notes_for, without_decisions
@@ -9,17 +9,28 @@ from adaicl_backend.bibliography.reference import OUR_KEYWORD, Reference
 from adaicl_backend.bibliography.tagged import Fields, ris_text
 
 _SHARED = ("KW", "UR", "L1", "L4", "N1")  # keywords, links, attachments and notes
+_USUAL = {"TI": "title", "AB": "abstract"}
 _NOTES = ("N1", "RN")
 
 
+def tags_in_use(papers: Iterable[Paper]) -> set[str]:
+    """Those of TI and AB that any record has. Some databases write T1 and N2 in their place."""
+    records = (one for paper in papers for one in paper.references)
+    return {tag for one in records for tag in _USUAL if one.values(tag)}
+
+
 def ris_record(
-    paper: Paper, screening: PaperScreening, keywords: Mapping[str, str], is_final: bool = True
+    paper: Paper,
+    screening: PaperScreening,
+    keywords: Mapping[str, str],
+    is_final: bool = True,
+    in_use: Collection[str] = (),
 ) -> str:
     """`keywords` are by their kind. Zotero and EndNote can filter by those.
 
     Decisions take the place of the notes that held earlier ones. With none, those notes stay.
     """
-    fields = _rewritten(_merged_fields(paper), ("KW",), _without_our_keywords)
+    fields = _rewritten(_merged_fields(paper, in_use), ("KW",), _without_our_keywords)
     if screening.decisions or not Reference("ris", fields).screening.decisions:
         now = screening if screening.decisions else paper.screening  # which a table's column held
         notes = [*notes_for(now, is_final), *_replaced(paper.screening, now)]
@@ -45,22 +56,23 @@ def _replaced(earlier: PaperScreening, now: PaperScreening) -> Iterator[str]:
         yield listing("Earlier decisions", gone)
 
 
-def _merged_fields(paper: Paper) -> Fields:
+def _merged_fields(paper: Paper, in_use: Collection[str]) -> Fields:
     """The record with the longest abstract, as it was read, and then what the others add.
 
     A second title or list of authors would show in a reference manager, so those go into a note.
     """
     lead = max(paper.references, key=lambda one: len(one.abstract))
-    fields = list(lead.ris)
+    # ASReview reads only one tag for all titles of a file, and one for all abstracts.
+    usual = ((tag, getattr(lead, name)) for tag, name in _USUAL.items() if tag in in_use)
+    fields = [*lead.ris, *((tag, text) for tag, text in usual if text and not lead.values(tag))]
     for other in (one for one in paper.references if one is not lead):
         fields += _lacking(Reference("ris", tuple(fields)), other)
-        had = set(fields)
-        new = [field for field in dict.fromkeys(other.ris) if field[1] and field not in had]
+        had = {"", *(value for _, value in fields)}
+        new = [field for field in dict.fromkeys(other.ris) if field[1] not in had]
         fields += [field for field in new if field[0] in _SHARED]
-        heading = f"Also found in {other.database}" + f" ({other.file})" * (
-            other.file != other.database
-        )
-        fields.append(("N1", listing(heading, [one for one in new if one[0] not in _SHARED])))
+        source = ", ".join(dict.fromkeys((other.database, other.file)))
+        rest = [field for field in new if field[0] not in _SHARED]
+        fields.append(("N1", listing(f"Also found in {source}", rest)))
     return tuple(fields)
 
 

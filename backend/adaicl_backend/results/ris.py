@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from adaicl_backend.bibliography.conversion import column_tags
 from adaicl_backend.bibliography.decisions import PaperScreening, ScreenerDecision, choices_of
-from adaicl_backend.bibliography.writing import ris_record
+from adaicl_backend.bibliography.writing import ris_record, tags_in_use
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.results.labels import Labelled, Labels
@@ -32,6 +32,7 @@ def ris_lines(labels: Labels, tasks: Iterable[Labelled]) -> Iterator[bytes]:
     """A suggestion is only a keyword, so that no other tool takes it for a person's decision."""
     driver, found = labels.form.driver, rulings(labels.snapshots[0], labels.form.config)
     choices = choices_of(driver.class_names)
+    in_use = tags_in_use(map(paper_in, labels.data))
     for task in tasks:
         ruling, verdict = found.get(task.id, Ruling()), task.verdicts[0]
         keywords = {"label": ruling.label, "reason": ruling.reason}
@@ -40,8 +41,8 @@ def ris_lines(labels: Labels, tasks: Iterable[Labelled]) -> Iterator[bytes]:
         if verdict.source in ("model", "accepted") and verdict.answer is not None:
             keywords["suggestion"] = driver.control.say(verdict.answer, task.item or ())
         is_final = ruling.stage is not Stage.WAITING
-        record = ris_record(paper_in(task.data), _screening(ruling, choices), keywords, is_final)
-        yield record.encode(errors="replace")
+        paper, screening = paper_in(task.data), _screening(ruling, choices)
+        yield ris_record(paper, screening, keywords, is_final, in_use).encode(errors="replace")
 
 
 def _screening(ruling: Ruling, choices: Mapping[str, str]) -> PaperScreening:
