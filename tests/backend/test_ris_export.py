@@ -27,7 +27,9 @@ PLAIN = (
 RECORDS_READ = [
     reference(TI=f"Walking in region {n}", DO=f"10.1000/{n}", ZZ="Kept") for n in range(5)
 ]
-TASKS = [task_data(Paper((replace(one, file="a.ris"),)), ReviewChoices()) for one in RECORDS_READ]
+TASKS = [
+    task_data(Paper((replace(one, file="a.ris"),)), ReviewChoices(), set()) for one in RECORDS_READ
+]
 
 
 def project_with(folder, rows, config):
@@ -89,7 +91,7 @@ def test_any_tasks_with_titles_are_written_and_keep_their_own_labels(tmp_path):
 
 def test_all_titles_of_a_file_are_under_one_tag(tmp_path):
     other = Paper((reference(TI=None, AB=None, T1="Bus routes", N2="On buses"),))
-    rows = [task_data(other, ReviewChoices()), TASKS[0]]
+    rows = [task_data(other, ReviewChoices(), set()), TASKS[0]]
     alone, mixed = (
         as_ris(project_with(tmp_path, one, REVIEW), tmp_path / "a.ris")[0]
         for one in (rows[:1], rows)

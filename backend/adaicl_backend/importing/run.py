@@ -10,6 +10,7 @@ from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing.decisions import plan_decisions
 from adaicl_backend.importing.labels import names_its_makers, offered
 from adaicl_backend.importing.plan import ImportPlan, Planner, is_review
+from adaicl_backend.json_type import Json
 from adaicl_backend.project.sync.fetch import Fetched
 from adaicl_backend.screening.imported import close_decided
 from adaicl_backend.settings import Settings
@@ -77,7 +78,8 @@ def write_plan(
     """`before` is the project as it was when the plan was made. Hold `import_lock` meanwhile."""
     known = {one.id for task in before.tasks for one in task.annotations}
     labelled, new = 0, plan.tasks
-    answers = {task: [{"result": one}] for task, one in plan.annotations.items()} | plan.decisions
+    answers: dict[int, list[Json]] = {t: [{"result": one}] for t, one in plan.annotations.items()}
+    answers |= plan.decisions
     for task in progress(list(answers), "Labelling tasks"):
         if known.issuperset(studio.annotation_ids(task)):
             for one in answers[task]:
