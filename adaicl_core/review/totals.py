@@ -3,8 +3,8 @@
 This is prediction-powered inference (Angelopoulos et al. 2023): the sum of the chances, plus the
 audits' estimate of how far the truth lies from it. A poor model widens the interval, and does not
 bias it. The interval is a Bayesian bootstrap of the audits. A few audits can all agree with a poor
-model by luck, so each end gets a part of one made-up audit that contradicts the model that way.
-With a whole one, an even draw and no model, it would be Clopper and Pearson's interval.
+model by luck, so each end gets a made-up audit that contradicts the model that way, or a part of
+one. With a whole one, an even draw and no model, it is Clopper and Pearson's interval.
 """
 
 from functools import cache, lru_cache
@@ -18,7 +18,7 @@ from adaicl_core.review.design import Design
 from adaicl_core.types import Floats
 
 _DRAWS, _TAIL = 2000, 0.025
-_MADE_UP = 0.5  # audits; as in Jeffreys' interval
+JEFFREYS = 0.5  # made-up audits, as in his interval
 
 
 class Interval(NamedTuple):
@@ -64,7 +64,7 @@ def total(
     marks: Marks,
     counted: NDArray[np.bool_],
     domain: NDArray[np.bool_] | None = None,
-    made_up: float = _MADE_UP,
+    made_up: float = 1.0,
 ) -> Total:
     """Among the open tasks, and the `counted` rows of those that have left.
 
@@ -104,7 +104,7 @@ def bootstrap(
     room: Floats,
     domain: NDArray[np.bool_],
     size: Floats,
-    made_up: float = _MADE_UP,
+    made_up: float = JEFFREYS,
 ) -> Floats:
     """(draws, columns) of the residuals' total over the domain's `size` open tasks, for one end.
 
