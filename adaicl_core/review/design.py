@@ -97,7 +97,7 @@ class Designs:
         newest = [np.inf if one.newest_task is None else one.newest_task for one in self.audits]
         first = np.searchsorted(np.minimum.accumulate(newest[::-1])[::-1], ids)
         self._is_open = np.isinf(left)
-        # Once a text is drawn, no later draw can take a copy of it, even while it awaits its answer.
+        # Once a text is drawn, no later draw can take a copy of it, even before it is answered.
         drawn_at = {item_of[one.task]: at for at, one in enumerate(self.audits, 1)}
         last = [drawn_at.get(item, len(after)) for item in self._items]
         self._windows = np.stack([first, np.minimum(np.searchsorted(after, left), last)])

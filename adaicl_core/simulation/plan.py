@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from adaicl_core.analysis.regression import Regression
 from adaicl_core.finetune.rounds import why_not
 from adaicl_core.learning.student import why_no_small_model
 from adaicl_core.questions import Question
@@ -32,6 +33,7 @@ class Rows:
     items: dict[int, Item]
     labels: dict[int, Answer]
     groups: dict[int, str] = field(default_factory=dict)  # to count the classes by, such as years
+    regression: Regression | None = None  # of a class on these rows' columns
 
     def only(self, numbers: Sequence[int]) -> "Rows":
         return Rows(
@@ -114,7 +116,8 @@ class Plan:
             raise PlanError("A small model cannot go with the icl predictor or a search")
 
     def _check_goal(self, question: Question, pool: Rows) -> None:
-        if self.find is None and self.max_error is None and not pool.groups:
+        counts = pool.groups or pool.regression
+        if self.find is None and self.max_error is None and not counts:
             return
         if not isinstance(question, Choice):
             raise PlanError("Finding, counting and accepting need a task with classes")
@@ -122,7 +125,7 @@ class Plan:
             raise PlanError("Finding, counting and accepting cannot use the icl predictor")
         if self.find is None:
             return
-        if self.audit_share or self.max_error or pool.groups:
+        if self.audit_share or self.max_error or counts:
             raise PlanError("A search draws no audits, so it cannot count or accept as well")
         if not any(self.find in question.classes_of(answer) for answer in pool.labels.values()):
             raise PlanError("A run has drawn no row with the label to find. Give more rows of it")

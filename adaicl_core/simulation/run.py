@@ -15,6 +15,7 @@ from adaicl_core.records.records import Records
 from adaicl_core.records.replies import Replies
 from adaicl_core.records.tasks import Tasks
 from adaicl_core.simulation.audited import accepted, figures
+from adaicl_core.simulation.coefficients import coefficients
 from adaicl_core.simulation.opinions import asked
 from adaicl_core.simulation.outcome import Outcome, Run, Scored
 from adaicl_core.simulation.plan import PSEUDO_LABEL, SIMULATED_STRATEGIES, Plan, Rows
@@ -109,11 +110,12 @@ def _run(plan: Plan, study: Study, pool: Rows, test: Rows | None) -> Run:
     while search and not search.is_done:
         search.follow(last := next(steps))
     audits, predictor = study.records.audits, _predictor(study)
+    estimate = figures(study, pool) if study.review else None
     return Run(
         picked=[reply.task for reply in last.replies.every],
         scored=scored,
         audited=list(audits),
-        estimate=figures(study, pool) if study.review else None,
+        estimate=estimate and estimate | coefficients(study, pool),
         tuning=rounds.outcome(predictor),
         audit_weights=[audit.weight for audit in audits.values()],
         found=search.outcome() if search else None,

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from adaicl_backend.studio.records import SCORE_ORDERED
-from tests.e2e.driver import TRUTH, adaicl, eventually, suggested
+from tests.e2e.driver import TEXTS, TRUTH, adaicl, eventually, result, suggested
 
 
 @pytest.fixture
@@ -98,6 +98,22 @@ def test_the_dashboard_starts_a_search_and_the_command_reports_it(
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert f"{found} <small>found of “delivery”" in text
     assert "Callaghan" in text
+
+
+def test_the_command_regresses_a_class_on_the_tasks_columns(new_project, access):
+    project, texts = new_project(0), TEXTS[:12]
+    years = [2020 + (TRUTH[text] == TRUTH[texts[0]]) * 2 for text in texts]
+    project.add(
+        [
+            {"data": {"text": text, "year": year}, "annotations": [{"result": result(TRUTH[text])}]}
+            for text, year in zip(texts, years, strict=True)
+        ]
+    )
+    arguments = "analyse", project.id, "--formula", f"{TRUTH[texts[0]]} ~ year"
+    found = json.loads(adaicl(access, *arguments, "--json").stdout)
+    assert (found["model"], found["tasks"]) == ("linear", 12)
+    assert found["coefficients"]["year"] == pytest.approx({"value": 0.5, "low": 0.5, "high": 0.5})
+    assert "0.500 to 0.500" in adaicl(access, *arguments).stdout
 
 
 def test_writing_predictions_again_leaves_the_queue_in_use(new_project, backend, access):

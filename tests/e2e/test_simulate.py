@@ -77,6 +77,23 @@ def test_the_papers_predictor_runs_with_inferred_labels(simulate):
     assert "No config: reading text" in done.stderr
 
 
+def test_a_formula_adds_coefficients_beside_their_truth(simulate, tmp_path):
+    rows = list(map(json.loads, Path(POOL).read_text(encoding="utf-8").splitlines()[:100]))
+    for number, row in enumerate(rows):  # one shop has all the deliveries, and nothing else
+        row |= {"year": str(2010 + number % 9), "shop name": "ab"[row["label"] == "delivery"]}
+    (pool := tmp_path / "pool.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    arguments = pool, "--formula", "Delivery ~ year + shop name", "--seeds", 1
+    done = simulate(*arguments, "--json")
+    (estimate,) = json.loads(done.stdout)["estimates"]
+    truth = {term: one["truth"] for term, one in estimate["coefficients"].items()}
+    assert truth == pytest.approx({"Intercept": 0, "year": 0, "shop name[T.b]": 1}, abs=1e-9)
+    shop = estimate["coefficients"]["shop name[T.b]"]
+    assert (list(shop), estimate["audited"]) == (["value", "low", "high", "truth"], 30)
+    assert 0 < shop["low"] < shop["value"] <= shop["high"]
+    assert "reading text, with" in done.stderr
+    assert "not finite" in simulate(*arguments, "--logistic").stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
@@ -87,6 +104,7 @@ def test_the_papers_predictor_runs_with_inferred_labels(simulate):
         ([POOL, "--strategy", "best"], "no strategy 'best'"),
         ([POOL, "--config", CONFIG, "--metric", "rouge-l"], "rouge-l is for a TextArea"),
         ([POOL, "--hops", 3], "--hops"),
+        ([POOL, "--formula", "delivery ~ year"], "no column 'year'"),
         ([POOL, "--plot", "absent/curves.png"], "no folder absent"),
     ],
 )

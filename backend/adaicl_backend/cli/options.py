@@ -27,6 +27,11 @@ def error_rate(value: float | None) -> float | None:
     return value
 
 
+def check_logistic(logistic: bool, formula: str) -> None:
+    if logistic and not formula:
+        raise typer.BadParameter("--logistic needs --formula")
+
+
 PROJECT_HELP = "The number after /projects/ in Label Studio's address bar. Default: the only one."
 LARGEST_ID = 2**63 - 1
 ProjectId = Annotated[int | None, typer.Argument(min=1, max=LARGEST_ID, help=PROJECT_HELP)]
@@ -36,6 +41,8 @@ Port = Annotated[int | None, _port(f"The backend's. Default: {DEFAULT_PORT}, or 
 StudioPort = Annotated[int | None, _port("Label Studio's. Default: 8080, or a free one.")]
 _MAX_ERROR_HELP = "Accept only suggestions whose error rate the audits bound by this, such as 0.05."
 MaxError = Annotated[float | None, typer.Option(callback=error_rate, help=_MAX_ERROR_HELP)]
+FORMULA_HELP = 'Regress a class on columns, as in "Hawkish ~ year + C(speaker)".'
+Logistic = Annotated[bool, typer.Option("--logistic", help="Regress the log-odds, not the share.")]
 MinConfidence = Annotated[
     float, typer.Option(min=0, max=1, help="Leave less sure suggestions empty.")
 ]

@@ -3,14 +3,17 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast, get_args
 
 import typer
 from pydantic import ValidationError
 
+from adaicl_backend.analysis.covariates import Covariates, column_names
+from adaicl_backend.analysis.formula import mentions, parse_formula
 from adaicl_backend.cli import reading
-from adaicl_backend.cli.options import error_rate, panel
+from adaicl_backend.cli.options import FORMULA_HELP, check_logistic, error_rate, panel
 from adaicl_backend.cli.saving import check_file
 from adaicl_backend.cli.simulation_tables import print_table
 from adaicl_backend.cli.terminal import progress_bars, tell
@@ -37,7 +40,7 @@ from adaicl_core.questions import FreeText, Question
 from adaicl_core.questions.choice import Choice
 from adaicl_core.selection import SelectionOptions
 from adaicl_core.selection.graph import GraphKind
-from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, simulate
+from adaicl_core.simulation import SIMULATED_STRATEGIES, Plan, PlanError, Rows, simulate
 from adaicl_core.simulation.opinions import alone
 from adaicl_core.sources.bulk import BulkReader
 from adaicl_core.sources.reader import Reader
@@ -89,8 +92,8 @@ def run(
         typer.Option(
             min=0,
             max=1,
-            help="The share drawn at random after 30 labels. Default: 0, or with --max-error or "
-            "--by, the server's.",
+            help="The share drawn at random after 30 labels; at 1, every label from the first. "
+            "Default: 0; with --max-error or --by, the server's; with --count or --formula, 1.",
         ),
     ] = None,
     tune: Annotated[
@@ -118,7 +121,10 @@ def run(
     max_error: Annotated[
         float | None, _goal("Accept suggestions at this error rate.", callback=error_rate)
     ] = None,
+    count: Annotated[bool, _goal("Count the classes: every label is an audit.", "--count")] = False,
     by: Annotated[str | None, _goal("A column to count the classes by.")] = None,
+    formula: Annotated[str, _goal(FORMULA_HELP)] = "",
+    logistic: Annotated[bool, _goal("For --formula: regress the log-odds.", "--logistic")] = False,
     encoding: reading.Encoding = None,
     separator: reading.Separator = None,
     quotes: reading.Quotes = None,
@@ -126,6 +132,7 @@ def run(
     no_label: reading.NoLabel = None,
 ) -> None:
     flags = locals()
+    check_logistic(logistic, formula)
     settings = load_settings()
     options = _options(settings, {name: flags[name] for name in SelectionOptions.model_fields})
     names = [name.strip() for given in strategy or [settings.strategy] for name in given.split(",")]
@@ -142,6 +149,7 @@ def run(
         fields=field or (),
         guidance=replace(settings.guidance(), find=""),
         by=by,
+        is_covariate=partial(mentions, formula),
         opinions=opinion or (),
         options=FileOptions(encoding, separator, quotes, header_row, no_label),
     )
@@ -153,7 +161,7 @@ def run(
     settings = for_texts(settings, dataset.pool.items.values())
     tuned = settings.encoder if tune == "on" else ""
     if audit_share is None:
-        audit_share = settings.audit_share if max_error or by else 0
+        audit_share = 1 if count or formula else settings.audit_share if max_error or by else 0
     if find is not None and strategy:
         raise AdaICLError("--find has an order of its own, so leave out --strategy.")
     # A search needs no budget, so a small pool is not refused for it.
@@ -172,8 +180,10 @@ def run(
         small=small,
     )
     plans = [replace(plan, strategy=name) for name in dict.fromkeys(names)]
+    pools = [dataset.pool.drawn(options.seed + number) for number in range(seeds)]
+    pools = [_with_regression(one, dataset, formula, logistic) for one in pools]
 
-    reports = _run_plans(settings, dataset, plans, seeds)
+    reports = _run_plans(settings, dataset, plans, pools)
     if as_json:  # the first strategy's report, which also lists them all if there are several
         print(json.dumps(reports[0] | ({"strategies": reports} if len(reports) > 1 else {})))
     else:
@@ -187,10 +197,17 @@ def run(
             plots.plot_reliability(reports, reliability_plot)
 
 
+def _with_regression(pool: Rows, dataset: Dataset, text: str, is_logistic: bool) -> Rows:
+    if not text:
+        return pool
+    formula = parse_formula(text, dataset.layout.form.driver, column_names(dataset.data))
+    covariates = Covariates(formula, {row: dataset.data[row] for row in pool.items})
+    return replace(pool, regression=covariates.regression(formula.outcome, is_logistic))
+
+
 def _run_plans(
-    settings: Settings, dataset: Dataset, plans: Sequence[Plan], seeds: int
+    settings: Settings, dataset: Dataset, plans: Sequence[Plan], pools: Sequence[Rows]
 ) -> list[Json]:
-    pools = [dataset.pool.drawn(plans[0].options.seed + seed) for seed in range(seeds)]
     try:
         for plan in plans:
             for pool in pools:

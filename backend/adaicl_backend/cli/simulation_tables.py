@@ -8,6 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from adaicl_backend.json_type import Json
+from adaicl_backend.strings import printable
+from adaicl_core.analysis.regression import Coefficient
+from adaicl_core.analysis.wording import written
 
 _LEAST_WIDTH = 60  # so that a title is not wrapped
 
@@ -93,6 +96,8 @@ def _goal_tables(report: Json) -> Iterator[Table]:
         for group in dict.fromkeys(name for one in estimates for name in one["shares_by"]):
             seeds = [one["shares_by"][group] for one in estimates if group in one["shares_by"]]
             yield _shares(f"The same for {group}", seeds)
+    if fits := [one["coefficients"] for one in report["estimates"] if "coefficients" in one]:
+        yield _coefficients(fits)
     if accepted := report["accepted"]:
         columns = "Share of the rest", "True error", "More audits needed"
         yield _by_seed("Accepted suggestions", columns, list(map(_accepted, accepted)))
@@ -119,4 +124,18 @@ def _shares(title: str, seeds: Sequence[Json]) -> Table:
         share, low, high, truth = (f"{fmean(one[key] for one in own):.1%}" for key in own[0])
         held = sum(one["low"] <= one["truth"] <= one["high"] for one in own)
         table.add_row(Text(name), share, f"{low} to {high}", truth, f"{held} of {len(own)}")
+    return table
+
+
+def _coefficients(seeds: Sequence[Json]) -> Table:
+    columns = "Term", "Estimate", "95% interval", "Truth", "Held in"
+    table = Table(*columns, title="The coefficients, as means of the seeds")
+    table.columns[0].overflow = "fold"
+    for term in dict.fromkeys(term for seed in seeds for term in seed):
+        own = [list(seed[term].values()) for seed in seeds if term in seed]
+        *mean, truth = (None if None in one else fmean(one) for one in zip(*own, strict=True))
+        value, low, high, true = written(Coefficient(*mean), truth)
+        held = [Coefficient(*one).holds(exact) for *one, exact in own if exact is not None]
+        cells = value, f"{low} to {high}", true, f"{sum(held)} of {len(held)}"
+        table.add_row(Text(printable(term)), *cells)
     return table

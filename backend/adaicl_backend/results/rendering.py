@@ -1,5 +1,6 @@
 """The templates that the dashboard and the report share, and a table's way from HTML to CSV."""
 
+import math
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -11,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from adaicl_backend.results.flow_diagram import flow_boxes, svg_address
 from adaicl_backend.tables.columns import TEXT
 from adaicl_backend.tables.writing import encoded
+from adaicl_core.analysis.wording import written
 from adaicl_core.review.audits import LABELS_BEFORE_AUDITS, LEAST_AUDITS
 from adaicl_core.review.words import counted, exact_percent, percent, quoted
 
@@ -56,6 +58,14 @@ def ticks(most: float, are_shares: bool) -> list[float]:
     return [at * step for at in range(int(most / step + 1e-9) + 1)]
 
 
+def ticks_between(least: float, most: float) -> list[tuple[float, str]]:
+    """Round numbers for any axis: each one's place from 0 to 1, and its text."""
+    power = 10.0 ** math.floor(math.log10((most - least) / _MOST_TICKS))
+    step = next(power * one for one in (1, 2, 5, 10) if (most - least) / power <= one * _MOST_TICKS)
+    found = (at * step for at in range(math.ceil(least / step), math.floor(most / step) + 1))
+    return [((one - least) / (most - least), f"{one:.10g}") for one in found]
+
+
 def pairs(rows: Iterable[Any], x: str, y: str) -> list[tuple[float, float]]:
     return [(getattr(row, x), getattr(row, y)) for row in rows]
 
@@ -78,12 +88,14 @@ _FUNCTIONS = (
     svg_address,
     flow_boxes,
     ticks,
+    ticks_between,
     pairs,
     rises,
     stairs,
     counted,
     exact_percent,
     quoted,
+    written,
 )
 GLOBALS = {one.__name__: one for one in _FUNCTIONS} | {
     "as_percent": percent,

@@ -11,6 +11,7 @@ from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.quality.counts import shares_by
 from adaicl_backend.project.session import Session
 from adaicl_backend.results.acceptance import acceptance_note
+from adaicl_backend.results.analysis import analysis, trends
 from adaicl_backend.results.labels import check_can_accept, check_ready
 from adaicl_backend.results.rendering import GLOBALS, TEMPLATES
 from adaicl_backend.screening.figures import screening_figures
@@ -19,7 +20,14 @@ from adaicl_core.study import Study
 _PACKAGES = ("torch", "transformers")
 
 
-def report_page(session: Session, title: str, by: str | None, max_error: float | None) -> bytes:
+def report_page(
+    session: Session,
+    title: str,
+    by: str | None,
+    max_error: float | None,
+    formula: str = "",
+    is_logistic: bool = False,
+) -> bytes:
     """`by` is a column to count by. `max_error` replaces the project's own."""
     now = session.snapshot
     check_ready(session.driver, now)
@@ -34,6 +42,8 @@ def report_page(session: Session, title: str, by: str | None, max_error: float |
         title=title,
         date=f"{datetime.now(UTC):%Y-%m-%d}",
         results=found,
+        trends=trends(now, by),
+        regression=analysis(now, formula, is_logistic) if formula else None,
         warnings=session.warnings() + found.cautions,
         acceptance=acceptance_note(found),
         codebook=codebook_of(now),

@@ -1,12 +1,14 @@
 """The columns that an export or `predict` adds to a row's own."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Labeling
+from adaicl_backend.results.analysis_columns import analysis_columns, with_analysis
 from adaicl_backend.results.verdicts import Given, Verdict
 from adaicl_backend.tables.columns import FLAG, NUMBER, TEXT, WHOLE, Columns, columns_of, free_names
 from adaicl_backend.tables.variables import without_copies
@@ -52,14 +54,14 @@ def lines(labels: "Labels", tasks: Iterable["Labelled"], kind: str) -> Iterator[
 
     form, added = labels.form, added_columns(labels.form)
     screened = Screened(labels.snapshots[0], form.config)
-    added.details.update(dict.fromkeys(screened.columns, TEXT))
+    added.details.update(dict.fromkeys(screened.columns, TEXT) | analysis_columns(labels))
     table = Table(columns_of(map(without_copies, labels.data)), added, has_id=True)
 
-    def row(task: "Labelled") -> Json:
-        ours = cells(form, task.item, task.verdicts, task.given) + screened.cells(task.id)
+    def row(task: "Labelled", more: list[Any]) -> Json:
+        ours = cells(form, task.item, task.verdicts, task.given) + screened.cells(task.id) + more
         return {"id": task.id} | table.row(without_copies(task.data), ours)
 
-    return encoded(kind, table.columns, map(row, tasks))
+    return encoded(kind, table.columns, starmap(row, with_analysis(labels, tasks)))
 
 
 def added_columns(form: Form) -> Added:

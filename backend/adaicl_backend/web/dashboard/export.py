@@ -39,7 +39,8 @@ def register(site: Site) -> None:
     @site.get("/report.html")
     def report(project_id: int) -> ResponseReturnValue:
         session, title = site.synced(project_id), site.title(project_id)
-        page = report_page(session, title, request.args.get("by") or None, None)
+        by, formula = request.args.get("by") or None, request.args.get("formula", "").strip()
+        page = report_page(session, title, by, None, formula, "logistic" in request.args)
         return attachment(iter([page]), f"project-{project_id}-report.html", "text/html")
 
     @site.post("/download")

@@ -7,7 +7,7 @@ from adaicl_backend.json_type import Json
 from adaicl_backend.project.quality.counts import columns_to_count_by
 from adaicl_backend.project.session import Session
 from adaicl_backend.results.report import figures_of
-from adaicl_backend.web.dashboard import chat, larger_model
+from adaicl_backend.web.dashboard import analysis, chat, larger_model
 from adaicl_backend.web.dashboard.site import Site
 from adaicl_core.study import AUDIT_RUN
 
@@ -17,6 +17,7 @@ def register(site: Site) -> None:
         now = session.snapshot
         return figures_of(session, now, request.args.get("by")) | {
             "columns": columns_to_count_by(now),
+            **analysis.values(now),
             "run": AUDIT_RUN,
             "larger_model": larger_model.values(site, session),
             "chat": chat.values(site, session),
