@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from adaicl_core.estimators.blend import OFFSET, Blend, Expected
 from adaicl_core.estimators.calibration import Calibration, Weight
@@ -14,13 +15,23 @@ from adaicl_core.estimators.features import Features, Frame, View
 from adaicl_core.estimators.passage_scores import Passages, PassageScores
 from adaicl_core.estimators.priors import ClassPriors
 from adaicl_core.estimators.protocols import Classes, Fit, Guide, Known, KShot, Votes
-from adaicl_core.estimators.relevance import relevance
+from adaicl_core.estimators.relevance import Searched, relevance
 from adaicl_core.estimators.scarcity import Scarcity
 from adaicl_core.estimators.self_training import Sample, SelfTraining
 from adaicl_core.estimators.usefulness import usefulness
 from adaicl_core.estimators.views import closeness, landmarks, memorised, unit_rows
 from adaicl_core.estimators.voters import Voters
-from adaicl_core.types import Answer, Exploration, Floats, Indices, Prediction, Reading, Scores, Use
+from adaicl_core.types import (
+    Answer,
+    Exploration,
+    Floats,
+    Indices,
+    Item,
+    Prediction,
+    Reading,
+    Scores,
+    Use,
+)
 
 _VARIANCE = 0.5  # of an answer around the priors, summed over its classes
 # What is expected of the blend's forms, in the order of `_links`, and then of the second opinion.
@@ -74,16 +85,22 @@ class Classifier:
             self._voters = found = Voters(votes, self._items, self.pool, self.usual, beliefs)
         return found
 
-    def relevance(self, known: Known, label: int) -> Floats:
-        """A score for each item of the pool, for a search for one class."""
+    def relevance(self, known: Known, label: int, criteria: Item) -> Floats:
+        """A score for each item of the pool, for a search for one class by these criteria."""
         labelled, voters = self.features(known.readings), self.voters(known.votes)
         hits = self.classes.shares(known.answers)[:, label] > 0
         untaught = self.fit(Known([], [], [], known.votes)) if known.votes else self._untaught
-        on_pool = untaught.pool_probabilities()[:, label]
-        on_labelled = untaught.probabilities_of(labelled, known.readings)[:, label]
+
+        def searched(features: Features, chances: Floats) -> Searched:
+            cues = [logit(chances[:, label].clip(1e-6, 1 - 1e-6))]
+            if not self.is_symmetric:  # no words speak for one side of a pair
+                cues.append(self._frame.matches(features, criteria))
+            return Searched(voters.with_views(features, label), cues)
+
+        on_labelled = untaught.probabilities_of(labelled, known.readings)
         labelled = voters.added(labelled, known.items, voters.heard(known.items, with_trials=True))
-        pool, labelled = (voters.with_views(one, label) for one in (voters.pool, labelled))
-        return relevance(pool, on_pool, labelled, on_labelled, hits.astype(float))
+        pool = searched(voters.pool, untaught.pool_probabilities())
+        return relevance(pool, searched(labelled, on_labelled), hits.astype(float))
 
     def _describe(
         self, pool: Sequence[Reading], usual: Indices, names: Floats

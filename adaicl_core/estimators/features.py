@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from adaicl_core.estimators.views import Centred, Standardised, arrays_in, table_of, unit_rows
 from adaicl_core.estimators.vocabulary import Vocabulary
-from adaicl_core.types import Floats, Indices, Reading, Use
+from adaicl_core.types import Floats, Indices, Item, Reading, Use
 
 View: TypeAlias = Floats | csr_array  # (items, width)
 
@@ -69,6 +69,10 @@ class Frame:
         scales = self._scales.items()
         given = (scale(table_of(readings, output, scale.mean)) for output, scale in scales)
         return self.centred(readings), *given, self._vocabulary([one.item for one in readings])
+
+    def matches(self, features: Features, query: Item) -> Floats:
+        """How far each item has the words of a query."""
+        return np.asarray(features.views[-1] @ self._vocabulary.query(query))
 
     def points(self, views: Sequence[View]) -> Floats:
         """The embedding beside the first view from a source, for finding neighbours."""

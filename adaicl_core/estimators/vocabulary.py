@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from adaicl_core.text.words import folded_words
-from adaicl_core.types import Indices, Item
+from adaicl_core.types import Floats, Indices, Item
 
 _BUCKETS = 2**20  # terms are hashed, so that a text's terms need no vocabulary and can be cached
 _MOST_TERMS, _MOST_CHARACTERS = 20_000, 10_000
@@ -40,6 +40,10 @@ class Vocabulary:
         vectors = csr_array((values, columns, np.append(0, sizes.cumsum())), shape=shape)
         vectors.eliminate_zeros()
         return vectors
+
+    def query(self, item: Item) -> Floats:
+        """Its product with a text's row has the full IDF of both, so common words hardly count."""
+        return np.asarray(self([item]).toarray()[0] * self._weights ** (2 / _IDF_POWER - 2))
 
 
 def _counted(items: Sequence[Item]) -> tuple[Indices, Indices, Indices]:

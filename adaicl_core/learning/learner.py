@@ -129,7 +129,9 @@ class Learner:
         """The `count` unlabelled items that are likeliest to be of a class, the likeliest first."""
         pool = self.pool
         assert isinstance(pool.estimator, Classifier)
-        order = np.argsort(-pool.estimator.relevance(self._known(), label), kind="stable")
+        wording, sought = pool.question.wording, pool.question.options[label]
+        criteria = wording.question, wording.instructions, str(sought)
+        order = np.argsort(-pool.estimator.relevance(self._known(), label, criteria), kind="stable")
         order = order[~np.isin(order, pool.rows([*self._readings, *excluded]))]
         return [pool.items[row] for row in order[:count]]
 
