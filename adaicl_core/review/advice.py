@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from adaicl_core.review import forecast
@@ -11,6 +12,7 @@ from adaicl_core.review.estimate import Estimate
 from adaicl_core.review.per_class import PerClass
 from adaicl_core.review.recall import Screening
 from adaicl_core.review.reviewing import RECENT_LABELS, Review
+from adaicl_core.review.search_costs import labels_to_go
 from adaicl_core.review.words import counted, exact_percent, percent, quoted, roughly
 
 Action: TypeAlias = Literal["go on", "stop", "not helping"]
@@ -70,22 +72,22 @@ def advise_search(screening: Screening, target: float, name: str, can_test: bool
     if screening.unread and not can_test:
         wait = "A stop can be advised once the model has read all texts"
         return _advice("label", so_far, f"{wait}, up to 20 times the working_set.")
-    missed, unclear = screening.most_missed(), f"{counted(undecided, 'text')} with no clear label"
+    missed, unclear = screening.most_missed, f"{counted(undecided, 'text')} with no clear label"
     most = f"at most {missed:,}" if missed else "no"
     left = f"At 95% confidence, the unread texts hold {most} more"
     left += f", and {unclear} may hold others." if undecided else "."
     if screening.reaches(target):
         return _advice("export", f"You can stop: with {found}, you meet {goal}.", left)
-    if not screening._replace(unread=0).reaches(target):
-        if not screening.unread or screening._replace(undecided=0).reaches(target):
+    if not replace(screening, unread=0).reaches(target):
+        if not screening.unread or replace(screening, undecided=0).reaches(target):
             return _advice("review", f"You have found {found}, and cannot be sure of {unclear}.")
         left += " No stop can be advised until those have one."
-        screening = screening._replace(undecided=0)
-    more = min(roughly(screening.misses_to_go(target)), screening.unread)
+        screening = replace(screening, undecided=0)
+    more = labels_to_go(screening, target) or screening.unread
     return _advice(
         "label",
         so_far,
-        f"If no more turn up, it takes about {_more(more, 'label')} to be sure of {goal}.",
+        f"It takes about {_more(more, 'label')} to be sure of {goal}.",
         left if missed < screening.unread or undecided else "",
         more=more,
     )

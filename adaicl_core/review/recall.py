@@ -8,9 +8,12 @@ the safe side.
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
 # The test is repeated after every label. As in Pocock (1977), its level is lowered until a search
@@ -26,10 +29,11 @@ class Recall(NamedTuple):
     low: float  # at 95% confidence
 
 
-class Screening(NamedTuple):
+@dataclass(frozen=True)
+class Screening:
     """How far the search for one class has come."""
 
-    hits: Sequence[bool]  # for each text that was read likeliest first, the oldest first
+    hits: Sequence[bool] | NDArray[np.bool_]  # of the texts read likeliest first, the oldest first
     found: int  # those, and the texts of the class that were labelled in any other order
     unread: int
     undecided: int = 0  # texts that were read, and may be of the class
@@ -51,23 +55,15 @@ class Screening(NamedTuple):
         allowed = math.floor(self.found / target - self.found + 1e-9) - self.undecided
         return allowed >= 0 and self.rules_out(allowed + 1)
 
-    def misses_to_go(self, target: float) -> int:
-        """How many more texts it takes to reach the target, if none of them is a hit."""
-
-        def reaches_after(misses: int) -> bool:
-            later = self._replace(hits=[*self.hits, *[False] * misses], unread=self.unread - misses)
-            return later.reaches(target)
-
-        return bisect_left(range(self.unread), True, key=reaches_after)
-
     def recall(self, expected_missed: float) -> Recall:
         """`expected_missed` is the model's guess. It has no part in the lower bound."""
-        most = self.most_missed()
+        most = self.most_missed
         shares = (
             self.found / (self.found + missed) if missed else 1.0
             for missed in (min(expected_missed, most), most + self.undecided)
         )
         return Recall(*shares)
 
+    @cached_property
     def most_missed(self) -> int:
         return bisect_left(range(1, self.unread + 1), True, key=self.rules_out)

@@ -27,6 +27,7 @@ from adaicl_core.review.methods import Methods, methods
 from adaicl_core.review.per_class import PerClass
 from adaicl_core.review.recall import Recall
 from adaicl_core.review.reviewing import Review
+from adaicl_core.review.search_costs import RecallCost, costs
 from adaicl_core.review.second_answers import advise_waiting, fully_answered
 from adaicl_core.review.words import counted
 from adaicl_core.sources.answers import AnswerCount
@@ -61,6 +62,7 @@ class Results:
     found: int | None = None
     found_curve: list[int] = field(default_factory=list)
     recall: Recall | None = None
+    recall_costs: list[RecallCost] = field(default_factory=list)
     shares: dict[str, Share] | None = None
     accepted: Acceptance | None = None
     acceptable: list[Acceptance] = field(default_factory=list)
@@ -112,7 +114,10 @@ def results(
         )
         found.advice = advise_waiting(found.advice, records, goal, ranks_everything)
         found.recall = so_far.recall
-        if records.replies.awaiting_second:  # they would count the first answers
+        is_waiting = bool(records.replies.awaiting_second)
+        if so_far.recall and so_far.screening.unread and ranks_everything:
+            found.recall_costs = costs(so_far.screening, goal.recall_target, is_waiting)
+        if is_waiting:  # they would count the first answers
             found.shares, found.is_complete = None, False
     if reopened := records.replies.reopened:
         found.advice = advise_reopened(len(reopened))

@@ -168,12 +168,6 @@ def test_more_is_accepted_at_each_higher_rate_and_any_rate_gets_the_step_below_i
     assert not curve.at(steps[0].max_error - 0.001).tasks
 
 
-def test_a_search_stops_when_its_forecast_said():
-    hits = [True] * 40 + [False] * 400
-    stop = next(n for n in range(40, 440) if Screening(hits[:n], 40, 450 - n).reaches(0.95))
-    assert Screening(hits[:50], 40, 400).misses_to_go(0.95) == stop - 50
-
-
 @pytest.mark.parametrize("job", ["label", "count"])
 def test_the_forecast_of_labels_is_about_right(job):
     ratios = []
