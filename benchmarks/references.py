@@ -40,7 +40,7 @@ def round_trip(path: Path) -> Json:
         # A new decision would take the place of the note that holds an earlier one.
         screening = PaperScreening() if one.screening.decisions else _DECIDED
         texts.append(ris_record(paper, screening, {}))
-        [(_, fields)] = read_tagged(texts[-1].split("\r\n"), "ris")
+        [(*_, fields)] = read_tagged(texts[-1].split("\r\n"))
         back = Reference("ris", fields)
         has_details = all(getattr(one, name) == getattr(back, name) for name in _DETAILS)
         has_decision = back.screening == (screening if screening.decisions else one.screening)

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 
@@ -13,6 +14,7 @@ from tests.backend.references import ABSTRACT, IN_PRINT, TITLE, reference
 DOI = {"DO": "10.1000/walk(20)1"}
 MEETING = {"M3": "Conference Abstract"}
 ON_WOMEN = TITLE.replace("men", "women")
+SPELLINGS_OF_LEE = ("Lee J", "LEE JH", "J.H. LEE", "Jo Lee", "Lee J, Other B", "Lee H; Other B")
 POSTER = {"T2": "Journal of Walking", "VL": "12 Suppl 1", "SP": "S40"} | DOI
 
 
@@ -41,6 +43,9 @@ POSTER = {"T2": "Journal of Walking", "VL": "12 Suppl 1", "SP": "S40"} | DOI
         (IN_PRINT, {"T2": "J Walk", "VL": "12", "SP": "101-9", "TI": f"{TITLE}. Walk Study Group"}),
         (IN_PRINT, IN_PRINT | {"PY": "2019", "AU": "The Walk Study Group"}),
         (POSTER, POSTER | {"AB": None}),
+        *(({"AU": "Lee, Jo Hun", "AB": None}, {"AU": one}) for one in SPELLINGS_OF_LEE),
+        ({"AU": "Müller, A.", "AB": None}, {"AU": "Mueller A"}),
+        ({"TI": f"{TITLE}, ER+/HER2-"}, {"TI": f"{TITLE}, ER+/HER2"}),
     ],
 )
 def test_records_of_one_paper_are_merged(first, second):
@@ -67,6 +72,12 @@ def test_records_of_one_paper_are_merged(first, second):
         ({"N1": "PMID: 1"}, {"N1": "PMID: 1", "TI": "School bus routes", "AB": None}, "titles"),
         ({}, {"AB": ABSTRACT.replace("60", "45")}, "abstracts"),
         ({}, {"AU": "Other, B."}, "authors"),
+        ({"AU": "Anna Author"}, {"AU": "Anna Other"}, "authors"),
+        ({"AU": "LEE J"}, {"AU": "KIM J"}, "authors"),
+        ({"AU": "Author A, Third C"}, {"AU": "Other A, Third C"}, "authors"),
+        ({"AU": "Zhang, A."}, {"AU": "Zheng, A."}, "authors"),
+        ({"AB": None}, {"AU": "Author, B."}, "authors"),
+        (POSTER | {"TI": f"{TITLE}, HER2+"}, POSTER | {"TI": f"{TITLE}, HER2-"}, "sign"),
         ({}, {"AU": None, "AB": None}, "author is missing"),
         ({}, {"PY": None, "AB": None}, "year is missing"),
         ({"TI": "Editorial", "AB": None}, {"TI": "Editorial", "AB": None}, "such a title"),
@@ -112,11 +123,50 @@ def test_a_supplements_doi_ties_nothing_together():
     assert ([len(one.references) for one in papers], doubtful) == ([1, 1, 2, 1, 1], [])
 
 
-def test_a_record_that_fits_two_papers_does_not_join_them():
-    records = [reference(**DOI), reference(), reference(DO="10.1000/other")]
-    papers, [pair] = merge(records)
-    assert sorted(len(one.references) for one in papers) == [1, 2]
-    assert pair[:2] == (0, 1)
+@pytest.mark.parametrize(
+    "three",
+    [
+        (DOI, {}, {"DO": "10.1000/other"}),
+        ({}, {"AB": None}, {"AB": ABSTRACT.replace("60", "45")}),
+        ({"AU": "Author-Other, A."}, {}, {"AU": "Author-Third, A."}),
+        ({"AB": None}, {"AU": "Author", "AB": None}, {"AU": "Author, B.", "AB": None}),
+        [DOI | {"TI": TITLE + end, "AB": None} for end in (". Design", "", ". Results")],
+    ],
+)
+def test_a_record_that_fits_two_papers_does_not_join_them(three):
+    for records in permutations(reference(**one) for one in three):
+        papers, [pair] = merge(records)
+        assert sorted(len(one.references) for one in papers) == [1, 2]
+        assert pair[:2] == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        "DOI: 10.1000 / Walk-1 [doi]",
+        "10.1000/walk\u20131\u200b",
+        "https://doi-org.library.example/10.1000%2Fwalk-1?via=list#results",
+        "(https://publisher.example/doi/10.1000/walk-1/full).",
+        "doi.org/10.1000/walk-1/",
+    ],
+)
+def test_a_doi_in_any_spelling(spelt):
+    assert reference(DO=spelt).doi == "10.1000/walk-1"
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        "PMID: 123.",
+        "PMID:123 [Indexed for MEDLINE]",
+        "PubMed PMID: 123; PMCID: PMC456",
+        "https://pubmed-ncbi-nlm-nih-gov.library.example/123/#abstract",
+        "http://www.ncbi.nlm.nih.gov/pubmed/123",
+        "pubmed.gov/123",
+    ],
+)
+def test_a_pmid_in_any_spelling(spelt):
+    assert reference(N1=spelt).pmid == "123"
 
 
 def test_the_order_of_the_records_does_not_matter_and_none_is_lost():

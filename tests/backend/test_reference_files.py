@@ -71,7 +71,7 @@ def table(*rows):
 
 
 def read_back(text):
-    [(_, fields)] = read_tagged(text.split("\r\n"), "ris")
+    [(*_, fields)] = read_tagged(text.split("\r\n"))
     return Reference("ris", fields)
 
 
@@ -231,8 +231,18 @@ def test_our_notes_give_back_what_was_decided(screening):
     assert screening_in(notes_for(screening)) == screening
 
 
-def test_two_tools_that_differ_decide_nothing():
-    assert screening_in(["ASReview_relevant", VOTES("Excluded", "Excluded")]).outcome is None
+@pytest.mark.parametrize(
+    ("notes", "outcome"),
+    [
+        (["ASReview_relevant", VOTES("Excluded", "Excluded")], None),
+        (["ASReview_relevant", "ASReview_irrelevant"], None),
+        (["ASReview_not_seen", "ASReview_relevant"], "include"),
+        (["ASReview_relevant", VOTES("Maybe", "Maybe")], "include"),
+        (['RAYYAN-INCLUSION: {"A"=>false}'], "exclude"),
+    ],
+)
+def test_all_notes_of_a_record_count(notes, outcome):
+    assert screening_in(notes).outcome == outcome
 
 
 def test_a_decision_replaces_the_earlier_one_and_no_other_note():

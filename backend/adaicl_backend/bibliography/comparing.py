@@ -70,6 +70,7 @@ class RecordPair:
         found = {
             "only one is an erratum, a comment or a reply": a.is_notice != b.is_notice,
             "the titles differ in a number or a small word": self._titles == Likeness.NUMBERED,
+            "the titles differ in a sign": len(a.signs) == len(b.signs) and a.signs != b.signs,
             "the DOIs differ": self._doi is False and not self._pmid,
             "the PMIDs differ": self._pmid is False,
             "the years differ": self._year is False and are_years_apart,
@@ -79,6 +80,14 @@ class RecordPair:
             "the journals differ": is_free and not self._volume and self._journal is False,
         }
         return [reason for reason, holds in found.items() if holds]
+
+    @property
+    def is_contradicted(self) -> bool:
+        """Whether a third record that fits both is too little to make them one."""
+        if self.conflicts or self.proof:
+            return not self.proof
+        is_unlike = self._has_other_author or self._abstract is False
+        return is_unlike or (self._titles == Likeness.REWORDED and not self._abstract)
 
     def _is_proved_by_id(self) -> bool:
         """An id can be mistyped, and the abstracts of a supplement can share a DOI."""
@@ -119,7 +128,7 @@ class RecordPair:
             one.outlet or one.last_page <= one.page + 1 for one in (a, b)
         )
         found = {
-            "the first authors differ": self._author is False,
+            "the first authors differ": self._has_other_author,
             "the abstracts differ": abstract is False,
             "the pages differ": self._page is False,
             f"only one is {a.outlet or b.outlet}": a.outlet != b.outlet and not may_be_unmarked,
@@ -148,6 +157,12 @@ class RecordPair:
     @property
     def _has_id(self) -> bool:
         return bool(self._pmid or self._doi)
+
+    @property
+    def _has_other_author(self) -> bool:
+        """Databases often differ on initials, so an equal abstract outweighs those."""
+        a, b = set(self._a.initials), set(self._b.initials)
+        return self._author is False or bool(a and b and not a & b and not self._abstract)
 
     @property
     def _has_meeting(self) -> bool:
@@ -202,11 +217,14 @@ def _same_author(a: tuple[str, ...], b: tuple[str, ...]) -> bool | None:
     """A database may keep only part of a double name, or spell ü as ue."""
     if not (a and b):
         return None
-    return "".join(a) == "".join(b) or any(
-        Levenshtein.distance(x, y, score_cutoff=1) <= (max(len(x), len(y)) >= _LONG_NAME)
-        for x in a
-        for y in b
-    )
+    few, many = sorted((a, b), key=len)
+    return "".join(a) == "".join(b) or all(any(_same_name(x, y) for y in many) for x in few)
+
+
+def _same_name(a: str, b: str) -> bool:
+    """Zhang is not Zheng, but a letter more or less is a slip."""
+    may_differ = max(len(a), len(b)) >= _LONG_NAME + 2 * (len(a) == len(b))
+    return Levenshtein.distance(a, b, score_cutoff=1) <= may_differ
 
 
 def _same_journal(a: tuple[str, ...], b: tuple[str, ...]) -> bool | None:

@@ -23,7 +23,7 @@ _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _OBJECT = rf'\{{(?:{_QUOTED}|[^"}}])*\}}'
 _MARK = re.compile(r"\bASReview_(relevant|irrelevant|not_seen)\b")
 _VOTES = re.compile(rf"RAYYAN-INCLUSION:\s*({_OBJECT})")
-_VOTE = re.compile(rf'({_QUOTED})\s*(?:=>|:)\s*"(\w+)"')
+_VOTE = re.compile(rf'({_QUOTED})\s*(?:=>|:)\s*"?(\w+)')
 _REASONS = re.compile(r"RAYYAN-EXCLUSION-REASONS:([^|\n]*[^|\s])?")
 # Rayyan does not say who gave a reason, and cannot hold one with a comma.
 _OWN_REASONS = re.compile(rf"AdaICL reasons:\s*({_OBJECT})")
@@ -83,8 +83,7 @@ def has_decisions(note: str) -> bool:
 def screening_in(notes: Iterable[str], final: str | None = None) -> PaperScreening:
     """`final` is the choice in a table's own column, which ASReview has in place of its note."""
     text = re.sub("</?p>", "\n", "\n".join(notes)).replace("=&gt;", "=>")  # as Zotero saves notes
-    if not final and (mark := _MARK.search(text)):
-        final = choice_named(mark[1])
+    finals = [final] if final else sorted(set(filter(None, map(choice_named, _MARK.findall(text)))))
     listed = (one.strip() for found in _REASONS.findall(text) for one in found.split(","))
     reasons, own = tuple(dict.fromkeys(filter(None, listed))), _reasons_by_screener(text)
 
@@ -95,10 +94,10 @@ def screening_in(notes: Iterable[str], final: str | None = None) -> PaperScreeni
     votes = (vote for found in _VOTES.findall(text) for vote in _VOTE.findall(found))
     named = [decision(c, _unquoted(name)) for name, vote in votes if (c := choice_named(vote))]
     choices = {one.choice for one in named}
-    if final and len(choices) > 1:
-        return PaperScreening(tuple(dict.fromkeys(named)), final)
-    if final and final not in choices:  # one tool was used after the other, and neither says which
-        named.append(decision(final, ""))
+    if len(finals) == 1 and (len(choices) > 1 or MAYBE in choices) and final != MAYBE:
+        return PaperScreening(tuple(dict.fromkeys(named)), finals[0])
+    # One tool was used after the other, and neither says which.
+    named += [decision(one, "") for one in finals if one not in choices]
     return PaperScreening(tuple(dict.fromkeys(named)))
 
 

@@ -4,23 +4,27 @@ import html
 import re
 from urllib.parse import unquote
 
-_DOI = re.compile(r"(?<![\d.])10\.\d{4,9}/\S+")
+from adaicl_backend.strings import folded
+
+_DOI = re.compile(r"(?<![\d.])10\.\d{4,9} ?/ ?\S+")
+_DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")  # which a word processor puts in
+_AFTER_DOI = re.compile(r"(?:/(?:full|abstract|e?pdf|meta)|/|\[doi\])?(?:[?&]\w+=.*|#\w.*)?$")
 _PMID = re.compile(
-    r"(?:(?:medline\W*)?(?:pmid|pubmed(?:\W?id)?|medline|nlm)\W*"
-    r"|\S*(?:pubmed\.ncbi\.nlm\.nih\.gov|ncbi\.nlm\.nih\.gov\S*/pubmed)/(?:\?term=)?)?"
-    r"0*([1-9]\d{0,8})(?:\.0)?(?:[/?]\S*)?",
+    r"(?:(?:(?:medline|pubmed)\W*)?(?:pmid|pubmed(?:\W?id)?|medline|nlm)\W*"
+    r"|\S*(?:pubmed[.-](?:ncbi[^\s/]*|gov)|ncbi[^\s/]*(?:/m)?/pubmed)/(?:\?term=)?)?"
+    r"0*([1-9]\d{0,8})(?:\.0)?(?:[/?#]\S*|\.| ?\[[^]]*\]|[;,.]? PMCID.*)?",
     re.IGNORECASE,
 )
 
 
 def doi_in(text: str) -> str:
     """The first DOI in a text or a link, in small letters. It is empty if there is none."""
-    found = _DOI.search(html.unescape(unquote(text)).replace("\\_", "_"))
-    doi = found[0].lower().rstrip(".,;\"'}") if found else ""
+    found = _DOI.search(folded(html.unescape(unquote(text))).translate(_DASHES).replace("\\_", "_"))
+    doi = found[0].replace(" ", "").rstrip(".,;\"'}") if found else ""
     for opening, closing in ("()", "[]", "<>"):
         if doi.count(closing) > doi.count(opening):
             doi = doi.removesuffix(closing)
-    return doi
+    return _AFTER_DOI.sub("", doi)
 
 
 def pmid_of(text: str) -> str:

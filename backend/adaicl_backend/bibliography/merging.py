@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from adaicl_backend.bibliography.comparing import RecordPair
@@ -65,7 +66,7 @@ class _Groups:
         self._parents = list(range(len(owners)))
         self._traits = defaultdict[int, set[Traits]](set)
         for owner, one in zip(owners, traits, strict=True):
-            self._traits[owner].add(one._replace(abstract=""))  # which is no ground for a conflict
+            self._traits[owner].add(one)
 
     def of(self, record: int) -> int:
         group = self._owners[record]
@@ -81,9 +82,8 @@ class _Groups:
         if second < self._known:
             return "They seem to be the same, and both are in the project."
         # A record that lacks details can match two papers, and must not tie them together.
-        if any(
-            RecordPair(x, y).conflicts for x in self._traits[first] for y in self._traits[second]
-        ):
+        pairs = product(self._traits[first], self._traits[second])
+        if any(RecordPair(x, y).is_contradicted for x, y in pairs):
             return "One record fits both, but their other records differ."
         self._parents[second] = first
         self._traits[first] |= self._traits.pop(second)

@@ -6,6 +6,7 @@ of the fields. A record has to be written back as it was read, so the lines are 
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 Fields: TypeAlias = tuple[tuple[str, str], ...]  # tags or columns with their values, in order
@@ -15,58 +16,84 @@ Tagged: TypeAlias = Literal["ris", "pubmed", "wos"]
 class _Syntax(NamedTuple):
     """How one format's lines look."""
 
-    field: re.Pattern[str]
+    format: Tagged
     first: str  # the tag that begins a record
     start: re.Pattern[str]  # the line that tells the format
+    field: re.Pattern[str]
 
 
-_RIS_FIELD = re.compile(r"([A-Z][A-Z0-9])(?:  -|(?:(?<=TY)|(?<=ER)) -)(?:\s+|$)")
-_SYNTAXES: dict[Tagged, _Syntax] = {
-    "ris": _Syntax(_RIS_FIELD, "TY", re.compile(r"TY  -(\s|$)")),
-    "pubmed": _Syntax(
-        re.compile(r"(?=[A-Z ]{4}-)([A-Z]{2,4}) *-(?:\s+|$)"), "PMID", re.compile(r"PMID- *\d+\s*$")
-    ),
-    "wos": _Syntax(re.compile(r"([A-Z][A-Z0-9])(?: |$)"), "PT", re.compile(r"VR 1\.0\s*$")),
-}
+# A wrapped line can begin like a tag, as "ER - negative" does. So tags are spelt loosely only in
+# a record whose TY is.
+_USUAL_RIS = r"(?=..  -|(?:T[YI1]|A[UB1]|N2|PY|DO) - |ER -$)([A-Z][A-Z0-9]) +-\s*"
+_LOOSE_RIS = r"\s*(?!ER\s?-\s*\S)([A-Z][A-Z0-9])(?:\s*-(?:\s+|$)|\s\s-)"
+_LOOSE_START = r"\s*TY\s*-\s*[A-Za-z]*$"
+_PUBMED = r"(?=[A-Z ]{4}-)([A-Z]{2,4}) *-(?:\s+|$)"
+_SYNTAXES = (
+    _Syntax("ris", "TY", re.compile("TY  -"), re.compile(_USUAL_RIS)),
+    _Syntax("ris", "TY", re.compile(_LOOSE_START), re.compile(_LOOSE_RIS)),
+    _Syntax("ris", "TY", re.compile(_LOOSE_START, re.I), re.compile(_LOOSE_RIS, re.I)),
+    _Syntax("pubmed", "PMID", re.compile(r"PMID- *\d+$"), re.compile(_PUBMED)),
+    _Syntax("wos", "PT", re.compile(r"VR 1\.0$"), re.compile(r"([A-Z][A-Z0-9])(?: |$)")),
+)
 _END = "ER"
+_RUN_ON = re.compile(r"(ER  -)[\s\ufeff]*(TY  -.*)")  # a file was joined to one with no last break
+# A space before it keeps any program from taking a value's further line for a field.
+_GUARD = r"(?<=[\n\v\f\x1c-\x1e\x85\u2028\u2029])%s(?=[ \ufeff]*[A-Z][A-Z0-9]  ?-)"
+_UNGUARDED, _GUARDED = re.compile(_GUARD % ""), re.compile(_GUARD % " ")
 
 
-def tagged_format(lines: Iterable[str]) -> Tagged | None:
-    """The format of a file that begins with these lines, if it is one of the three."""
-    found = (name for line in lines for name, one in _SYNTAXES.items() if one.start.match(line))
-    return next(found, None)
+def is_tagged(lines: Iterable[str]) -> bool:
+    """Whether a record begins among these lines."""
+    pairs = pairwise(line for _, line in _cleaned(lines) if line)
+    return any((syntax := _begun_by(a)) and syntax.field.match(b) for a, b in pairs)
 
 
-def read_tagged(lines: Iterable[str], kind: Tagged) -> Iterator[tuple[int, Fields]]:
+def read_tagged(lines: Iterable[str]) -> Iterator[tuple[int, Tagged, Fields]]:
     """Each record, with the number of its first line. What stands between records is skipped."""
-    syntax, start, fields = _SYNTAXES[kind], 0, list[list[str]]()
-    for number, whole in enumerate(lines, 1):
-        line = whole.lstrip("\ufeff").rstrip()  # files that were joined have a mark each
-        if not (found := syntax.field.match(line)):
+    syntax, start, fields = _SYNTAXES[0], 0, list[list[str]]()
+    for number, line in _cleaned(lines):
+        # Files of several formats may have been joined. PubMed's does not mark a record's end.
+        is_open = not fields or (syntax.format == "pubmed" and not line.startswith(" "))
+        own = (is_open and _begun_by(line)) or syntax
+        if not (found := own.field.match(line)):
             if fields:
                 fields[-1].append(line)
             continue
-        tag = found[1]
-        # RIS may begin with another tag than TY, and has its end marked.
-        begins = tag == syntax.first and any(one[0] == tag for one in fields)
+        tag = found[1].upper()
+        # RIS may begin with another tag than TY.
+        begins = own is not syntax or (tag == own.first and any(one[0] == tag for one in fields))
         if fields and (begins or tag == _END):
-            yield start, _joined(fields)
+            yield start, syntax.format, _joined(fields, syntax.format)
             fields = []
-        if tag != _END and (fields or tag == syntax.first or kind == "ris"):
+        syntax = own
+        if tag != _END and (fields or tag == syntax.first or syntax.format == "ris"):
             start = start if fields else number
             fields.append([tag, line[found.end() :]])
     if fields:
-        yield start, _joined(fields)
+        yield start, syntax.format, _joined(fields, syntax.format)
 
 
 def ris_text(fields: Fields) -> str:
-    """One record. A value's further line is indented if it could be taken for a field."""
+    """One record. Other programs skip one that does not begin with its type."""
+    typed = fields if "TY" in dict(fields) else (("TY", "GEN"), *fields)
     lines = []
-    for tag, value in sorted(fields, key=lambda field: field[0] != "TY"):
-        first, *others = re.split(r"\r\n?|\n", value)
-        lines += [f"{tag}  - {first}", *(" " * bool(_RIS_FIELD.match(o)) + o for o in others)]
+    for tag, value in sorted(typed, key=lambda field: field[0] != "TY"):
+        guarded = _UNGUARDED.sub(" ", re.sub(r"\r\n?", "\n", value))
+        lines += f"{tag}  - {guarded}".split("\n")
     return "\r\n".join([*lines, f"{_END}  - ", "", ""])
 
 
-def _joined(fields: list[list[str]]) -> Fields:
-    return tuple((tag, "\n".join(lines).rstrip()) for tag, *lines in fields)
+def _cleaned(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    for number, whole in enumerate(lines, 1):
+        line = whole.lstrip("\ufeff").rstrip()  # files that were joined have a mark each
+        for part in both.groups() if (both := _RUN_ON.match(line)) else [line]:
+            yield number, part
+
+
+def _begun_by(line: str) -> _Syntax | None:
+    return next((one for one in _SYNTAXES if one.start.match(line)), None)
+
+
+def _joined(fields: list[list[str]], kind: Tagged) -> Fields:
+    whole = ((tag, "\n".join(lines).rstrip()) for tag, *lines in fields)
+    return tuple((tag, _GUARDED.sub("", v) if kind == "ris" else v) for tag, v in whole)

@@ -23,6 +23,8 @@ _OUTLETS = {
     "a thesis": re.compile(r"\bthes|dissertation"),
     "a preprint": re.compile("unpb|preprint"),
 }
+_SIGN = re.compile(r"(?<=\w)(?:\+|[-\u2212](?=[ /)]|$))|[<>≤≥](?==? ?\d)")
+_SAME_SIGNS = str.maketrans("\u2212≤≥", "-<>")
 _INITIALS = re.compile(r"(?:[A-Z][.-]*){1,3}")
 _PARTICLES = {"van", "von", "der", "den", "de", "del", "da", "di", "la", "le", "al", "el", "jr"}
 _FILLERS = {"the", "of", "and", "for", "in", "on", "de", "la", "fur", "und", "et", "d", "y"}
@@ -35,7 +37,9 @@ class Traits(NamedTuple):
     """Each is empty or 0 if the record lacks it."""
 
     title: tuple[str, ...]
+    signs: str  # in the title, as in HER2+ or <65
     names: tuple[str, ...]  # the words of the first author's family name
+    initials: str
     year: int
     journal: tuple[str, ...]
     volume: int
@@ -53,11 +57,12 @@ def traits_of(reference: Reference) -> Traits:
     kinds, title = " ".join(reference.values("TY", "M3", "PT")), without_remarks(reference.title)
     journal, volume, remarks = reference.journal, reference.volume, reference.title[len(title) :]
     is_notice = _NOTICE.match(title) or _NOTICE_AFTER.search(f"{title[-40:]}\n{remarks}")
-    signs = f"{kinds} {volume} {reference.issue} {remarks[:6]}".lower()
-    signs += " conference" * ("Conference:" in journal)  # as Ovid names a supplement
+    hints = f"{kinds} {volume} {reference.issue} {remarks[:6]}".lower()
+    hints += " conference" * ("Conference:" in journal)  # as Ovid names a supplement
     return Traits(
         title_words(reference.title),
-        _names(reference.authors[0]) if reference.authors else (),
+        "".join(_SIGN.findall(title)).translate(_SAME_SIGNS),
+        *_name(reference.authors[0] if reference.authors else ""),
         int(reference.year or 0),
         tuple(w for w in words_of(_AFTER_JOURNAL.split(journal)[0]) if w not in _FILLERS),
         0 if volume.count(")") > volume.count("(") else _number(volume),  # Ovid cuts (Suppl 1)
@@ -67,17 +72,22 @@ def traits_of(reference: Reference) -> Traits:
         reference.pmid,
         reference.abstract[:_ABSTRACT_CHARACTERS],
         bool(is_notice or "errat" in kinds.lower()),
-        next((name for name, pattern in _OUTLETS.items() if pattern.search(signs)), ""),
+        next((name for name, pattern in _OUTLETS.items() if pattern.search(hints)), ""),
     )
 
 
-def _names(author: str) -> tuple[str, ...]:
-    family, comma, _ = author.partition(",")
-    if not comma:  # as in "Author AB" or "Anna Author", or several with nothing between them
-        parts = re.split(r"(?<= [A-Z]\.)(?=[A-Z][a-z])", family)[0].split()
-        family = " ".join(one for one in parts if not _INITIALS.fullmatch(one)) or family
-    words = words_of(family[:100])
-    return tuple([word for word in words if word not in _PARTICLES] or words)
+def _name(author: str) -> tuple[tuple[str, ...], str]:
+    """The family name and the initials. In "Anna Author", both words may be the family name."""
+    first = re.split(r";|(?<= [A-Z]\.)(?=[A-Z][a-z])", author[:100])[0]  # of several in one field
+    family, _, given = first.partition(",")
+    parts = family.split()
+    kept = [one for one in parts if not _INITIALS.fullmatch(one)]
+    longest = max((len(one) for one in parts if "." not in one), default=0)
+    kept = kept or [one for one in parts if len(one) == longest]  # as in "LEE JH"
+    given = " ".join(one for one in parts if one not in kept) or given
+    words = words_of(" ".join(kept))
+    names = tuple([word for word in words if word not in _PARTICLES] or words)
+    return names, "".join(words_of("".join(filter(str.isupper, given))))
 
 
 def _pages(pages: str) -> tuple[int, int]:

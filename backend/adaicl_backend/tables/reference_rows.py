@@ -7,7 +7,7 @@ from adaicl_backend.bibliography.databases import is_reference_table
 from adaicl_backend.bibliography.decisions import MAYBE
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
-from adaicl_backend.bibliography.tagged import Tagged, read_tagged
+from adaicl_backend.bibliography.tagged import read_tagged
 from adaicl_backend.json_type import Json
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.columns import as_text
@@ -18,9 +18,9 @@ from adaicl_backend.tables.variables import without_copies
 _WOS_LISTS = ("AU", "AF", "BA", "BE", "C1", "CR")  # whose lines are each a value
 
 
-def tagged_references(text: TextFile, kind: Tagged) -> Iterator[tuple[int, Reference]]:
+def tagged_references(text: TextFile) -> Iterator[tuple[int, Reference]]:
     """Each with the number of its first line."""
-    for number, fields in read_tagged(text, kind):
+    for number, kind, fields in read_tagged(text):
         if kind == "wos":  # its tags are the columns of its tables
             cells = ((t, v.replace("\n  ", ";" * (t in _WOS_LISTS))) for t, v in fields)
             yield number, Reference("table", tuple(cells))

@@ -5,15 +5,15 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from adaicl_backend.bibliography.reference import Reference
-from adaicl_backend.bibliography.tagged import Tagged, tagged_format
+from adaicl_backend.bibliography.tagged import is_tagged
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.tables.columns import Columns, columns_of
 from adaicl_backend.tables.delimited import DelimitedFile, holds_table, read_plain
-from adaicl_backend.tables.header import TOP_ROWS, Wanted
+from adaicl_backend.tables.header import Wanted
 from adaicl_backend.tables.json_files import read_json
 from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.parquet import class_names, describe_parquet, read_parquet
@@ -25,6 +25,8 @@ from adaicl_backend.tables.workbook import read_workbook
 JSON_ENDINGS, PARQUET_ENDINGS = (".json", ".jsonl", ".ndjson"), (".parquet", ".pq")
 _WORKBOOK_ENDINGS, _OTHER_WORKBOOKS = (".xlsx", ".xlsm", ".xls"), (".xlsb", ".ods", ".numbers")
 _TAGGED_ENDINGS = (".ris", ".nbib")
+_LINES_ABOVE = 1000  # the first record, such as the history of the search
+_OPEN_CELL = re.compile(r'(?:^|[,;\t|])"(?:[^"]|"")*+$')  # of a table, which may hold a record
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -47,10 +49,10 @@ class TableFile:
     def references(self) -> list[Reference] | None:
         """None unless it is in a tagged format, such as RIS."""
         with reading(self.path):
-            if not self._tagged:
+            if not self._is_tagged:
                 return None
             check_size(self._file, self.path)
-            return [one for _, one in tagged_references(self._text, self._tagged)]
+            return [one for _, one in tagged_references(self._text)]
 
     def _records(self) -> Iterator[Record]:
         path, wanted = self.path, self._wanted
@@ -124,25 +126,27 @@ class TableFile:
         return text
 
     @cached_property
-    def _tagged(self) -> Tagged | None:
-        if self._ending in (*PARQUET_ENDINGS, *_WORKBOOK_ENDINGS, *JSON_ENDINGS, ".csv"):
-            return None
-        found = tagged_format(islice(self._text, TOP_ROWS))
-        if not found and self._ending in _TAGGED_ENDINGS:
+    def _is_tagged(self) -> bool:
+        if self._ending in (*PARQUET_ENDINGS, *_WORKBOOK_ENDINGS, *JSON_ENDINGS):
+            return False
+        top = islice(self._text, _LINES_ABOVE)
+        if self._ending not in _TAGGED_ENDINGS:
+            return is_tagged(takewhile(lambda line: not _OPEN_CELL.search(line), top))
+        if not is_tagged(top):
             raise AdaICLError(
                 f"{self.path} holds no record that begins with 'TY  -' or 'PMID-'. Export it "
                 "again, as RIS or in PubMed's format."
             )
-        return found
+        return True
 
     def _text_records(self) -> Iterable[Record]:
         text, wanted, options = self._text, self._wanted, self._options
         if self._ending in JSON_ENDINGS or _JSON.match("".join(islice(text, 3))):
             return self._json_records()
-        if self._tagged:
+        if self._is_tagged:
             return (
                 Record(f"{self.path}, line {number}", row_of(one))
-                for number, one in tagged_references(text, self._tagged)
+                for number, one in tagged_references(text)
             )
         could_be_plain = self._ending == ".txt" and wanted.need == "all" and len(wanted.names) == 1
         if not could_be_plain or options.separator:
