@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import lxml.html
 
-from adaicl_backend.cli.start import review_opening
+from adaicl_backend.cli.openings import review_opening
 from adaicl_backend.instance.folder import Instance
 from adaicl_backend.instance.projects import StartedProjects
 from adaicl_backend.instance.references import read_exports

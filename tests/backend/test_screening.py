@@ -8,6 +8,7 @@ import pytest
 
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.cli import start
+from adaicl_backend.cli.openings import review_opening
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.instance.folder import Instance
 from adaicl_backend.instance.projects import StartedProjects
@@ -81,9 +82,7 @@ def test_the_same_files_go_on_and_a_later_export_is_added(tmp_path):
     assert [flow[one] for one in ("a.ris", "b.ris", "Duplicate records")] == [4, 2, 1]
     assert (flow["Removed for other reasons"], flow["Reports sought for retrieval"]) == (1, 1)
     assert "<mark>sport" in review.start(first, keywords=["sport"]).studio.texts[2][SHOWN]
-    other = start.review_opening(
-        OpenReview(read_exports([first]), ReviewChoices(criteria=["Food"]))
-    )
+    other = review_opening(OpenReview(read_exports([first]), ReviewChoices(criteria=["Food"])))
     assert other(review.projects).id is None
 
 

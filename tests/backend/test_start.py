@@ -13,7 +13,7 @@ import pytest
 
 from adaicl_backend import limits
 from adaicl_backend.cli import reach
-from adaicl_backend.cli.start import opening_of
+from adaicl_backend.cli.openings import opening_of
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.instance.choices import ProjectChoices, propose
 from adaicl_backend.instance.draft import draft

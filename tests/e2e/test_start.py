@@ -64,12 +64,12 @@ def screen_in_twos(page, backend, first, folder, said):
     page.goto(link)
     editor = page.locator(".lsf-main-view")
     for title in ["The ffff study of food in ffffland", *order]:
-        expect(editor.locator("h3")).to_have_text(title)
+        expect(editor.locator(".paper h3")).to_have_text(title)
         assert editor.locator("mark").all_inner_texts() == ["study"]
         assert not editor.locator("input:checked").count()
         editor.locator(f"input[name='{'include' if title == order[0] else 'exclude'}']").check()
         page.get_by_role("button", name="Submit current annotation").click()
-    expect(editor.locator("h3")).to_have_count(0)
+    expect(editor.locator(".paper h3")).to_have_count(0)
 
     page.goto(f"{backend}/projects/2/review")
     expect(page.locator("#disputes")).to_contain_text("second@example.com: include")

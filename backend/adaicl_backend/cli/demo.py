@@ -4,9 +4,9 @@ from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
+from adaicl_backend.cli.openings import opening_of
 from adaicl_backend.cli.options import NoBrowser, Port, StudioPort
 from adaicl_backend.cli.running import Addresses, run_instance
-from adaicl_backend.cli.start import opening_of
 from adaicl_backend.instance.choices import ProjectChoices, propose
 from adaicl_backend.instance.folder import DEMO, Instance
 from adaicl_backend.instance.table import read_table

@@ -1,31 +1,26 @@
 """`adaicl start`: from a file to its first task, with nothing else set up."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from adaicl_backend import limits
-from adaicl_backend.bibliography.decisions import EXCLUDE, INCLUDE
 from adaicl_backend.cli import reading
+from adaicl_backend.cli.openings import is_review, opening_of, review_opening, suits_review
 from adaicl_backend.cli.options import NoBrowser, Port, StudioPort, panel
-from adaicl_backend.cli.running import Addresses, Opening, run_instance
-from adaicl_backend.cli.terminal import progress_bars, tell
+from adaicl_backend.cli.running import Addresses, run_instance
+from adaicl_backend.cli.terminal import progress_bars
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.instance.choices import Maker, ProjectChoices, Proposal, propose, shown_by
-from adaicl_backend.instance.draft import described, draft
+from adaicl_backend.instance.draft import described
 from adaicl_backend.instance.folder import OWN, Instance, names_studio
-from adaicl_backend.instance.projects import Started, StartedProjects
 from adaicl_backend.instance.references import citations, lines_of, listed, read_exports
 from adaicl_backend.instance.table import read_table
 from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.settings import DEFAULT_HOST, load_settings
-from adaicl_backend.strings import folded
 from adaicl_backend.tables.options import FileOptions
-from adaicl_backend.tables.references import holds_references
 from adaicl_backend.tables.text import read_text
 from adaicl_backend.web.start.routes import OpenFile, OpenReview
 
@@ -119,17 +114,17 @@ def run(
         return propose(table, given, label_column, made_by)
 
     opening, must_review = None, len(paths) > 1 or is_about_review
-    suits_review = _suits_review(given) and not is_about_rows
-    if must_review and not suits_review:
+    fits_review = suits_review(given) and not is_about_rows
+    if must_review and not fits_review:
         raise AdaICLError(
             "A review has its own form and job, and screens every paper. Leave out the flags "
             "for those, or give one file and none of the review's flags."
         )
-    if must_review or (paths and suits_review and _is_review(paths[0], options, given)):
+    if must_review or (paths and fits_review and is_review(paths[0], options, given)):
         review.takes_decisions = made_by and made_by == "people"
         table = None if must_review else OpenFile(paths[0], options)
         asked = OpenReview(read_exports(paths, options), review, table)
-        opening = review_opening(asked, not (no_browser or is_about_review), proposed)
+        opening = review_opening(asked, not (no_browser or review.criteria), proposed)
     elif paths:
         proposal = proposed()
         opening = opening_of(proposal, OpenFile(paths[0], options, proposal, sample))
@@ -150,69 +145,3 @@ def _check(given: ProjectChoices, is_about_file: bool, has_file: bool) -> None:
         raise AdaICLError("The config has its own labels and question: leave out those flags.")
     if given.find and given.count:
         raise AdaICLError("Give --find or --count, and not both.")
-
-
-def _suits_review(given: ProjectChoices) -> bool:
-    """Whether the flags ask for nothing but what a review does anyway."""
-    return (
-        set(map(folded, given.text)) <= {"title", "abstract"}
-        and set(map(folded, given.labels)) <= {INCLUDE, EXCLUDE}
-        and folded(given.find) in ("", INCLUDE)
-        and not (given.question or given.config or given.count or given.makers)
-    )
-
-
-def _is_review(path: Path, options: FileOptions, given: ProjectChoices) -> bool:
-    """A database's table stays a table for whoever names its columns or labels."""
-    is_table = path.suffix.lower() not in (".ris", ".nbib")
-    return not (is_table and (given.text or given.labels)) and holds_references(path, options)
-
-
-def review_opening(
-    review: OpenReview,
-    asks: bool = False,
-    as_table: Callable[[], Proposal] | None = None,
-) -> Opening:
-    """The first page `asks` about a new review. Its one file may have a project `as_table`."""
-    exports, asked = review.exports, review.choices
-
-    def opening(projects: StartedProjects) -> Started | OpenReview:
-        earlier = projects.listed()
-        reviews = [(one, one.review) for one in earlier if one.review]
-        if meant := next((one for one, own in reviews if own.is_meant_by(exports, asked)), None):
-            tell(f"Going on with the review {meant.title}.")
-            projects.change_review(meant, exports, asked)
-            return meant
-        if review.table and as_table and len(reviews) < len(earlier):
-            with suppress(AdaICLError):
-                if meant := _going_on(projects, as_table()):
-                    return meant
-        if any(set(own.files) & set(exports.fingerprints) for _, own in reviews):
-            tell("The files, criteria or reasons differ from last time, so this is a new review.")
-        return review if asks else projects.add_review(exports, asked)
-
-    return opening
-
-
-def opening_of(proposal: Proposal, file: OpenFile | None = None) -> Opening:
-    """The draft is made at once, so that a wrong flag shows before anything is started."""
-    drafted = None if proposal.missing else draft(proposal.table, proposal.choices)
-
-    def opening(projects: StartedProjects) -> Started | OpenFile | None:
-        if meant := _going_on(projects, proposal):
-            return meant
-        if any(one.is_from(proposal.table) for one in projects.listed()):
-            tell("The rows or the flags differ from last time, so this is for a new project.")
-        if drafted:
-            return projects.add(drafted, proposal.asked)
-        tell(f"The first page asks {', and '.join(proposal.missing)}.")
-        return file
-
-    return opening
-
-
-def _going_on(projects: StartedProjects, proposal: Proposal) -> Started | None:
-    if meant := next((one for one in projects.listed() if one.is_meant_by(proposal)), None):
-        tell(f"Going on with the project {meant.title}.")
-        meant.change_job(proposal.asked)
-    return meant

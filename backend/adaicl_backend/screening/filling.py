@@ -41,7 +41,7 @@ def fill(
     """`references` are those that may be new. Returns what the user should be told."""
     if choices.screeners:
         studio.update_project(project_id, {"maximum_annotations": choices.screeners})
-    note, before = ReviewNote.load(journal) or ReviewNote(), list(studio.tasks(project_id))
+    before = list(studio.tasks(project_id))
     there = [(task, paper) for task in before if (paper := Paper.of_task(task.data))]
     papers, doubtful = merge(references, [paper for _, paper in there])
     new_keys, ids = {one.key for one in references}, [task.id for task, _ in there]
@@ -67,13 +67,15 @@ def fill(
         ]
         ids += studio.import_tasks(project_id, tasks)
 
-    note.choices, note.pairs = choices, _pairs(doubtful, ids, note.pairs)
-    note.sought = known.look_up(choices, papers, ids)
-    for task_id in known.starting(note.sought):
+    sought = known.look_up(choices, papers, ids)
+    for task_id in known.starting(sought):
         if not studio.annotation_ids(task_id):
             studio.create_annotation(task_id, known_annotation()["result"])
     after = list(studio.tasks(project_id))
     close_decided(studio, after, progress)
+
+    note = ReviewNote.load(journal) or ReviewNote()  # only now, since the dashboard changes it too
+    note.choices, note.sought, note.pairs = choices, sought, _pairs(doubtful, ids, note.pairs)
     deleted = Counter(note.identified) - records_by_source(task.data for task in before)
     note.identified = deleted + records_by_source(task.data for task in after)
     note.save(journal)

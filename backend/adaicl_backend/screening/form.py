@@ -1,7 +1,6 @@
 """The screening form: its labeling config, what it shows of a paper, and its answers."""
 
 import html
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -15,6 +14,7 @@ from adaicl_backend.labeling.config import INSTRUCTIONS, UNREAD
 from adaicl_backend.labeling.literals import choice_attributes, literal
 from adaicl_backend.labeling.tags import parse_tags
 from adaicl_backend.screening.choices import ReviewChoices
+from adaicl_backend.screening.keywords import marked
 from adaicl_backend.strings import first_few, printable, well_formed
 
 DECISION, REASON, SHOWN = "decision", "reason", "adaicl_shown"
@@ -29,7 +29,7 @@ _STYLE = """
 .paper mark { padding: 0 0.1em; border-radius: 3px; background: #b9efc6; color: #000; }
 .paper mark.against { background: #ffd3cd; text-decoration: underline dotted; }
 .asking { flex: 1 1 17em; }
-.asking h4 { margin: 0.8em 0 0.3em; font-size: 1.1em; }
+.asking h3 { margin: 0.8em 0 0.3em; font-size: 1.1em; }
 .adaicl-instructions > div { margin-bottom: 0.4em; border-left: 2px solid #8886; }
 """
 
@@ -77,12 +77,12 @@ def task_data(paper: Paper, choices: ReviewChoices, taken: set[tuple[str, str]])
     while (text := (data["title"], data["abstract"])) in taken:
         data["abstract"] += "\u2060"
     taken.add(text)
-    pattern = _pattern(tuple(choices.keywords), tuple(choices.exclude_keywords))
+    keywords = choices.keywords, choices.exclude_keywords
     authors = first_few(paper.authors, _AUTHORS_SHOWN)
     source = " · ".join(filter(None, (authors, paper.year, paper.journal, paper.doi)))
-    abstract = _marked(paper.abstract, pattern) or "<i>There is no abstract.</i>"
+    abstract = marked(paper.abstract, *keywords) or "<i>There is no abstract.</i>"
     shown = (
-        f'<h3 dir="auto">{_marked(paper.title, pattern)}</h3>'
+        f'<h3 dir="auto">{marked(paper.title, *keywords)}</h3>'
         f'<p dir="auto"><small>{html.escape(source)}</small></p><p dir="auto">{abstract}</p>'
     )
     return data | {SHOWN: well_formed(shown)}
@@ -107,39 +107,3 @@ def reason_in(result: Any) -> str:
 def reasons_listed(config: str) -> list[str]:
     controls = (tag for tag in parse_tags(config) if tag.get("name") == REASON)
     return [one.value for tag in controls for one in tag.within() if one.kind == "choice"]
-
-
-@lru_cache(maxsize=1)
-def _pattern(keywords: tuple[str, ...], against: tuple[str, ...]) -> re.Pattern[str]:
-    """Each keyword is a group, which is named for its kind. The longest that fits is marked."""
-    kinds = dict.fromkeys(keywords, "for") | dict.fromkeys(against, "against")
-    longest_first = enumerate(sorted(kinds, key=len, reverse=True))
-    groups = [
-        f"(?P<{kinds[one]}{at}>{_expression(one)})" for at, one in longest_first if one.strip("* ")
-    ]
-    return re.compile("|".join(groups) or "(?!)", re.IGNORECASE)
-
-
-def _expression(keyword: str) -> str:
-    """Whole words, with * for any letters. A script with no capitals may have no spaces either."""
-    words = map(_word_expression, keyword.split())
-    is_spaced = keyword.isascii() or keyword.lower() != keyword.upper()
-    phrase = r"[\s-]+".join(words)
-    return rf"(?<!\w){phrase}(?!\w)" if is_spaced else phrase
-
-
-def _word_expression(word: str) -> str:
-    """A third * would let a long word take for ever."""
-    return r"\w{0,30}".join(map(re.escape, re.split(r"\*+", word, maxsplit=2)))
-
-
-def _marked(text: str, pattern: re.Pattern[str]) -> str:
-    parts, at = [], 0
-    for found in filter(re.Match.group, pattern.finditer(text)):
-        kind = ' class="against"' * str(found.lastgroup).startswith("against")
-        parts += [
-            html.escape(text[at : found.start()]),
-            f"<mark{kind}>{html.escape(found[0])}</mark>",
-        ]
-        at = found.end()
-    return "".join(parts) + html.escape(text[at:])
