@@ -73,7 +73,7 @@ def screen_in_twos(page, backend, first, folder, said):
 
     page.goto(f"{backend}/projects/2/review")
     expect(page.locator("#disputes")).to_contain_text("second@example.com: include")
-    page.get_by_role("button", name="include: task").click()
+    page.locator("#disputes button", has_text="include").click()
     expect(page.locator("#both")).to_contain_text("4 had two screeners. They differed on 1, with 1")
     status = httpx.get(f"{backend}/api/projects/2/status").json()
     assert (status["found"], status["advice"]["action"]) == (2, "stop")
