@@ -6,11 +6,15 @@ from adaicl_core.types import Prediction
 
 
 def doubted(guess: Prediction, familiarity: float, question: Question) -> Prediction:
-    """The answer stays."""
+    """Its probabilities move towards even ones. The answer stays."""
     if familiarity >= 1 or guess.label is None:
         return guess
-    classes = 0 if guess.probabilities is None else len(guess.probabilities)
-    changed = guess.changed(guess.label, lowered(guess.confidence, familiarity, classes))
+    chances, classes = guess.probabilities, 0
+    if chances is not None:
+        classes = len(chances)
+        chances = familiarity * chances + (1 - familiarity) / classes
+    confidence = lowered(guess.confidence, familiarity, classes)
+    changed = Prediction(guess.label, confidence, chances, guess.is_from_student)
     return NO_CORRECTION.shown([changed], question)[0]
 
 

@@ -79,6 +79,7 @@ def test_a_file_of_the_projects_kind_raises_no_alarm(predict):
 def test_foreign_rows_are_marked_and_doubted_and_the_file_differs(predict):
     rows, said = predict(OWN + FOREIGN, "--min-confidence", 0.5)
     assert all(row["unfamiliar"] and row["label"] is None for row in rows[320:])
+    assert max(row[f"probability.{name}"] for row in rows[320:] for name in TOPICS) < 0.5
     assert sum(row["label"] is None for row in rows[:320]) < 10
     assert f"Marked {sum(row['unfamiliar'] for row in rows)} rows" in said
     assert re.search(r"differs from the project.*\n  2\d% of its texts are unfamiliar", said)

@@ -100,25 +100,26 @@ class Cluster:
         warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars, context.execution_options.preserve_order = False, True
-        files = ray.put({path.name: path.read_bytes() for path in files_in(folder)})
-        self._arguments, self._tell = (files, options, precision), tell
+        self._files = ray.put({path.name: path.read_bytes() for path in files_in(folder)})
+        self._options, self._precision, self._tell = options, precision, tell
 
     def survey(self, items: Sequence[Item]) -> Survey:
         """A worker makes it, since this machine may have no room for the models."""
-        (reply,) = self._replies([(items, {}, None)], "Comparing with the project")
+        options = Options()  # with no --fast, for which a worker would train a student
+        (reply,) = self._replies([(items, {}, None)], options, "Comparing with the project")
         return Survey(*reply)
 
     def label(self, chunks: Iterable[Chunk]) -> Iterator[list[RowOutcome]]:
-        for reply in self._replies(chunks, "Labelling"):
+        for reply in self._replies(chunks, self._options, "Labelling"):
             yield list(map(RowOutcome._make, reply))
 
-    def _replies(self, requests: Iterable[object], work: str) -> Iterator[Any]:
+    def _replies(self, requests: Iterable[object], options: Options, work: str) -> Iterator[Any]:
         """In order. If a worker is lost, the rest is divided anew among the nodes that are left."""
         blocks = [ray.put(pa.table({"items": [json.dumps(one, default=str)]})) for one in requests]
         done = tries = 0
         while done < len(blocks):
             try:
-                for reply in self._run(blocks[done:], work):
+                for reply in self._run(blocks[done:], options, work):
                     done, tries = done + 1, 0
                     yield reply
             except (ray.exceptions.RayError, ray.data.exceptions.SystemException) as error:
@@ -127,13 +128,13 @@ class Cluster:
                     raise AdaICLError(f"Ray's workers keep failing: {cause}") from None
                 self._tell("A worker was lost. Its rows go to the others.")
 
-    def _run(self, blocks: list[Any], work: str) -> Iterator[Any]:
+    def _run(self, blocks: list[Any], options: Options, work: str) -> Iterator[Any]:
         share = divide([node["Resources"] for node in ray.nodes() if node["Alive"]])
         most = min(share.workers, len(blocks))
         self._tell(f"{work} on up to {most} worker(s) of the cluster.")
         labelled = ray.data.from_arrow_refs(blocks).map_batches(
             _Worker,
-            fn_constructor_args=self._arguments,
+            fn_constructor_args=(self._files, options, self._precision),
             batch_size=None,
             batch_format="pyarrow",
             compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=most, max_size=most),

@@ -156,7 +156,9 @@ class SavedLabeller:
     ) -> tuple[dict[Item, Prediction], dict[Item, float]]:
         """Also gives the familiarity of the texts that are new to the control at that place."""
         predictor, question = self._predictors[at], self._form.labelings[at].question
-        new = (item for item in guesses if item not in predictor.learner.pool)
+        # A student answers only what is familiar to it, so in a usual file that needs no check.
+        checked = (i for i, one in guesses.items() if survey.is_strange or not one.is_from_student)
+        new = (item for item in checked if item not in predictor.learner.pool)
         trust = predictor.familiarity(self._embedded(new), survey.groups)
         # A folder of format 1 keeps its confidences for as long as the file is of its own kind.
         if self._saved.questions[at].doubts_unfamiliar or survey.is_strange:

@@ -17,7 +17,7 @@ from adaicl_backend.tables.layout import Layout
 from adaicl_backend.web.guarded import guarded_app
 
 
-class _Asked(BaseModel, extra="forbid"):
+class LabelRequest(BaseModel, extra="forbid"):
     """The body of `/predict`."""
 
     texts: list[str | None] | None = Field(None, max_length=TASKS_A_REQUEST, fail_fast=True)
@@ -53,7 +53,7 @@ def labeller_app(labeller: RowLabeller, settings: Settings) -> Flask:
 
     @app.post("/predict")
     def predict() -> ResponseReturnValue:
-        rows = _Asked.model_validate(request.json).as_rows(layout)
+        rows = LabelRequest.model_validate(request.json).as_rows(layout)
         items, drift = list(map(layout.item, rows)), DriftCheck(reference)
         sample = drift.draw(items, len(items), lambda item: item)
         survey = models.submit(surveyed, labeller, sample).result()
