@@ -25,7 +25,16 @@ def main() -> None:
         choices=[
             *("real", "peers", "learner", "kinds", "k-shot", "paper"),
             *("precision", "doubts", "tuning", "slow-learner", "finding", "counting"),
-            *("fast", "presets", "forms", "long-texts", "opinions", "accepting", "small"),
+            *(
+                "fast",
+                "presets",
+                "forms",
+                "long-texts",
+                "opinions",
+                "accepting",
+                "small",
+                "reviews",
+            ),
         ],
     )
     parser.add_argument("folder", type=Path)
