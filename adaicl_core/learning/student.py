@@ -58,7 +58,7 @@ def distilled(
     reader: Reader, lessons: Lessons, progress: Progress = silent, unfinished: Path | None = None
 ) -> "SmallModel":
     """It starts from the reader's embedder. See `why_no_small_model`."""
-    from adaicl_core.small.network import Network, base_for
+    from adaicl_core.small.network import SmallNetwork, base_for
     from adaicl_core.small.training import train
 
     if len(lessons.items) < _LEAST_LESSONS:
@@ -68,7 +68,7 @@ def distilled(
     rule = Rule(allows_several=is_multiple, most=getattr(question, "most", None))
     try:
         base = base_for(reader.models.use(Role.EMBEDDER).name, lessons.items)
-        network = Network(base, lessons.chosen.shape[1])
+        network = SmallNetwork(base, lessons.chosen.shape[1])
     except OSError as error:
         cause = str(error).strip().partition("\n")[0]
         raise SmallModelError(f"the embedder to start from cannot be loaded ({cause})") from error

@@ -13,13 +13,13 @@ import torch
 from onnx import helper, numpy_helper
 
 from adaicl_core.small.model import INPUTS, Outputs, Rule
-from adaicl_core.small.network import Network
+from adaicl_core.small.network import SmallNetwork
 from adaicl_core.small.runner import ONNX_FILE
 
 _OPSET = 17
 
 
-def model_files(network: Network, rule: Rule, labels: Sequence[str]) -> dict[str, bytes]:
+def model_files(network: SmallNetwork, rule: Rule, labels: Sequence[str]) -> dict[str, bytes]:
     """Both keep the weights in 16 bits and compute in 32, so they give the same answers.
 
     Computing in 8 bits would be faster, but an answer would hang on the rest of its batch.
@@ -40,7 +40,7 @@ def model_files(network: Network, rule: Rule, labels: Sequence[str]) -> dict[str
     }
 
 
-def _graph(network: Network) -> onnx.ModelProto:
+def _graph(network: SmallNetwork) -> onnx.ModelProto:
     example, file = network.inputs(network.rows([("a",), ("a b", "c")])), io.BytesIO()
     sizes = {name: {0: "texts", 1: "tokens"} for name in INPUTS}
     # The tracing exporter takes a second. The newer one takes many, in which no other thread runs.

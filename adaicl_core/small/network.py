@@ -31,7 +31,7 @@ def base_for(embedder: str, items: Sequence[Item]) -> Pretrained:
     return Pretrained(MULTILINGUAL_EMBEDDER if are_foreign(items) else DEFAULT_EMBEDDER)
 
 
-class Network(torch.nn.Module):
+class SmallNetwork(torch.nn.Module):
     """It is on the GPU if there is one, and has no dropout."""
 
     def __init__(self, base: Pretrained, labels: int) -> None:

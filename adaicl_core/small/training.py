@@ -19,7 +19,7 @@ from torch.nn import functional
 from adaicl_core.models.checkpoints import checkpoint
 from adaicl_core.progress import Progress
 from adaicl_core.small.model import Lessons, Outputs, Rule
-from adaicl_core.small.network import Network
+from adaicl_core.small.network import SmallNetwork
 from adaicl_core.types import Indices
 from adaicl_core.whole import written_whole
 
@@ -35,13 +35,13 @@ _MOMENTS = "step", "exp_avg", "exp_avg_sq"  # what AdamW keeps for each weight
 class SmallModel(NamedTuple):
     """A trained network."""
 
-    network: Network
+    network: SmallNetwork
     rule: Rule
     outputs: Outputs  # for the texts that it learnt from
 
 
 def train(
-    network: Network, lessons: Lessons, rule: Rule, progress: Progress, unfinished: Path | None
+    network: SmallNetwork, lessons: Lessons, rule: Rule, progress: Progress, unfinished: Path | None
 ) -> SmallModel:
     """It saves its state to `unfinished` as it goes, and goes on from one for the same lessons."""
     rows, trainer = network.rows(lessons.items), _Trainer(network, lessons, rule)
@@ -86,7 +86,7 @@ class _Placed:
 class _Trainer:
     """The table of words stays as it is, or its changes would show which words the texts hold."""
 
-    def __init__(self, network: Network, lessons: Lessons, rule: Rule) -> None:
+    def __init__(self, network: SmallNetwork, lessons: Lessons, rule: Rule) -> None:
         self._network, self._lessons, self._rule, model = network, lessons, rule, network.model
         self._targets = model.classifier.bias.new_tensor(lessons.probabilities)
         self.class_weights = self._targets.mean(dim=0).clip(_LEAST_SHARE) ** -0.5
@@ -168,4 +168,4 @@ class _Trainer:
             ).sum(dim=1)
         else:
             found = functional.cross_entropy(logits, targets, weights, reduction="none")
-        return found * self._weights[rows]
+        return torch.mul(found, self._weights[rows])

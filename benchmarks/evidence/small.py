@@ -49,7 +49,7 @@ def run(bench: Bench, sets: Sequence[str], seeds: int) -> None:
     tables = {name: ours | setfit | speeds for name, (ours, setfit, speeds) in found.items()}
     figures = [list(one.values()) for one in tables.values()]
     rows = [[name, *own] for name, own in zip(sets, figures, strict=True)]
-    means = ["Mean", *map(fmean, zip(*figures, strict=True))]
+    means: list[str | float] = ["Mean", *map(fmean, zip(*figures, strict=True))]
     print_table(["Set", *tables[sets[0]]], [*rows, means])
 
 

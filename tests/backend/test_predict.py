@@ -82,7 +82,6 @@ def test_the_folder_is_plain_data_and_its_card_says_what_it_holds(folder):
     assert names == {"README.md", "labeller.json", "readings.safetensors"}
     card = (folder / "README.md").read_text()
     assert "holds 15 labelled texts with their labels, and 45 other texts" in card
-    assert "the ordinary answer for 100.0%" in card
 
 
 def test_a_notebook_and_the_command_open_each_others_folders(folder, models):

@@ -3,6 +3,8 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+from safetensors import SafetensorError
+
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling.fields import VARIABLE, WORDED
 from adaicl_backend.labeling.tags import parse_tags
@@ -41,6 +43,8 @@ def small_model_files(session: Session, progress: Progress) -> tuple[Files, str]
         files = small_files(labels.study, fields, {KEY: notes.model_dump()}, progress, unfinished)
     except SmallModelError as error:
         raise AdaICLError(f"No model is saved: {error}.") from error
+    except (OSError, SafetensorError) as error:  # as when the disk is full
+        raise AdaICLError(f"The small model's training cannot be saved: {error}") from error
     unfinished.unlink(missing_ok=True)
     only = f" It answers only '{form.driver.control.name}'." * (len(form.labelings) > 1)
     return files, labels.with_notes(f"It holds no text.{only}")
