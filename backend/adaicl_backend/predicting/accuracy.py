@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scipy.special import betaincinv
 
 from adaicl_backend.errors import AdaICLError
+from adaicl_backend.labeling import Labeling
 from adaicl_backend.labeling.opinions import cell_of
 from adaicl_backend.predicting.audit import MOST_ROWS, NO_FIT, Drawn, Sheet
 from adaicl_backend.predicting.drift import surveyed
@@ -17,6 +18,7 @@ from adaicl_backend.tables.rows import Cell, Row
 from adaicl_core.progress import Progress
 from adaicl_core.review.totals import Interval
 from adaicl_core.review.words import counted, percent
+from adaicl_core.types import Answer, Item
 
 _TAIL = 0.025
 
@@ -52,24 +54,13 @@ def measured(
         raise AdaICLError(f"{sheet.path} has no answer yet. Fill in its column 'label'.")
     judged, own, blank = list[Judged](), 0, 0
     for one, outcome in zip(reached, _outcomes(job, reached, progress), strict=True):
-        cells, answer = (
-            dict(zip(job.labeller.added.main, outcome.cells, strict=False)),
-            answers[one.id],
-        )
+        cells = dict(zip(job.labeller.added.main, outcome.cells, strict=False))
         if cells.get("source") == "human":
             own += 1
         elif cells["label"] is None:
             blank += 1
         else:
-            guess = answer_in(Row("", {}, [Cell(cells["label"])]), labeling, one.item)
-            is_no_fit = labeling.class_names and answer == NO_FIT
-            score = (
-                None
-                if answer is None
-                else 0
-                if is_no_fit
-                else labeling.question.agreement(guess, answer)
-            )
+            score = _score(labeling, one.item, cells["label"], answers[one.id])
             judged.append(Judged(score, bool(outcome.is_unfamiliar)))
     if own:
         yield f"Left out {counted(own, 'row')} that people labelled in the project."
@@ -77,6 +68,16 @@ def measured(
         yield f"Left out {counted(blank, 'row')} that the model gives no label."
     is_whole = len(reached) == len(drawn) and job.corpus.rows <= MOST_ROWS
     yield from _sentences(judged, labeling.question.metric, is_whole)
+
+
+def _score(labeling: Labeling, item: Item, label: object, answer: Answer | None) -> float | None:
+    """`label` is the model's, as `predict` writes it."""
+    if answer is None:
+        return None
+    if labeling.class_names and answer == NO_FIT:
+        return 0
+    guess = answer_in(Row("", {}, [Cell(label)]), labeling, item)
+    return labeling.question.agreement(guess, answer)
 
 
 def _outcomes(job: LabellingJob, rows: Sequence[Drawn], progress: Progress) -> list[RowOutcome]:
