@@ -19,7 +19,7 @@ class Box(NamedTuple):
     """A count, and the counts that make it up."""
 
     title: str
-    count: int
+    total: int
     parts: Mapping[str, int] = {}
 
 
@@ -72,7 +72,7 @@ def _drawn(steps: list[tuple[Box, list[Box]]]) -> bytes:
             _arrow(svg, line, _RIGHT, level, turn=0)
             bottom = _box(svg, box, _RIGHT, bottom) + _PADDING
         tops.append(max(above, bottom - _PADDING, top + 110 * (len(tops) == 1)) + _GAP)
-    for name, top, end in ("Identification", *tops[:2]), ("Screening", tops[1], tops[-1]):
+    for name, top, end in ("Identification", tops[0], tops[1]), ("Screening", tops[1], tops[-1]):
         _add(svg, "rect", x=10, y=top, width=30, height=end - _GAP - top, rx=8, fill="#9dc3e6")
         _heading(svg, name, transform=f"translate(30 {(top + end - _GAP) / 2}) rotate(-90)")
     height = tops[-1] - _GAP + 10
@@ -86,7 +86,7 @@ def _box(svg: Element, box: Box, x: int, top: int) -> int:
     parts = list(box.parts.items())
     if len(parts) > _MOST_PARTS:
         parts[_MOST_PARTS:] = [("All others", sum(count for _, count in parts[_MOST_PARTS:]))]
-    lines = [(line, True) for line in _lines(box.title, box.count)]
+    lines = [(line, True) for line in _lines(box.title, box.total)]
     lines += [(line, False) for part in parts for line in _lines(*part)]
     height = len(lines) * _LINE + 2 * _PADDING
     _add(svg, "rect", x=x, y=top, width=_BOX, height=height, fill="#fff", stroke="#000")

@@ -59,7 +59,7 @@ def rulings(now: Snapshot, config: str) -> dict[int, Ruling]:
         # The editor can keep a reason after the decision has changed.
         reason = reason_in(own.result) if own and choices.get(label) == EXCLUDE else ""
         name = names.get(reply.annotator, "unknown")
-        return Vote(name, label, reason, own and own.id, reply.is_ground_truth)
+        return Vote(name, label, reason, own.id if own else None, reply.is_ground_truth)
 
     def ruling(task: int) -> Ruling:
         votes = tuple(map(vote, replies.given.get(task, ())))

@@ -18,7 +18,7 @@ _CHANGED = "That task has changed meanwhile. Look at the list again."
 
 
 class ConflictRow(NamedTuple):
-    """One task in the list."""
+    """One task on which people differ."""
 
     task: int
     text: str
