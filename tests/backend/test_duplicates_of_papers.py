@@ -163,6 +163,7 @@ def test_a_doi_in_any_spelling(spelt):
         "https://pubmed-ncbi-nlm-nih-gov.library.example/123/#abstract",
         "http://www.ncbi.nlm.nih.gov/pubmed/123",
         "pubmed.gov/123",
+        "Extra: PMID: 123 PMCID: PMC456",
     ],
 )
 def test_a_pmid_in_any_spelling(spelt):

@@ -5,12 +5,8 @@ import json
 
 import pytest
 
-from adaicl_backend.bibliography.decisions import (
-    PaperScreening,
-    ScreenerDecision,
-    notes_for,
-    screening_in,
-)
+from adaicl_backend.bibliography.decisions import PaperScreening, ScreenerDecision
+from adaicl_backend.bibliography.notes import notes_for, screening_in
 from adaicl_backend.bibliography.paper import RECORDS, Paper
 from adaicl_backend.bibliography.reference import Reference
 from adaicl_backend.bibliography.tagged import read_tagged

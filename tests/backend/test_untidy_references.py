@@ -41,6 +41,8 @@ SAVED = {
     "tabs.txt": tags_as("{}\t- ".format),
     "pasted.txt": tags_as("  {}\xa0 - ".format),
     "small_letters.ris": tags_as(lambda tag: f"{tag.lower()}  - "),
+    "numbered_with_no_ends.ris": RIS.replace("ER  - \nTY", "\n2.\nTY").removesuffix("ER  - \n"),
+    "empty_records.ris": RIS + "TY  - JOUR\nER  - \nEF  -",
     "joined.ris": RIS.replace("ER  - \nTY", "ER  - \ufeffTY"),
 }
 
@@ -51,6 +53,20 @@ def test_ris_however_it_was_saved(tmp_path, name):
     (path := tmp_path / name).write_bytes(content.encode() if type(content) is str else content)
     assert holds_references(path)
     assert [one.fields for one in read_references(path).references] == [o.fields for o in CLEAN]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PUBMED.replace("AB  -", "OAB -"),
+        f"PT J\nTI {TITLE}\nAB {ABSTRACT}\nER",  # cut from a longer file
+        f'pt\tti\tab\tfx\tut\nJ\t{TITLE}\t{ABSTRACT}\t"Walk" fund\tWOS:1\t\n',
+    ],
+)
+def test_less_usual_records(tmp_path, content):
+    (path := tmp_path / "a.txt").write_text(content)
+    [one] = read_references(path).references
+    assert (one.title, one.abstract) == (TITLE, ABSTRACT)
 
 
 def test_files_of_several_formats_that_were_joined(tmp_path):
@@ -79,7 +95,10 @@ ASREVIEW = {"record_id": "0", "title": TITLE, "abstract": ABSTRACT, "included": 
 ASREVIEW |= {"authors": "['Author, A.', 'Other, B.']"}
 
 
-@pytest.mark.parametrize("row", [WOS, SCOPUS, RAYYAN, ASREVIEW])
+OLD_SCOPUS = SCOPUS | {"Authors": "Author, A., Other, B."}
+
+
+@pytest.mark.parametrize("row", [WOS, SCOPUS, OLD_SCOPUS, RAYYAN, ASREVIEW])
 @pytest.mark.parametrize(
     ("separator", "case", "above"), [(";", str.upper, "Search of May\n\n"), ("\t", str.lower, "")]
 )

@@ -49,6 +49,7 @@ _COLUMNS = {
 }
 _TYPES = {"conference": "CONF", "proceedings": "CONF", "chapter": "CHAP", "book": "BOOK"}
 _TYPES |= {"thesis": "THES", "dissertation": "THES"}
+_BETWEEN_AUTHORS = r"\n|,? and |(?<=[A-Z]\.), (?![JS]r\b|II)"
 _ENDS_IN_INITIALS = re.compile(r"\w\w [A-Z][A-Z.\- ]{0,7}$")
 
 
@@ -56,6 +57,7 @@ def from_pubmed(fields: Fields) -> Fields:
     fields = tuple((tag, " ".join(value.split())) for tag, value in fields)
     values, tags = dict(reversed(fields)), dict(_PUBMED_TAGS)
     tags |= {} if "FAU" in values else {"AU": "AU"}
+    tags |= {} if "AB" in values else {"OAB": "AB"}  # the publisher's
     tags |= {} if "TI" in values else {"BTI": "TI"}
     kind = "JOUR" if "BTI" not in values else "CHAP" if "TI" in values else "BOOK"
     dois = (value for tag, value in fields if tag in ("LID", "AID") and value.endswith("[doi]"))
@@ -113,7 +115,7 @@ def _listed(tag: str, cell: str) -> list[str]:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return [str(one) for one in ast.literal_eval(cell)]
     if tag != "N1":
-        parts = re.split(r";|\n" + r"| and " * (tag == "AU" and ";" not in cell), cell)
+        parts = re.split(_BETWEEN_AUTHORS if tag == "AU" and ";" not in cell else r";|\n", cell)
     if tag == "AU" and len(parts) == 1 and _ENDS_IN_INITIALS.search(cell.partition(",")[0]):
         parts = cell.split(",")
     return [one.strip() for one in parts if one.strip()]

@@ -6,11 +6,12 @@ from urllib.parse import unquote
 
 from adaicl_backend.strings import folded
 
+_LINK_CHARACTERS = 300
 _DOI = re.compile(r"(?<![\d.])10\.\d{4,9} ?/ ?\S+")
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")  # which a word processor puts in
 _AFTER_DOI = re.compile(r"(?:/(?:full|abstract|e?pdf|meta)|/|\[doi\])?(?:[?&]\w+=.*|#\w.*)?$")
 _PMID = re.compile(
-    r"(?:(?:(?:medline|pubmed)\W*)?(?:pmid|pubmed(?:\W?id)?|medline|nlm)\W*"
+    r"(?:(?:(?:medline|pubmed|extra)\W*)?(?:pmid|pubmed(?:\W?id)?|medline|nlm)\W*"
     r"|\S*(?:pubmed[.-](?:ncbi[^\s/]*|gov)|ncbi[^\s/]*(?:/m)?/pubmed)/(?:\?term=)?)?"
     r"0*([1-9]\d{0,8})(?:\.0)?(?:[/?#]\S*|\.| ?\[[^]]*\]|[;,.]? PMCID.*)?",
     re.IGNORECASE,
@@ -29,5 +30,5 @@ def doi_in(text: str) -> str:
 
 def pmid_of(text: str) -> str:
     """For a text that is only a PMID, with or without its name, or a link to PubMed."""
-    found = _PMID.fullmatch(text.strip())
+    found = _PMID.fullmatch(text.strip()[:_LINK_CHARACTERS])
     return found[1] if found else ""

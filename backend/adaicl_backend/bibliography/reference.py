@@ -10,8 +10,9 @@ from functools import cached_property
 from typing import Literal
 
 from adaicl_backend.bibliography.conversion import from_pubmed, from_table
-from adaicl_backend.bibliography.decisions import PaperScreening, choice_named, screening_in
+from adaicl_backend.bibliography.decisions import PaperScreening, choice_named
 from adaicl_backend.bibliography.identifiers import doi_in, pmid_of
+from adaicl_backend.bibliography.notes import screening_in
 from adaicl_backend.bibliography.tagged import Fields
 from adaicl_backend.strings import folded, well_formed
 

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Fields: TypeAlias = tuple[tuple[str, str], ...]  # tags or columns with their values, in order
 Tagged: TypeAlias = Literal["ris", "pubmed", "wos"]
+_Record: TypeAlias = tuple[int, Tagged, Fields]
 
 
 class _Syntax(NamedTuple):
@@ -33,9 +34,10 @@ _SYNTAXES = (
     _Syntax("ris", "TY", re.compile(_LOOSE_START), re.compile(_LOOSE_RIS)),
     _Syntax("ris", "TY", re.compile(_LOOSE_START, re.I), re.compile(_LOOSE_RIS, re.I)),
     _Syntax("pubmed", "PMID", re.compile(r"PMID- *\d+$"), re.compile(_PUBMED)),
-    _Syntax("wos", "PT", re.compile(r"VR 1\.0$"), re.compile(r"([A-Z][A-Z0-9])(?: |$)")),
+    _Syntax("wos", "PT", re.compile(r"PT [A-Z]$"), re.compile(r"([A-Z][A-Z0-9])(?: |$)")),
 )
 _END = "ER"
+_NUMBER = re.compile(r"\d+\.|<\d+\.? ?>")  # which Ovid puts above each record
 _RUN_ON = re.compile(r"(ER  -)[\s\ufeff]*(TY  -.*)")  # a file was joined to one with no last break
 # A space before it keeps any program from taking a value's further line for a field.
 _GUARD = r"(?<=[\n\v\f\x1c-\x1e\x85\u2028\u2029])%s(?=[ \ufeff]*[A-Z][A-Z0-9]  ?-)"
@@ -48,7 +50,7 @@ def is_tagged(lines: Iterable[str]) -> bool:
     return any((syntax := _begun_by(a)) and syntax.field.match(b) for a, b in pairs)
 
 
-def read_tagged(lines: Iterable[str]) -> Iterator[tuple[int, Tagged, Fields]]:
+def read_tagged(lines: Iterable[str]) -> Iterator[_Record]:
     """Each record, with the number of its first line. What stands between records is skipped."""
     syntax, start, fields = _SYNTAXES[0], 0, list[list[str]]()
     for number, line in _cleaned(lines):
@@ -63,14 +65,15 @@ def read_tagged(lines: Iterable[str]) -> Iterator[tuple[int, Tagged, Fields]]:
         # RIS may begin with another tag than TY.
         begins = own is not syntax or (tag == own.first and any(one[0] == tag for one in fields))
         if fields and (begins or tag == _END):
-            yield start, syntax.format, _joined(fields, syntax.format)
+            if begins and len(fields[-1]) > 2 and _NUMBER.fullmatch(fields[-1][-1]):
+                fields[-1].pop()
+            yield from _record(start, syntax.format, fields)
             fields = []
         syntax = own
         if tag != _END and (fields or tag == syntax.first or syntax.format == "ris"):
             start = start if fields else number
             fields.append([tag, line[found.end() :]])
-    if fields:
-        yield start, syntax.format, _joined(fields, syntax.format)
+    yield from _record(start, syntax.format, fields)
 
 
 def ris_text(fields: Fields) -> str:
@@ -94,6 +97,9 @@ def _begun_by(line: str) -> _Syntax | None:
     return next((one for one in _SYNTAXES if one.start.match(line)), None)
 
 
-def _joined(fields: list[list[str]], kind: Tagged) -> Fields:
-    whole = ((tag, "\n".join(lines).rstrip()) for tag, *lines in fields)
-    return tuple((tag, _GUARDED.sub("", v) if kind == "ris" else v) for tag, v in whole)
+def _record(start: int, kind: Tagged, lines: list[list[str]]) -> Iterator[_Record]:
+    """One that says nothing but its type is no paper."""
+    whole = ((tag, "\n".join(own).rstrip()) for tag, *own in lines)
+    fields = tuple((tag, _GUARDED.sub("", v) if kind == "ris" else v) for tag, v in whole)
+    if any(value for tag, value in fields if tag != "TY"):
+        yield start, kind, fields

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from adaicl_backend.bibliography.conversion import PMID_LINK, listing
-from adaicl_backend.bibliography.decisions import PaperScreening, notes_for, without_decisions
+from adaicl_backend.bibliography.decisions import PaperScreening
+from adaicl_backend.bibliography.notes import notes_for, without_decisions
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import OUR_KEYWORD, Reference
 from adaicl_backend.bibliography.tagged import Fields, ris_text

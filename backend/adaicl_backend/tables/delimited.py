@@ -83,7 +83,9 @@ class DelimitedFile:
         """Spreadsheets quote the cells between tabs. Most other programs never do."""
         width, lines = len(self._header.names), islice(self._file, self._above, None)
         tabs = {line.count("\t") for line in lines if line.strip()}
-        if not (tabs <= {width - 1} or (tabs == {width} and "UT" in self._header.names)):
+        if not (
+            tabs <= {width - 1} or (tabs == {width} and is_reference_table(self._header.names))
+        ):
             return True  # Web of Science ends each row, but not the header, with a tab
         try:
             joined = [n for n, cells in self._rows() if re.search("[\t\r\n]", "".join(cells))]

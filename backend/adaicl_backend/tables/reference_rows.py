@@ -1,9 +1,10 @@
 """References as rows, and rows as references."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from adaicl_backend.bibliography.conversion import column_tags
-from adaicl_backend.bibliography.databases import is_reference_table
+from adaicl_backend.bibliography.databases import database_of, is_reference_table
 from adaicl_backend.bibliography.decisions import MAYBE
 from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
@@ -28,8 +29,8 @@ def tagged_references(text: TextFile) -> Iterator[tuple[int, Reference]]:
             yield number, Reference(kind, fields)
 
 
-def row_of(reference: Reference) -> Json:
-    paper = Paper((reference,))
+def row_of(reference: Reference, file: str) -> Json:
+    paper = Paper((replace(reference, database=database_of([reference]) or file),))
     return paper.task_data() | ({"decision": found} if (found := decision_of(paper)) else {})
 
 

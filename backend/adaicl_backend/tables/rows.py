@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from adaicl_backend.bibliography.databases import is_reference_table
-from adaicl_backend.bibliography.decisions import has_decisions, screening_in
+from adaicl_backend.bibliography.notes import has_decisions, screening_in
 from adaicl_backend.bibliography.reference import DECISION_COLUMNS
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json

@@ -145,7 +145,7 @@ class TableFile:
             return self._json_records()
         if self._is_tagged:
             return (
-                Record(f"{self.path}, line {number}", row_of(one))
+                Record(f"{self.path}, line {number}", row_of(one, self.path.name))
                 for number, one in tagged_references(text)
             )
         could_be_plain = self._ending == ".txt" and wanted.need == "all" and len(wanted.names) == 1
