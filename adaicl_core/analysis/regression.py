@@ -67,17 +67,17 @@ class Audited:
     """What one review says of one regression."""
 
     def __init__(self, review: Review, regression: Regression) -> None:
-        self._regression = regression
+        self.regression = regression
         self._sums = ClassSums(review, regression.outcome, regression.tasks, regression.cells)
         self._hits = self._sums.hits(regression.basis)
 
     def coefficients(self) -> dict[str, Coefficient]:
-        terms = self._regression.terms
+        terms = self.regression.terms
         return dict(zip(terms, self.combined(np.eye(len(terms))), strict=True))
 
     def combined(self, contrasts: Floats) -> list[Coefficient]:
         """For each row, the sum of the coefficients times its numbers."""
-        regression, directions = self._regression, contrasts @ self._regression.rotation
+        regression, directions = self.regression, contrasts @ self.regression.rotation
         both = np.concatenate([-directions, directions])  # a lower end is the opposite's upper end
         if regression.is_logistic:
             fit = LogisticFit(regression.basis, regression.sizes, self._hits)

@@ -148,3 +148,15 @@ def test_it_needs_audits_or_every_label(tmp_path):
     assert (found.tasks, found.left_out, found.audits) == (29, 1, 0)
     assert found.coefficients["year"] == pytest.approx([slope] * 3)
     assert len(set(coefficients(server, is_logistic=True)["year"])) == 1
+
+
+def test_a_task_outside_the_working_set_has_its_prediction_too(tmp_path):
+    server = with_columns(Server(tmp_path, texts(120), working_set=40))
+    for task in server.project.session.audits.draw(20):
+        server.write(task)
+    server.send("ANNOTATIONS_CREATED")
+    server.figures()
+    assert server.project.session.study.review.evidence.design.unread
+    for row in server.export().values():
+        assert row[f"prediction.{TOPICS[topic_of(row['text'])]}"] > 0.5
+    assert coefficients(server, "money ~ 1")["Intercept"].holds(1 / 3)

@@ -113,3 +113,15 @@ def test_a_coefficient_has_as_many_places_as_its_interval_calls_for():
     assert written(Coefficient(-0.00641, -0.0123, -1e-7)) == ["-0.0064", "-0.0123", "0.0000"]
     assert written(Coefficient(1234.56, 100.0, 2400.0), None)[::3] == ["1235", "not finite"]
     assert written(Coefficient(None, None, -1.234)) == ["not finite", "-∞", "-1.23"]
+
+
+def test_any_small_logistic_regression_gives_ordered_ends(review):
+    """Few tasks, outliers and groups of one bring every kind of separation."""
+    rng = np.random.default_rng(0)
+    for size in (3, 5, 8, 12, 30, 60):
+        tasks = np.sort(rng.choice(300, size, replace=False)) + 1
+        columns = [tasks > 0, rng.lognormal(0, 4, size), tasks == tasks[0]]
+        own = regression(columns, True, tasks, outcome=size % 4)
+        for value, low, high in Audited(review, own).coefficients().values():
+            known = [one for one in (low, value, high) if one is not None]
+            assert known == sorted(known)

@@ -84,10 +84,9 @@ def parse_formula(text: str, labeling: Labeling, columns: Collection[str]) -> Fo
     return Formula(text.strip(), names.index(outcome), _RightSide(sides[2], columns).terms())
 
 
-def formula_for(labeling: Labeling, name: str, column: str) -> Formula:
-    """A class by one column, whatever signs their names hold."""
-    terms = [(), (Factor(column, (column,)),)]
-    return Formula(f"{name} ~ {column}", labeling.class_number(name), terms)
+def formula_by(column: str) -> Formula:
+    """The first class by one column, whatever signs its name holds."""
+    return Formula("", 0, [(), (Factor(column, (column,)),)])
 
 
 def mentions(text: str, column: str) -> bool:

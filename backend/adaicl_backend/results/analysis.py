@@ -1,14 +1,15 @@
-"""A project's regression and its trend, for the command, the dashboard and the report."""
+"""A project's regression and its trends, for the command, the dashboard and the report."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from adaicl_backend.analysis.covariates import Covariates, column_names
-from adaicl_backend.analysis.formula import Formula, formula_for, parse_formula
+from adaicl_backend.analysis.formula import formula_by, parse_formula
+from adaicl_backend.analysis.trend import Trend, first_axis
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.learning.snapshot import Snapshot
@@ -19,27 +20,7 @@ from adaicl_core.review.audits import LEAST_AUDITS
 from adaicl_core.review.reviewing import Review
 from adaicl_core.review.words import counted
 
-_LINE_POINTS, _MOST_DOTS, _MOST_TRENDS = 11, 8, 6
-
-
-class SharePoint(NamedTuple):
-    """A class's share at one value of a column, with its 95% interval."""
-
-    place: float  # from 0 at the column's least value to 1 at its greatest
-    share: float
-    low: float
-    high: float
-
-
-class Trend(NamedTuple):
-    """A class's share along a column of numbers."""
-
-    column: str
-    least: float
-    most: float
-    line: list[SharePoint]  # as fitted, with the other terms at their means
-    dots: list[SharePoint]  # in ranges of the column, which no formula shapes
-    is_adjusted: bool  # whether the formula has other columns
+_MOST_TRENDS = 6
 
 
 class Analysis(NamedTuple):
@@ -66,21 +47,41 @@ def check_formula(now: Snapshot, text: str) -> None:
 def analysis(now: Snapshot, text: str, is_logistic: bool, has_trend: bool = True) -> Analysis:
     rows = _rows(now)
     formula = parse_formula(text, now.labeling, column_names(rows))
-    return _analysis(now, formula, Covariates(formula, rows), is_logistic, has_trend)
+    covariates, review = Covariates(formula, rows), _review(now)
+    audited = Audited(review, covariates.regression(formula.outcome, is_logistic))
+    axis = first_axis(review, covariates) if has_trend else None
+    found = Analysis(
+        formula=formula.text,
+        outcome=now.labeling.class_names[formula.outcome],
+        model="logistic" if is_logistic else "linear",
+        tasks=len(covariates.tasks),
+        left_out=covariates.left_out,
+        audits=int(np.isin([one.task for one in review.designs.audits], covariates.tasks).sum()),
+        coefficients=audited.coefficients(),
+        notes=[],
+        trend=axis.trend(audited) if axis else None,
+    )
+    return found._replace(notes=_notes(found, formula.columns, review.confidence is None))
 
 
-def trends(now: Snapshot, column: str | None) -> list[Analysis]:
-    """The largest classes' lines, if the column holds numbers and the audits allow."""
+def trends(now: Snapshot, column: str | None) -> dict[str, tuple[Coefficient, Trend]]:
+    """The largest classes' slopes and lines, if the column holds numbers and the audits allow."""
+    found = {}
     with suppress(AdaICLError):
-        if not (column and (shares := _review(now).shares)):
-            return []
+        if not (column and (shares := (review := _review(now)).shares)):
+            return {}
         rows = _rows(now)
-        column = matching(column, column_names(rows)) or column
+        covariates = Covariates(formula_by(matching(column, column_names(rows)) or column), rows)
+        if not (axis := first_axis(review, covariates)):
+            return {}
         largest = sorted(shares, key=lambda name: -shares[name].share)[:_MOST_TRENDS]
-        formulas = [formula_for(now.labeling, name, column) for name in shares if name in largest]
-        if (covariates := Covariates(formulas[0], rows)).numbers:
-            return [_analysis(now, formula, covariates, False, True) for formula in formulas]
-    return []
+        regression = covariates.regression(0, is_logistic=False)
+        for outcome, name in enumerate(shares):
+            if name in largest:
+                audited = Audited(review, replace(regression, outcome=outcome))
+                _, slope = audited.coefficients().values()
+                found[name] = slope, axis.trend(audited)
+    return found
 
 
 def _rows(now: Snapshot) -> dict[int, Json]:
@@ -99,32 +100,6 @@ def _review(now: Snapshot) -> Review:
             "Change its job to “Count each class”, and label more tasks."
         )
     return review
-
-
-def _analysis(
-    now: Snapshot, formula: Formula, covariates: Covariates, is_logistic: bool, has_trend: bool
-) -> Analysis:
-    regression, review = covariates.regression(formula.outcome, is_logistic), _review(now)
-    audited, outcome = Audited(review, regression), now.labeling.class_names[formula.outcome]
-    found = Analysis(
-        formula=formula.text,
-        outcome=outcome,
-        model="logistic" if is_logistic else "linear",
-        tasks=len(covariates.tasks),
-        left_out=covariates.left_out,
-        audits=int(np.isin([one.task for one in review.designs.audits], covariates.tasks).sum()),
-        coefficients=audited.coefficients(),
-        notes=[],
-    )
-    found.notes.extend(_notes(found, formula.columns, review.confidence is None))
-    varied = [name for name, values in covariates.numbers.items() if np.ptp(values)]
-    if not (has_trend and varied):
-        return found
-    column, values = varied[0], covariates.numbers[varied[0]]
-    line = _line(audited, covariates, column, is_logistic)
-    dots = _dots(review, covariates, column, outcome)
-    is_adjusted = len(formula.columns) > 1
-    return found._replace(trend=Trend(column, values.min(), values.max(), line, dots, is_adjusted))
 
 
 def _notes(found: Analysis, columns: Sequence[str], is_complete: bool) -> list[str]:
@@ -148,31 +123,3 @@ def _notes(found: Analysis, columns: Sequence[str], is_complete: bool) -> list[s
             "class, or all lack it. A linear regression has no such gap."
         )
     return notes
-
-
-def _line(
-    audited: Audited, covariates: Covariates, column: str, is_logistic: bool
-) -> list[SharePoint]:
-    """A point that the formula has no value for, such as 1 / 0, is passed over."""
-    values, means, line = covariates.numbers[column], {}, []
-    for place in np.linspace(0, 1, _LINE_POINTS).tolist():
-        with suppress(AdaICLError):
-            means[place] = covariates.mean_at(column, values.min() + place * np.ptp(values))
-    found = audited.combined(np.array([*means.values()])) if means else []
-    for place, (value, low, high) in zip(means, found, strict=True):
-        if value is not None:
-            ends = [value, -np.inf if low is None else low, np.inf if high is None else high]
-            line.append(SharePoint(place, *(expit(ends) if is_logistic else ends)))
-    return line
-
-
-def _dots(review: Review, covariates: Covariates, column: str, outcome: str) -> list[SharePoint]:
-    """Each range has about as many tasks, and its dot stands at their mean."""
-    values = covariates.numbers[column][covariates.cells]
-    if len(ends := np.unique(places := (values - values.min()) / np.ptp(values))) > _MOST_DOTS:
-        ends = np.quantile(places, np.arange(1, _MOST_DOTS + 1) / _MOST_DOTS)
-    ranges = np.searchsorted(ends, places)
-    return [
-        SharePoint(places[own].mean(), *review.shares_of(covariates.tasks[own].tolist())[outcome])
-        for own in (ranges == number for number in np.unique(ranges))
-    ]
