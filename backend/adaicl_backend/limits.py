@@ -16,6 +16,7 @@ UPLOAD_BYTES = 30 * 10**6  # the rest of a request is for the form around the fi
 START_ROWS, SAMPLE_ROWS = 50_000, 10_000  # of a file with more rows, `start` takes a sample
 LABELLED_BESIDE_SAMPLE = 2000
 FORMULA_CHARACTERS, TERMS = 1000, 100
+LOGISTIC_WORK = 4 * 10**9  # combinations of the columns' values, times the cube of the terms
 
 
 def check(what: str, found: int, most: int, kind: type[AdaICLError] = AdaICLError) -> None:

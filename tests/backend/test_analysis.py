@@ -10,6 +10,7 @@ import lxml.html
 import numpy as np
 import pytest
 
+from adaicl_backend.cli.analyse import print_analysis
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.results.analysis import analysis
 from tests.backend.server import Server, choices
@@ -83,6 +84,14 @@ def test_the_dashboard_and_the_report_give_the_coefficients_and_draw_the_trend(s
     assert not found.xpath("//b[text()='Powell']")
 
 
+def test_the_terminal_gives_each_term_as_it_is_spelled(server, capsys):
+    print_analysis(analysis(server.project.session.snapshot, "money ~ C(speaker, Yellen)", False))
+    printed = capsys.readouterr().out
+    assert re.search(r"C\(speaker\)\[T.<b>Powell</b>\].* -?0.\d+ to -?0.\d+", printed)
+    assert "on all 159 tasks" in printed
+    print(printed)
+
+
 def test_counting_by_a_column_of_numbers_draws_each_trend(server):
     slopes = table(page(server, by="Year"), "trends")
     assert list(slopes) == list(TOPICS)
@@ -151,7 +160,7 @@ def test_it_needs_audits_or_every_label(tmp_path):
 
 
 def test_a_task_outside_the_working_set_has_its_prediction_too(tmp_path):
-    server = with_columns(Server(tmp_path, texts(120), working_set=40))
+    server = with_columns(Server(tmp_path, texts(330), working_set=200))
     for task in server.project.session.audits.draw(20):
         server.write(task)
     server.send("ANNOTATIONS_CREATED")

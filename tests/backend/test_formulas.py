@@ -22,11 +22,11 @@ COLUMNS = {
 }
 
 
-def regression(text, **columns):
+def regression(text, is_logistic=False, **columns):
     columns = columns or COLUMNS
     rows = dict(enumerate(dict(zip(columns, row)) for row in zip(*columns.values())))  # noqa: B905
     formula = parse_formula(text, LABELING, column_names(rows))
-    return Covariates(formula, rows).regression(formula.outcome, is_logistic=False)
+    return Covariates(formula, rows).regression(formula.outcome, is_logistic)
 
 
 def matrix(text, **columns):
@@ -142,6 +142,12 @@ def test_groups_are_named_as_their_values_are():
 def test_a_fault_is_named(text, columns, message):
     with pytest.raises(AdaICLError, match=message):
         regression(text, **columns)
+
+
+def test_a_logistic_regression_that_would_take_minutes_is_refused():
+    columns = {"x": range(5000), "y": [at % 99 for at in range(5000)]}
+    with pytest.raises(AdaICLError, match="100 terms is too slow on 5,000 combinations"):
+        regression("Hawkish ~ x + C(y)", is_logistic=True, **columns)
 
 
 def test_no_formula_name_or_value_runs_as_code(tmp_path):

@@ -109,11 +109,10 @@ def test_the_command_regresses_a_class_on_the_tasks_columns(new_project, access)
             for text, year in zip(texts, years, strict=True)
         ]
     )
-    arguments = "analyse", project.id, "--formula", f"{TRUTH[texts[0]]} ~ year"
-    found = json.loads(adaicl(access, *arguments, "--json").stdout)
+    done = adaicl(access, "analyse", project.id, "--formula", f"{TRUTH[texts[0]]} ~ year", "--json")
+    found = json.loads(done.stdout)
     assert (found["model"], found["tasks"]) == ("linear", 12)
     assert found["coefficients"]["year"] == pytest.approx({"value": 0.5, "low": 0.5, "high": 0.5})
-    assert "0.500 to 0.500" in adaicl(access, *arguments).stdout
 
 
 def test_writing_predictions_again_leaves_the_queue_in_use(new_project, backend, access):

@@ -62,6 +62,12 @@ class Covariates:
     def regression(self, outcome: int, is_logistic: bool) -> Regression:
         first = self._matrix(self.numbers, cells=1)  # so that too many terms cost no memory
         limits.check("The number of terms", first.shape[1], limits.TERMS)
+        cells = self.cells.max() + 1
+        if is_logistic and cells * first.shape[1] ** 3 > limits.LOGISTIC_WORK:
+            raise AdaICLError(
+                f"A logistic regression with {first.shape[1]} terms is too slow on {cells:,} "
+                "combinations of values. Use fewer terms, rounder numbers or a linear regression."
+            )
         terms, matrix = tuple(map(self._term, first.columns)), self._matrix(self.numbers).to_numpy()
         scaled = matrix / np.linalg.norm(matrix, axis=0).clip(1 / _LARGEST)
         own_parts = np.abs(np.linalg.qr(scaled, mode="r").diagonal())

@@ -29,7 +29,7 @@ def run(
 ) -> None:
     with project_in_reach(project) as (settings, project):
         found = OfflineProject(settings, project)
-        check_formula(found.session.snapshot, formula)
+        check_formula(found.session.snapshot, formula, logistic)
         with redirect_stdout(sys.stderr), progress_bars() as progress:  # the JSON stands alone
             found.read(progress)
     session, now = found.session, found.session.snapshot
@@ -42,10 +42,10 @@ def run(
         terms = {term: one._asdict() for term, one in result.coefficients.items()}
         print(json.dumps(fields | {"coefficients": terms}))
     else:
-        _print(result)
+        print_analysis(result)
 
 
-def _print(result: Analysis) -> None:
+def print_analysis(result: Analysis) -> None:
     print(printable(f"{result.formula}, by {result.model} regression"))
     table = Table("Term", "Coefficient", "95% interval")
     table.columns[0].overflow = "fold"

@@ -30,7 +30,7 @@ def run(
         if by:
             groups(found.session.snapshot.texts.data, by)  # so that a wrong name costs no reading
         if formula:
-            check_formula(found.session.snapshot, formula)
+            check_formula(found.session.snapshot, formula, logistic)
         with progress_bars() as progress:
             found.read(progress)
         title = found.services.studio.project(project).title or f"Project {project}"

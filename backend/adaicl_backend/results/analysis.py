@@ -37,11 +37,11 @@ class Analysis(NamedTuple):
     trend: Trend | None = None
 
 
-def check_formula(now: Snapshot, text: str) -> None:
+def check_formula(now: Snapshot, text: str, is_logistic: bool) -> None:
     """It needs no model, so a mistake costs no reading."""
     rows = _rows(now)
     formula = parse_formula(text, now.labeling, column_names(rows))
-    Covariates(formula, rows).regression(formula.outcome, is_logistic=False)
+    Covariates(formula, rows).regression(formula.outcome, is_logistic)
 
 
 def analysis(now: Snapshot, text: str, is_logistic: bool, has_trend: bool = True) -> Analysis:
