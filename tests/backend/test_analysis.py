@@ -14,6 +14,7 @@ from adaicl_backend.cli.analyse import print_analysis
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.results.analysis import analysis
 from tests.backend.server import Server, choices
+from tests.backend.test_import import plan_of, project_of
 from tests.fakes import TOPICS, texts, topic_of
 
 FORMULA = "money ~ year + C(speaker)"
@@ -138,6 +139,13 @@ def test_the_export_has_each_chance_and_no_prediction_that_knew_its_label(server
     assert max(row["prediction.money"] for row in hidden) < 0.8
     for first in range(1, 10):
         assert rows[first]["prediction.money"] == rows[first + 150]["prediction.money"]
+
+
+def test_an_import_of_the_export_leaves_its_chances_behind(server, tmp_path):
+    reply = server.post("/projects/1/download", data={"format": "csv"})
+    (path := tmp_path / "labelled.csv").write_bytes(reply.data)
+    first, *_ = plan_of(project_of([], server.project.session.form), path).tasks
+    assert first["data"].keys() == {"id", "text", "year", "speaker"}
 
 
 def test_it_needs_audits_or_every_label(tmp_path):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Form, Labeling
 from adaicl_backend.project.sync.own_labels import names_model
+from adaicl_backend.results.analysis_columns import analysis_names
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.json_files import plain
 from adaicl_backend.tables.labelled import answer_names, text_columns
@@ -93,7 +94,8 @@ def _from_our_export(
 
     ours = {prefix(labeling) + name for labeling in form.labelings for name in _OURS}
     starts = ("adaicl.", *(f"{prefix(labeling)}probability." for labeling in form.labelings))
-    kept = {n: c for n, c in data.items() if n not in ours and not n.startswith(starts)}
+    dropped = {*ours, *analysis_names(form)}
+    kept = {n: c for n, c in data.items() if n not in dropped and not n.startswith(starts)}
     renamed = {n for n in kept if n.removeprefix("data.") in {*ours, "id"} and "." in n}
     fields = {n: cell for n, cell in kept.items() if n not in renamed}
     fields |= {name.removeprefix("data."): kept[name] for name in renamed}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from adaicl_backend.labeling import Form
 from adaicl_backend.tables.columns import NUMBER, Columns
 from adaicl_core.analysis.corrections import sampled
 from adaicl_core.text.unreadable import skipping_unreadable
@@ -17,14 +18,18 @@ if TYPE_CHECKING:  # as in table.py
 _TASKS_A_STEP, _PLACES = 100, 6
 
 
+def analysis_names(form: Form) -> list[str]:
+    predictions = (f"prediction.{name}" for name in form.driver.class_names)
+    return ["inclusion_probability", "label_weight", *predictions]
+
+
 def analysis_columns(labels: "Labels") -> Columns:
     """None without audits, and none beside the faster model, which they did not check."""
-    study, names = labels.study, labels.form.driver.class_names
+    study = labels.study
     is_audited = study.review and study.review.designs.audits
-    if not (names and is_audited and labels.predictors[0] is study.predictor):
+    if not (study.records.names and is_audited and labels.predictors[0] is study.predictor):
         return {}
-    predictions = (f"prediction.{name}" for name in names)
-    return dict.fromkeys(("inclusion_probability", "label_weight", *predictions), NUMBER)
+    return dict.fromkeys(analysis_names(labels.form), NUMBER)
 
 
 def with_analysis(
