@@ -20,7 +20,7 @@ from adaicl_backend.analysis.formula import parse_formula
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling import Guidance, parse_config
 from adaicl_backend.tables.layout import Layout
-from adaicl_core.analysis.regression import Audited, Coefficient, Regression
+from adaicl_core.analysis.regression import Audited, ClassRegression, Coefficient
 from adaicl_core.records.goal import Goal
 from adaicl_core.review.reviewing import Review
 from adaicl_core.types import Floats, Indices
@@ -137,7 +137,7 @@ def measured(done: Labelled) -> Json:
     return found
 
 
-def _naive(regression: Regression, has_class: Floats) -> dict[str, Coefficient]:
+def _naive(regression: ClassRegression, has_class: Floats) -> dict[str, Coefficient]:
     """The ordinary regression with its robust errors, as if the labels were right."""
     values, matrix = regression.fitted_to(has_class), regression.matrix[regression.cells]
     known = [at for at, value in enumerate(values.values()) if value is not None]

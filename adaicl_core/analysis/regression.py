@@ -30,7 +30,7 @@ class Coefficient(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
+class ClassRegression:
     """Tasks that have the same values form a cell, which is one row of the matrix."""
 
     outcome: int  # the class
@@ -66,7 +66,7 @@ class Regression:
 class Audited:
     """What one review says of one regression."""
 
-    def __init__(self, review: Review, regression: Regression) -> None:
+    def __init__(self, review: Review, regression: ClassRegression) -> None:
         self.regression = regression
         self._sums = ClassSums(review, regression.outcome, regression.tasks, regression.cells)
         self._hits = self._sums.hits(regression.basis)

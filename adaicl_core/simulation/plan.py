@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from adaicl_core.analysis.regression import Regression
+from adaicl_core.analysis.regression import ClassRegression
 from adaicl_core.finetune.rounds import why_not
 from adaicl_core.learning.student import why_no_small_model
 from adaicl_core.questions import Question
@@ -33,7 +33,7 @@ class Rows:
     items: dict[int, Item]
     labels: dict[int, Answer]
     groups: dict[int, str] = field(default_factory=dict)  # to count the classes by, such as years
-    regression: Regression | None = None  # of a class on these rows' columns
+    regression: ClassRegression | None = None  # of a class on these rows' columns
 
     def only(self, numbers: Sequence[int]) -> "Rows":
         return Rows(

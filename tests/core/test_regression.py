@@ -8,7 +8,7 @@ import statsmodels.api as sm
 from scipy.special import expit, logit
 
 from adaicl_core.analysis.logistic import LogisticFit
-from adaicl_core.analysis.regression import Audited, Coefficient, Regression
+from adaicl_core.analysis.regression import Audited, ClassRegression, Coefficient
 from adaicl_core.analysis.wording import written
 from adaicl_core.records.goal import Goal
 from benchmarks.analysis import BIASED, Cell, measured, project, summary
@@ -24,7 +24,7 @@ def regression(columns, is_logistic=False, tasks=None, outcome=1):
     matrix, cells = np.unique(np.column_stack(columns).astype(float), axis=0, return_inverse=True)
     tasks = np.arange(len(cells)) + 1 if tasks is None else tasks
     terms = tuple(map(str, range(len(columns))))
-    return Regression(outcome, is_logistic, terms, matrix, tasks, cells)
+    return ClassRegression(outcome, is_logistic, terms, matrix, tasks, cells)
 
 
 @pytest.fixture(scope="module")

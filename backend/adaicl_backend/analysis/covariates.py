@@ -15,7 +15,7 @@ from adaicl_backend.analysis.values import as_numbers, cell_text, in_order
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.json_type import Json
 from adaicl_backend.strings import first_few, matching
-from adaicl_core.analysis.regression import Regression
+from adaicl_core.analysis.regression import ClassRegression
 from adaicl_core.types import Floats
 
 _NAMED = 20
@@ -59,7 +59,7 @@ class Covariates:
                     f"may have {limits.TERMS} terms."
                 )
 
-    def regression(self, outcome: int, is_logistic: bool) -> Regression:
+    def regression(self, outcome: int, is_logistic: bool) -> ClassRegression:
         first = self._matrix(self.numbers, cells=1)  # so that too many terms cost no memory
         limits.check("The number of terms", first.shape[1], limits.TERMS)
         cells = self.cells.max() + 1
@@ -76,7 +76,7 @@ class Covariates:
                 f"The term '{terms[at]}' is the same for all tasks, or follows from the terms "
                 "before it, so it has no coefficient. Leave one of them out."
             )
-        return Regression(outcome, is_logistic, terms, matrix, self.tasks, self.cells)
+        return ClassRegression(outcome, is_logistic, terms, matrix, self.tasks, self.cells)
 
     def mean_at(self, column: str, value: float) -> Floats:
         """The mean of each term over the tasks, if all had this value in a column of numbers."""
