@@ -38,12 +38,14 @@ from onnxruntime import InferenceSession
 from tokenizers import Tokenizer
 
 session, tokenizer = InferenceSession("model.onnx"), Tokenizer.from_file("tokenizer.json")
+if hasattr(tokenizer, "compile"):  # from version 1 of tokenizers on
+    tokenizer = tokenizer.compile()
 with open("config.json", encoding="utf-8") as file:
     names = json.load(file)["id2label"]
 
 
 def label({parameters}):
-    row = tokenizer.encode({encoded})
+    row = tokenizer.encode_batch([{encoded}])[0]
     inputs = {{
         "input_ids": [row.ids],
         "token_type_ids": [row.type_ids],
@@ -110,7 +112,7 @@ def _use(rule: Rule, is_pair: bool) -> str:
         piped = f"[one['label'] for one in {scores} if one['score'] > 0.5]"
     return _USE.format(
         parameters="text, pair" if is_pair else "text",
-        encoded="text, pair or None" if is_pair else "text",
+        encoded="(text, pair) if pair else text" if is_pair else "text",
         example='"One text.", "Another."' if is_pair else given,
         answer=answer,
         piped=piped.replace("'", '"'),

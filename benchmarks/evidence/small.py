@@ -33,7 +33,7 @@ from benchmarks.evidence.bench import Bench, print_table
 
 SETS, SEEDS = real.SETS, 1
 _LABELS = 100
-_SETFIT_BOUNDS = {"max_steps": 40, "max_length": 128}  # of its training
+_SETFIT_BOUNDS = {"max_steps": 20, "max_length": 128}  # of its training
 _TIMED, _TIMED_IN_FULL = 256, 64  # test rows
 
 
