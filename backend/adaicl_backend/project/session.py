@@ -179,6 +179,11 @@ class Session:
             blank |= {t.id: item_of.get(t.id) for t in tasks if item_of.get(t.id) in answered}
         return suggest(self.form, self.controls, tasks, blank, is_hurried)
 
+    def renumber(self, old: int, new: int) -> None:
+        """A task that is made again keeps its place among those that were served."""
+        self.journal.renumber_servings(old, new)
+        self._load_records()
+
     def _load_records(self) -> None:
         goal = load_goal(self.journal, self.settings, self.form.driver)
         target, servings = self.journal.target(self.settings.target), self.journal.servings()

@@ -47,6 +47,10 @@ class Journal:
         for serving in servings:
             self._write(query, self._id, *serving)
 
+    def renumber_servings(self, old: int, new: int) -> None:
+        query = "UPDATE OR IGNORE servings SET task = ? WHERE project = ? AND task = ?"
+        self._write(query, new, self._id, old)
+
     def note(self, name: str) -> Any:
         """A JSON value that was kept under this name, or None."""
         query = "SELECT json FROM notes WHERE project = ? AND name = ?"
