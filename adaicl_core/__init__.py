@@ -1,5 +1,6 @@
 """The method: read texts with frozen models, blend in a few labels, pick the next text."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from adaicl_core.types import Prediction
 
 __all__ = ["AdaICLClassifier", "Labeller", "Prediction"]
+
+# onnxruntime would report its use to its makers. Other libraries may import it before we do.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:
