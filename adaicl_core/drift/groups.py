@@ -48,7 +48,7 @@ def find_groups(familiarity: Familiarity, extent: Extent, vectors: Floats) -> li
     points /= np.sqrt(np.vecdot(points, points) / familiarity.limit).clip(1)[:, None]
     least = max(_LEAST_IN_GROUP, _LEAST_SHARE * len(points))
     while len(points) >= least and len(groups) < _MOST_GROUPS:
-        inside = np.ones(len(points), dtype=bool)
+        inside: NDArray[np.bool_] = np.ones(len(points), dtype=bool)
         for _ in range(_ROUNDS):
             direction, along = _towards(points, inside)
             clear, member = _bounds(familiarity, extent, direction)
