@@ -33,7 +33,9 @@ This code needs only `pip install onnxruntime tokenizers`. Run it in this folder
 
 ```python
 import json
+import os
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or ONNX Runtime reports to its makers
 from onnxruntime import InferenceSession
 from tokenizers import Tokenizer
 
