@@ -54,7 +54,8 @@ class LogisticFit:
             over = (scores * expit(odds[ends])) @ self._sizes - at_most(scores.T)
             return np.asarray(over / (np.abs(scores) @ self._sizes).clip(1e-300) - 100 * _TRACE)
 
-        far, unbounded = np.full(len(directions), 0.25), np.arange(len(directions))
+        far = np.full(len(directions), 0.25)
+        unbounded: Indices = np.arange(len(directions))
         while len(unbounded := unbounded[excess(far[unbounded], unbounded) <= 0]):
             if far.max() >= _FARTHEST:
                 break
@@ -88,7 +89,7 @@ class LogisticFit:
             gaps = self._hits - self._sizes * expit(odds)
             step = free @ np.linalg.solve(free.T * self._curvatures(odds) @ free, gaps @ free)
             if gaps @ step < _TRACE / 100:
-                return odds + step * (np.abs(step).max() < 1)
+                return np.asarray(odds + step * (np.abs(step).max() < 1))
             limit = loss(odds) + _TRACE * self._sizes.sum()
             while loss(odds + step) > limit:
                 step /= 2

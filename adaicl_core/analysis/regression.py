@@ -55,7 +55,7 @@ class ClassRegression:
 
     def fitted_to(self, has_class: Floats) -> dict[str, float | None]:
         """The ordinary regression, given a label for each task."""
-        hits = np.bincount(self.cells, has_class)
+        hits = np.bincount(self.cells, has_class).astype(float)
         if self.is_logistic:
             values = LogisticFit(self.basis, self.sizes, hits).values(self.rotation)
         else:

@@ -5,8 +5,10 @@ also for one that no model has read.
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
 from adaicl_core.review.reviewing import Review
@@ -103,6 +105,6 @@ class ClassSums:
             np.minimum(heavy, np.partition(rooms, -most, axis=0)[-most:].mean(axis=0))
         )
 
-    def _by_cell(self, values: Floats) -> Floats:
+    def _by_cell(self, values: NDArray[Any]) -> Floats:
         """From the design's rows, less those whose task is in no cell."""
-        return np.bincount(self._cells + 1, values, len(self._sizes) + 1)[1:]
+        return np.bincount(self._cells + 1, values, len(self._sizes) + 1)[1:].astype(float)

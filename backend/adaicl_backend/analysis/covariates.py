@@ -70,7 +70,7 @@ class Covariates:
             )
         terms, matrix = tuple(map(self._term, first.columns)), self._matrix(self.numbers).to_numpy()
         scaled = matrix / np.linalg.norm(matrix, axis=0).clip(1 / _LARGEST)
-        own_parts = np.abs(np.linalg.qr(scaled, mode="r").diagonal())
+        own_parts = np.abs(np.diagonal(np.linalg.qr(scaled, mode="r")))
         if (at := int(np.argmax(np.append(own_parts, 0) < 1e-10))) < len(terms):
             raise AdaICLError(
                 f"The term '{terms[at]}' is the same for all tasks, or follows from the terms "
@@ -81,7 +81,7 @@ class Covariates:
     def mean_at(self, column: str, value: float) -> Floats:
         """The mean of each term over the tasks, if all had this value in a column of numbers."""
         numbers = self.numbers | {column: np.full_like(self.numbers[column], value)}
-        return np.average(self._matrix(numbers), axis=0, weights=np.bincount(self.cells))
+        return np.asarray(np.average(self._matrix(numbers), 0, np.bincount(self.cells)))
 
     def _numbers_in(self, texts: Mapping[str, list[str | None]]) -> dict[str, dict[str, float]]:
         factors = [one for one in self._formula.factors if not one.is_grouped]
