@@ -56,6 +56,7 @@ def test_the_models_read_plain_text_and_the_criteria(tmp_path):
             ["Decision-support", "decision"],
         ),
         ("x <script> & y (z)", ["script", "amp", "lt", "mark", "(z)", "["], ["script", "(z)"]),
+        ("Double blind, or not", ['"double-blind"', "-"], ["Double blind"]),
         ("随机对照试验", ["对照"], ["对照"]),
         ("a" * 60 + "!", ["a*a*a*a*a*a*a*a*a*a*b", "*"], []),
     ],
@@ -145,6 +146,24 @@ def test_known_papers_start_the_ranking_and_held_back_ones_check_it(tmp_path):
     ]
 
 
+def test_a_paper_that_is_no_longer_known_is_screened(tmp_path):
+    file, first, second = export(tmp_path, "a.ris", *papers(4)), ("10.1000/1",), ("10.1000/2",)
+    review = Review(tmp_path, file, screeners=2, known=[first, second, ("10.1000/3",)])
+    review.start(file, known=[first, second], held_back=[second])
+    assert [one.task for one in review.studio.annotations] == [1]
+    assert list(review.studio.overlap.values()) == [1, 2, 2, 2]
+
+
+def test_one_persons_two_decisions_in_a_file_are_not_two_screeners(tmp_path):
+    why = " | RAYYAN-EXCLUSION-REASONS: "
+    notes = [(1, votes(A="Included")), (1, votes(A="Excluded"))]
+    notes += [(n, votes(A="Excluded") + why + r) for n, r in ((2, "No trial"), (3, "no trial"))]
+    review = Review(tmp_path, export(tmp_path, "a.ris", *(record(n, N1=one) for n, one in notes)))
+    assert review.table("/review", "agreement-of-screeners") is None
+    assert "Settle 1 conflict" in review.page("").get_element_by_id("conflicts").text_content()
+    assert review.flow()["No trial"] == 2
+
+
 def test_lists_come_from_flags_or_from_files(tmp_path):
     (lines := tmp_path / "known.txt").write_text("10.1000/1\n\nA title, with a comma\n")
     assert citations(
@@ -153,59 +172,6 @@ def test_lists_come_from_flags_or_from_files(tmp_path):
     assert lines_of(["~no one " * 100]) == [("~no one " * 100).strip()]
     with pytest.raises(AdaICLError, match="There is no file"):
         lines_of(["criteria.txt"])
-
-
-@pytest.fixture
-def doubtful(tmp_path):
-    """The first two have the same text, and different DOIs."""
-    file = export(tmp_path, "a.ris", record(1), record(1, DO="10.1000/other"), record(3))
-    return Review(tmp_path, file, screeners=2)
-
-
-def test_two_papers_with_one_text_are_both_screened(doubtful):
-    doubtful.press("/papers", "They are two")
-    doubtful.answer(1)
-    assert doubtful.figures()["methods"]["texts"] == 3
-    assert (
-        not doubtful.start(*doubtful.services.settings.data_dir.glob("*.ris"), blind=True)
-        .page("/papers")
-        .find_class("doubtful")
-    )
-    doubtful.press("/papers", "Undo")
-    assert doubtful.page("/papers").find_class("doubtful")
-
-
-def test_a_merge_keeps_every_record_and_decision_and_can_be_undone(doubtful):
-    def decisions():
-        rows = doubtful.export().values()
-        return [(r["doi"], r["decision.a@example.com"], r["decision.b@example.com"]) for r in rows]
-
-    doubtful.answer(1, "exclude")
-    doubtful.answer(1, "exclude", person=2)
-    doubtful.answer(2, "include")
-    before = decisions()
-    doubtful.press("/papers", "They are one")
-    assert len(Paper.of_task(doubtful.studio.texts[1]).references) == 2
-    assert decisions() == [("10.1000/1", "include", "exclude"), ("10.1000/3", None, None)]
-    assert [doubtful.flow()[one] for one in ("Duplicate records", "In conflict")] == [1, 1]
-    doubtful.press("/papers", "Undo")
-    assert set(decisions()) == set(before)
-    assert doubtful.flow()["Duplicate records"] == 0
-    assert doubtful.page("/papers").find_class("doubtful")
-
-
-def test_a_merge_that_is_cut_short_is_finished_by_pressing_again(doubtful, monkeypatch):
-    def away(task):
-        raise AdaICLError("Label Studio is away.")
-
-    doubtful.answer(1)
-    doubtful.answer(2, person=2)
-    monkeypatch.setattr(doubtful.studio, "delete_task", away)
-    with pytest.raises(AssertionError, match="is away"):
-        doubtful.press("/papers", "They are one")
-    monkeypatch.undo()
-    doubtful.sync().press("/papers", "They are one")
-    assert (doubtful.flow()["Records identified"], len(doubtful.studio.annotations)) == (3, 2)
 
 
 def test_nothing_gives_a_first_decision_away(tmp_path):
@@ -252,7 +218,10 @@ def test_a_conflict_is_listed_until_it_is_settled_and_the_agreement_stays(tmp_pa
     agreed = [["a@example.com and b@example.com", "3", "0.6667", "0.4"]]
     assert review.table("/review", "agreement-of-screeners") == agreed
     assert [row[0] for row in review.table("/review", "disputes")] == ["2"]
+    other = review.page("/review").xpath("//button[starts-with(., 'include')]/@value")[0]
     review.press("/review", "exclude: Other")
+    with pytest.raises(AssertionError, match="changed meanwhile"):
+        review.post("/projects/1/settle", data={"annotation": other})
     assert review.table("/review", "disputes") is None
     assert review.table("/report.html", "agreement-of-screeners") == agreed
     both = review.page("/report.html").get_element_by_id("both").text

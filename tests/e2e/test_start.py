@@ -54,6 +54,11 @@ def screen_in_twos(page, backend, first, folder, said):
     page.get_by_role("button", name="Start screening").click()
     page.get_by_role("button", name="They are one paper").click()
     expect(page.get_by_role("heading", name="5 papers from 7 records")).to_be_visible()
+    page.get_by_text("Pairs that you have settled").click()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("heading", name="6 papers from 7 records")).to_be_visible()
+    page.get_by_role("button", name="They are one paper").click()
+    expect(page.get_by_role("heading", name="5 papers from 7 records")).to_be_visible()
     link = said(r"second screener labels at (\S+)")[1]
 
     order, answer = [], {"result": imported_result("exclude", "Off topic", ""), "lead_time": 2}

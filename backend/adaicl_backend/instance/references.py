@@ -21,7 +21,9 @@ from adaicl_backend.tables.options import NO_OPTIONS, FileOptions
 from adaicl_backend.tables.references import holds_references, read_references
 from adaicl_backend.tables.text import read_text
 
-_FILE_NAME = re.compile(r"(?!.*10\.\d{4,}/)\S+\.(txt|md|ris|nbib|csv|tsv|xlsx)", re.IGNORECASE)
+_FILE_NAME = re.compile(
+    r"(?!.*10\.\d{4,}/)\S+\.(txt|md|ris|nbib|csv|tsv|xlsx|docx|pdf|bib)", re.IGNORECASE
+)
 _MOST_REASONS = 30  # that the form takes over from the files
 
 
@@ -103,7 +105,7 @@ def citations(values: Iterable[str]) -> list[Citation]:
     found = list[Citation]()
     for value in values:
         path = _file_named(value)
-        if path and (path.suffix.lower() != ".txt" or holds_references(path)):
+        if path and (path.suffix.lower() not in ("", ".txt", ".md") or holds_references(path)):
             ways = ((r.doi, r.pmid, r.title) for r in read_references(path).references)
             found += filter(None, (tuple(filter(None, one)) for one in ways))
         else:

@@ -25,7 +25,8 @@ def _label_all(request: Any, project_id: int) -> Any:
 
 def _longest_waiting(tasks: Any, user: Any, project: Any) -> Any:
     """Of the tasks that someone else has answered, Label Studio would serve a random one."""
-    answered = tasks.annotate(first=Min("annotations__id")).exclude(first=None).order_by("first")
+    answered = tasks.filter(annotations__isnull=False)  # first, or every task's data is sorted
+    answered = answered.annotate(first=Min("annotations__id")).order_by("first")
     return next((task for task in answered.iterator() if not task.has_lock(user)), None)
 
 

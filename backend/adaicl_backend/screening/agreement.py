@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sklearn.metrics import cohen_kappa_score
 
-from adaicl_backend.screening.decisions import KNOWN, Ruling
+from adaicl_backend.screening.decisions import AGAIN, KNOWN, Ruling
 
 
 class PairAgreement(NamedTuple):
@@ -35,4 +35,5 @@ def agreements(rulings: Iterable[Ruling]) -> list[PairAgreement]:
 
 
 def by_screener(ruling: Ruling) -> dict[str, str]:
-    return {one.screener: one.label for one in ruling.votes if one.screener != KNOWN}
+    people = (o for o in ruling.votes if o.screener != KNOWN and not o.screener.endswith(AGAIN))
+    return {one.screener: one.label for one in people}

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from adaicl_backend.bibliography.decisions import EXCLUDE, INCLUDE, choices_of
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.screening.form import reason_in, reasons_listed
+from adaicl_backend.strings import folded
 from adaicl_backend.studio.records import Annotation
 from adaicl_core.records.replies import Author, Reply
 
 KNOWN = "known beforehand"  # stands as the screener of a paper that starts the ranking
+AGAIN = ", on a duplicate"  # follows the name of one who decided a paper's records differently
 
 
 class Stage(enum.StrEnum):
@@ -50,6 +52,7 @@ def rulings(now: Snapshot, config: str) -> dict[int, Ruling]:
     ordered = sorted(now.answers.annotations, key=lambda one: (one.ground_truth, one.updated_at))
     latest = {(one.task, one.annotator): one for one in ordered if not one.was_cancelled}
     places = {reason: at for at, reason in enumerate(reasons_listed(config))}
+    listed = {folded(reason): reason for reason in places}
     choices = choices_of(labeling.class_names)
     choices |= {labeling.class_name(one) or one: one for one in (INCLUDE, EXCLUDE)}
 
@@ -58,6 +61,7 @@ def rulings(now: Snapshot, config: str) -> dict[int, Ruling]:
         label = labeling.control.say(reply.label, item or ())
         # The editor can keep a reason after the decision has changed.
         reason = reason_in(own.result) if own and choices.get(label) == EXCLUDE else ""
+        reason = listed.get(folded(reason), reason)  # files spell one in several ways
         name = names.get(reply.annotator, "unknown")
         return Vote(name, label, reason, own.id if own else None, reply.is_ground_truth)
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from adaicl_backend.project.learning.snapshot import Snapshot
 from adaicl_backend.project.session import Session
 from adaicl_backend.screening.agreement import PairAgreement, agreements, by_screener
-from adaicl_backend.screening.decisions import rulings
-from adaicl_backend.screening.duplicates import pairs_now
+from adaicl_backend.screening.decisions import Stage, rulings
 from adaicl_backend.screening.flow import Flow, flow
 from adaicl_backend.screening.known import Check, checks
 from adaicl_backend.screening.note import ReviewNote
@@ -20,6 +19,7 @@ class ScreeningFigures(NamedTuple):
     had_both: int
     conflicts: int  # that there have been
     settled: int
+    open_conflicts: int  # also those with a known paper or a duplicate's decision
     agreements: list[PairAgreement]
     checks: list[Check]
     open_pairs: int
@@ -39,8 +39,9 @@ def screening_figures(session: Session, now: Snapshot) -> ScreeningFigures | Non
         had_both=len(both),
         conflicts=len(differing),
         settled=sum(bool(one.label) for one in differing),
+        open_conflicts=sum(one.stage is Stage.CONFLICT for one in found.values()),
         agreements=agreements(found.values()),
         checks=checks(note, now.study.replies, found),
-        open_pairs=sum(not one.is_different for one in pairs_now(note, data)),
+        open_pairs=sum(not one.is_different for one in note.pairs_now(data)),
         merged_by_hand=sum(one.removed.id not in data for one in note.merges),
     )

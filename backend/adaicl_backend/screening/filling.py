@@ -13,17 +13,20 @@ from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.bibliography.reference import Reference
 from adaicl_backend.screening import known
 from adaicl_backend.screening.choices import ReviewChoices
+from adaicl_backend.screening.decisions import KNOWN
 from adaicl_backend.screening.flow import records_by_source
 from adaicl_backend.screening.form import task_data
 from adaicl_backend.screening.imported import (
     annotations_for,
     close_decided,
+    fit_overlap,
     known_annotation,
     lacking,
 )
-from adaicl_backend.screening.note import Pair, ReviewNote
+from adaicl_backend.screening.note import Pair, ReviewNote, Sought
 from adaicl_backend.storage.journal import Journal
 from adaicl_backend.studio.client import Studio
+from adaicl_backend.studio.records import Task
 from adaicl_core.progress import Progress
 from adaicl_core.review.words import counted
 
@@ -68,9 +71,9 @@ def fill(
         ids += studio.import_tasks(project_id, tasks)
 
     sought = known.look_up(choices, papers, ids)
-    for task_id in known.starting(sought):
-        if not studio.annotation_ids(task_id):
-            studio.create_annotation(task_id, known_annotation()["result"])
+    gone = known.withdrawn(ReviewNote.load(journal), sought)
+    screeners = studio.project(project_id).maximum_annotations or 1
+    _include_known(studio, sought, [task for task in before if task.id in gone], screeners)
     after = list(studio.tasks(project_id))
     close_decided(studio, after, progress)
 
@@ -80,6 +83,22 @@ def fill(
     note.identified = deleted + records_by_source(task.data for task in after)
     note.save(journal)
     return [*_summary(papers, note), *known.remarks(note.sought)]
+
+
+def _include_known(
+    studio: Studio, sought: list[Sought], withdrawn: list[Task], screeners: int
+) -> None:
+    """Nobody has screened a `withdrawn` one, so it must not stay included."""
+    for task_id in known.starting(sought):
+        if not studio.annotation_ids(task_id):
+            studio.create_annotation(task_id, known_annotation()["result"])
+    for task in withdrawn:
+        ours = [one for one in task.annotations if one.name_in_file == KNOWN]
+        for annotation in ours:
+            studio.delete_annotation(annotation.id)
+        fit_overlap(
+            studio, task.id, [one for one in task.annotations if one not in ours], screeners
+        )
 
 
 def _pairs(doubtful: list[DoubtfulPair], ids: list[int], earlier: list[Pair]) -> list[Pair]:

@@ -50,14 +50,14 @@ def flow(
     data: Mapping[int, Any], rulings: Mapping[int, Ruling], identified: Mapping[str, int]
 ) -> Flow:
     """`data` is each task's, and `identified` the records that the project ever got."""
-    present = records_by_source(data.values())
+    kept = {task: one for task, one in rulings.items() if one.stage is Stage.INCLUDED}
+    present, papers, unique = Counter[str](), Counter[str](), Counter[str]()
+    for sources, count in Counter(tuple(_sources(own)) for own in data.values()).items():
+        present.update(sources * count)
+        papers.update(names := dict.fromkeys(sources, count))
+        unique.update(names if len(names) == 1 else {})
     records = Counter(identified) | present
-    papers, unique, included = Counter[str](), Counter[str](), Counter[str]()
-    for task, own in data.items():
-        papers.update(names := set(_sources(own)))
-        unique.update(names if len(names) == 1 else ())
-        included.update(names if rulings.get(task, Ruling()).stage is Stage.INCLUDED else ())
-    kept = [one for one in rulings.values() if one.stage is Stage.INCLUDED]
+    included = Counter(name for task in kept for name in set(_sources(data[task])))
     excluded, undecided = Counter[str](), Counter[str]()
     for one in rulings.values():
         if one.stage is Stage.EXCLUDED:
@@ -75,7 +75,7 @@ def flow(
         excluded=dict(sorted(excluded.most_common(), key=lambda one: one[0] == NO_REASON)),
         undecided=dict(undecided.most_common()),
         included=len(kept),
-        known=sum(any(vote.screener == KNOWN for vote in one.votes) for one in kept),
+        known=sum(any(vote.screener == KNOWN for vote in one.votes) for one in kept.values()),
     )
 
 

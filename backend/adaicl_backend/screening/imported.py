@@ -1,16 +1,16 @@
 """Turn the decisions that a file holds into annotations."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from adaicl_backend.bibliography.decisions import INCLUDE, MAYBE, PaperScreening, ScreenerDecision
 from adaicl_backend.json_type import Json
-from adaicl_backend.screening.decisions import KNOWN, screener_of
+from adaicl_backend.screening.decisions import AGAIN, KNOWN, screener_of
 from adaicl_backend.screening.form import imported_result
 from adaicl_backend.studio.client import Studio
-from adaicl_backend.studio.records import Task
+from adaicl_backend.studio.records import Annotation, Task
 from adaicl_core.progress import Progress
 
-_UNNAMED, _AGAIN = "imported", ", on a duplicate"
+_UNNAMED = "imported"
 
 
 def annotations_for(screening: PaperScreening) -> dict[str, Json]:
@@ -22,7 +22,7 @@ def annotations_for(screening: PaperScreening) -> dict[str, Json]:
     for one in sure:
         name = one.screener or _UNNAMED
         if decisions.setdefault(name, one).choice != one.choice:  # which is a conflict too
-            decisions.setdefault(name + _AGAIN, one)
+            decisions.setdefault(name + AGAIN, one)
     settling = next((n for n, one in decisions.items() if one.choice == screening.settled), None)
     if screening.settled and not settling:
         decisions[settling := _UNNAMED] = ScreenerDecision(screening.settled)
@@ -37,25 +37,34 @@ def lacking(task: Task, screening: PaperScreening) -> list[Json]:
     if any(one.ground_truth for one in task.annotations):
         return []
     there = {screener_of(one) for one in task.annotations if not one.was_cancelled}
-    there |= {_UNNAMED, _UNNAMED + _AGAIN} if there else set()
+    there |= {_UNNAMED, _UNNAMED + AGAIN} if there else set()
     return [one for name, one in annotations_for(screening).items() if name not in there]
 
 
 def close_decided(studio: Studio, tasks: Iterable[Task], progress: Progress) -> None:
     """Label Studio would serve them to a second screener, since all imports are one account's."""
-    decided = [task for task in tasks if task.overlap > 1 and _needs_no_screener(task)]
+    decided = [t for t in tasks if t.overlap > 1 and _needs_no_screener(t.annotations, t.overlap)]
     for task in progress(decided, "Closing the papers that are decided"):
-        studio.update_task(task.id, {"overlap": 1, "is_labeled": True})
+        fit_overlap(studio, task.id, task.annotations, task.overlap)
+
+
+def fit_overlap(
+    studio: Studio, task: int, annotations: Sequence[Annotation], screeners: int
+) -> None:
+    """Close or reopen a task, going by the `annotations` that it has now."""
+    overlap = 1 if _needs_no_screener(annotations, screeners) else screeners
+    people = {one.annotator for one in annotations if not one.was_cancelled}
+    studio.update_task(task, {"overlap": overlap, "is_labeled": len(people) >= overlap})
 
 
 def known_annotation() -> Json:
     return _annotation(imported_result(INCLUDE, "", KNOWN), is_truth=False)
 
 
-def _needs_no_screener(task: Task) -> bool:
-    imported = [one for one in task.annotations if one.name_in_file]
+def _needs_no_screener(annotations: Sequence[Annotation], screeners: int) -> bool:
+    imported = [one for one in annotations if one.name_in_file]
     names = {one.name_in_file for one in imported}
-    return KNOWN in names or len(names) >= task.overlap or any(o.ground_truth for o in imported)
+    return KNOWN in names or len(names) >= screeners or any(o.ground_truth for o in imported)
 
 
 def _annotation(result: list[Json], is_truth: bool) -> Json:

@@ -8,6 +8,7 @@ from adaicl_backend.bibliography.paper import Paper
 from adaicl_backend.screening.choices import Citation, ReviewChoices
 from adaicl_backend.screening.decisions import Ruling, Stage
 from adaicl_backend.screening.note import ReviewNote, Sought
+from adaicl_backend.strings import printable
 from adaicl_core.records.replies import Author, Replies
 
 
@@ -40,9 +41,15 @@ def starting(sought: Sequence[Sought]) -> list[int]:
     return [one.tasks[0] for one in sought if len(one.tasks) == 1 and not one.is_held_back]
 
 
+def withdrawn(earlier: ReviewNote | None, sought: Sequence[Sought]) -> set[int]:
+    """The tasks that started the ranking, and are no longer named for that."""
+    named = {task for one in sought if not one.is_held_back for task in one.tasks}
+    return set(map(earlier.task_now, starting(earlier.sought))) - named if earlier else set()
+
+
 def remarks(sought: Sequence[Sought]) -> Iterator[str]:
     for one in sought:
-        paper = f"{'held-back' if one.is_held_back else 'known'} paper “{one.name}”"
+        paper = f"{'held-back' if one.is_held_back else 'known'} paper “{printable(one.name)}”"
         if not one.tasks:
             yield f"The files do not have the {paper}."
         elif len(one.tasks) > 1:

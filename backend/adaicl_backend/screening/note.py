@@ -1,13 +1,13 @@
 """What the store keeps of a review. Its papers and decisions are in Label Studio."""
 
+from collections.abc import Container, Mapping
 from typing import Self
 
 from pydantic import BaseModel
 
-from adaicl_backend.json_type import Json
 from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.storage.journal import Journal
-from adaicl_backend.studio.records import Task
+from adaicl_backend.studio.records import Annotation, Task
 
 _NOTE = "review"
 
@@ -25,9 +25,10 @@ class Merge(BaseModel):
     """A task that the user has merged into another, with all that is needed to undo that."""
 
     kept: int
-    data_before: Json  # of the kept one
     removed: Task
     copies: list[int] = []  # the annotations that the kept one got
+    replaced: list[Annotation] = []  # those that it lost
+    unsettled: list[int] = []  # those that had settled its conflict
 
 
 class Sought(BaseModel):
@@ -67,8 +68,20 @@ class ReviewNote(BaseModel):
             task = merge.kept if task == merge.removed.id else task
         return task
 
-    def renumber(self, old: int, new: int) -> None:
-        """A task that is made again gets a new id."""
+    def pairs_now(self, tasks: Container[int]) -> list[Pair]:
+        """Under their papers' ids of today. A merge that was cut short is still a pair."""
+        found = dict[frozenset[int], Pair]()
+        for pair in sorted(self.pairs, key=lambda one: not one.is_different):
+            first, second = (
+                t if t in tasks else self.task_now(t) for t in (pair.first, pair.second)
+            )
+            if first != second and first in tasks and second in tasks:
+                moved = pair.model_copy(update={"first": first, "second": second})
+                found.setdefault(frozenset((first, second)), moved)
+        return list(found.values())
+
+    def renumber(self, old: int, new: int, annotations: Mapping[int, int]) -> None:
+        """A task that is made again gets a new id, and so do its `annotations`."""
 
         def now(task: int) -> int:
             return new if task == old else task
@@ -77,5 +90,7 @@ class ReviewNote(BaseModel):
             pair.first, pair.second = now(pair.first), now(pair.second)
         for merge in self.merges:
             merge.kept = now(merge.kept)
+            merge.copies = [annotations.get(one, one) for one in merge.copies]
+            merge.unsettled = [annotations.get(one, one) for one in merge.unsettled]
         for one in self.sought:
             one.tasks = list(map(now, one.tasks))

@@ -32,11 +32,12 @@ def register(site: Site) -> None:
     @site.post("/settle")
     def settle(project_id: int) -> ResponseReturnValue:
         """One person's answer becomes the ground truth, so that every answer stays as it was."""
-        annotations = site.session(project_id).snapshot.answers.annotations
-        wanted = request.form.get("annotation", -1, type=int)
-        if not any(one.id == wanted for one in annotations):
+        now, wanted = site.session(project_id).snapshot, request.form.get("annotation", type=int)
+        chosen = next((one for one in now.answers.annotations if one.id == wanted), None)
+        # An old page must not overrule what a colleague has settled since.
+        if not (chosen and (chosen.ground_truth or chosen.task in now.study.replies.disputed)):
             raise AdaICLError(_CHANGED)
-        site.services.studio.set_ground_truth(wanted, "undo" not in request.form)
+        site.services.studio.set_ground_truth(chosen.id, "undo" not in request.form)
         site.project(project_id).wait_for_sync()
         return back(project_id, "review", "disagreement")
 

@@ -7,9 +7,8 @@ from flask.typing import ResponseReturnValue
 
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.session import Session
-from adaicl_backend.screening.decisions import rulings
-from adaicl_backend.screening.duplicates import Settler, pairs_now
 from adaicl_backend.screening.figures import screening_figures
+from adaicl_backend.screening.merges import Settler
 from adaicl_backend.screening.note import ReviewNote
 from adaicl_backend.web.dashboard.site import Site, back
 
@@ -25,12 +24,10 @@ def register(site: Site) -> None:
     def settle_pair(project_id: int) -> ResponseReturnValue:
         first, second = (request.form.get(name, -1, type=int) for name in ("first", "second"))
         with site.jobs.running(job := site.jobs.begin(project_id)):
-            session = site.synced(project_id)
-            now = session.snapshot
-            settler = Settler(site.services.studio, session.journal, project_id, now)
+            settler = Settler(site.services.studio, site.synced(project_id))
             match request.form.get("choice"):
                 case "same":
-                    settler.merge(first, second, rulings(now, session.form.config))
+                    settler.merge(first, second)
                     job.message = "The two are now one paper, which has all their records."
                 case "split":
                     settler.undo(second)
@@ -47,7 +44,7 @@ def register(site: Site) -> None:
 def _values(session: Session) -> Json:
     now, note = session.snapshot, ReviewNote.load(session.journal) or ReviewNote()
     data = now.texts.data
-    pairs = pairs_now(note, data)
+    pairs = note.pairs_now(data)
     merges = [one for one in note.merges if one.kept in data and one.removed.id not in data]
     return {
         "screening": screening_figures(session, now),
