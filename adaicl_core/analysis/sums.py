@@ -16,7 +16,8 @@ from adaicl_core.review.totals import bootstrap
 from adaicl_core.types import Floats, Indices
 
 _UPPER_END = 0.975
-_MOST_MADE_UP = 2.5  # audits; what the bootstrap's made-up one counts for at that end
+_MADE_UP = 0.5  # audits, as in Jeffreys' interval
+_MOST_MADE_UP = 2.5  # what that counts for at the upper end
 
 
 class ClassSums:
@@ -87,7 +88,9 @@ class ClassSums:
         given = np.where(own > 0, self._given[1][:, None], self._given[0][:, None])
         size, every = design.rest @ (design.boost > 0), np.ones(own.shape, dtype=bool)
         room = self._room(weights, math.ceil(_MOST_MADE_UP * size / len(design.drawn)))
-        draws = bootstrap(design, own * (given - chance), room * every, every, size * every[0])
+        draws = bootstrap(
+            design, own * (given - chance), room * every, every, size * every[0], _MADE_UP
+        )
         noise = np.sqrt(design.sample_variance @ (own * (chance - self._mean)) ** 2)
         draws += noise * np.random.default_rng(0).standard_normal((len(draws), 1))
         return np.asarray(np.quantile(draws, _UPPER_END, axis=0))

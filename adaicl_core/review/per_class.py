@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaicl_core.review.evidence import Evidence
-from adaicl_core.review.totals import JEFFREYS, Interval, Total, total
+from adaicl_core.review.totals import Interval, Total, total
 from adaicl_core.types import Floats
 
 _HALF = 0.5
@@ -44,8 +44,7 @@ class PerClass(NamedTuple):
 def per_class(evidence: Evidence, allows_several: bool) -> PerClass:
     design, marks, suggested = evidence.design, evidence.classes, evidence.suggested
     counted, names = evidence.is_unlabelled, evidence.records.names
-    parts = suggested, ~suggested  # they share one made-up audit
-    hits, misses = (total(design, marks, counted, part, JEFFREYS) for part in parts)
+    hits, misses = (total(design, marks, counted, part) for part in (suggested, ~suggested))
     sizes = ((design.stands_for + (counted & ~design.is_open)) @ suggested).clip(0)
     ratio = Total(
         hits.value / (hits.value + misses.value + 1e-9),

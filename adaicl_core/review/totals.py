@@ -18,7 +18,6 @@ from adaicl_core.review.design import Design
 from adaicl_core.types import Floats
 
 _DRAWS, _TAIL = 2000, 0.025
-JEFFREYS = 0.5  # made-up audits, as in his interval
 
 
 class Interval(NamedTuple):
@@ -104,7 +103,7 @@ def bootstrap(
     room: Floats,
     domain: NDArray[np.bool_],
     size: Floats,
-    made_up: float = JEFFREYS,
+    made_up: float,
 ) -> Floats:
     """(draws, columns) of the residuals' total over the domain's `size` open tasks, for one end.
 

@@ -13,6 +13,7 @@ from adaicl_backend.strings import well_formed
 
 # The task's field with its records. As one text, they take little memory and survive a CSV.
 RECORDS = "adaicl_records"
+SHOWN = "adaicl_shown"  # a paper as the screening form shows it
 _SOURCES, _BETWEEN = "databases", "; "
 _STORED = TypeAdapter(tuple[Reference, ...])
 

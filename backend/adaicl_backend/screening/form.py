@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import SubElement
 
 from adaicl_backend.bibliography.decisions import EXCLUDE, INCLUDE
-from adaicl_backend.bibliography.paper import Paper
+from adaicl_backend.bibliography.paper import SHOWN, Paper
 from adaicl_backend.json_type import Json
 from adaicl_backend.labeling.config import INSTRUCTIONS, UNREAD
 from adaicl_backend.labeling.literals import choice_attributes, literal
@@ -17,7 +17,7 @@ from adaicl_backend.screening.choices import ReviewChoices
 from adaicl_backend.screening.keywords import marked
 from adaicl_backend.strings import first_few, printable, well_formed
 
-DECISION, REASON, SHOWN = "decision", "reason", "adaicl_shown"
+DECISION, REASON = "decision", "reason"
 USUAL_REASONS = "Off topic", "Wrong population", "Wrong intervention", "Wrong study design", "Other"
 _QUESTION = "Should this paper be included in the review?"
 _AUTHORS_SHOWN = 3

@@ -3,11 +3,10 @@ shows is copied to a field whose name spells the column's."""
 
 import re
 
-from adaicl_backend.bibliography.paper import RECORDS
+from adaicl_backend.bibliography.paper import RECORDS, SHOWN
 from adaicl_backend.json_type import Json
 
 _PREFIX = "adaicl_"
-_SHOWN = "adaicl_shown"  # a paper as the screening form shows it
 
 
 def variable_for(column: str) -> str:
@@ -25,5 +24,5 @@ def column_for(variable: str) -> str:
 def without_copies(data: Json) -> Json:
     """And without the other fields that a task has only for our use."""
     copies = {n for n in data if n.startswith(_PREFIX) and n != column_for(n) in data}
-    copies |= {RECORDS, _SHOWN}
+    copies |= {RECORDS, SHOWN}
     return {name: cell for name, cell in data.items() if name not in copies}
