@@ -89,8 +89,9 @@ class FakeStudio:
         fields |= {"result": result, "updated_at": self.now(), "updated_by": 1}
         self.annotations[self.annotations.index(old)] = old.model_copy(update=fields)
 
-    def create_annotation(self, task, result):
+    def create_annotation(self, task, result, ground_truth=False):
         made = {"id": next(self.ids), "updated_at": self.now(), "completed_by": 1}
+        made["ground_truth"] = ground_truth
         self.annotations.append(Annotation(task=task, result=result, **made))
 
     def delete_annotation(self, annotation_id):

@@ -69,8 +69,8 @@ class PaperStudio(FakeStudio):
         return ids
 
     def create_annotation(self, task, result, ground_truth=False):
-        super().create_annotation(task, result)
-        self.annotations[-1].import_id, self.annotations[-1].ground_truth = 1, ground_truth
+        super().create_annotation(task, result, ground_truth)
+        self.annotations[-1].import_id = 1
 
     def set_ground_truth(self, annotation_id, is_truth):
         self.update_result(

@@ -222,7 +222,7 @@ class EmptyStudio:
             for one in task.get("annotations", ()):
                 self.create_annotation(n, one["result"])
 
-    def create_annotation(self, task_id, result):
+    def create_annotation(self, task_id, result, ground_truth=False):
         self.held[task_id].annotations.append(result)
         self._wrote()
 

@@ -42,18 +42,20 @@ def test_the_report_is_the_mean_over_splits(tuned):
 def test_the_manuals_lines_and_predict_agree_on_a_file_as_people_save_it(tuned, tmp_path):
     folder, _ = tuned
     (lines,) = re.findall("```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    usual = "Where is my parcel? It has not arrived."  # an unfamiliar text gets less confidence
+    lines = lines.replace("A fine film.", usual)
     printed = subprocess.check_output([sys.executable, "-c", lines], cwd=folder.parent, text=True)
     odds = json.loads(printed.replace("'", '"'))
 
-    saved = "\ufeffInbox, May\r\n\r\n Text ;id\r\nA fine film.;1\r\n\r\n;2\r\n=SUM(A1);3\r\n"
+    saved = f"\ufeffInbox, May\r\n\r\n Text ;id\r\n{usual};1\r\n\r\n;2\r\n=SUM(A1);3\r\n"
     (tmp_path / "new.csv").write_bytes(saved.encode())
     done = adaicl({}, "predict", folder, tmp_path / "new.csv", "--out", tmp_path / "out.csv")
     assert "1 row(s) have no text" in done.stderr
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
-        film, empty, formula = csv.DictReader(file)
+        first, empty, formula = csv.DictReader(file)
     assert json.loads((folder / "prompt.json").read_text())["temperature"] != 1
-    assert film["label"] == max(odds, key=odds.get)
-    assert float(film["confidence"]) == pytest.approx(max(odds.values()), abs=1e-3)
+    assert first["label"] == max(odds, key=odds.get)
+    assert float(first["confidence"]) == pytest.approx(max(odds.values()), abs=1e-3)
     assert (empty["id"], empty["label"], formula["Text"]) == ("2", "", "'=SUM(A1)")
 
 
