@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from adaicl_backend.bibliography.lookup import PaperIndex
+from adaicl_backend.bibliography.paper import SHOWN
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.importing.labels import Offered
 from adaicl_backend.json_type import Json
 from adaicl_backend.project.sync.annotations import Answers
 from adaicl_backend.project.sync.fetch import Fetched
 from adaicl_backend.project.sync.tasks import Texts
-from adaicl_backend.screening.form import SHOWN
 from adaicl_backend.strings import folded
 from adaicl_backend.tables.cells import answer_in
 from adaicl_backend.tables.conventions import spelled
