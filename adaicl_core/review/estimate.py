@@ -7,10 +7,10 @@ import numpy as np
 from scipy import stats
 
 from adaicl_core.review.evidence import Evidence
-from adaicl_core.review.totals import total
+from adaicl_core.review.totals import clopper_pearson, total
 from adaicl_core.types import Answer, Floats, Indices, Prediction
 
-_TAILS = (0.025, 0.975)
+_UPPER_END = 0.975
 _RESAMPLES = 200
 _MIXTURE = 15  # the mixture's variance, in audits
 _COPIES = 20  # of an average audit: a metric takes no weights, so rows are repeated
@@ -75,12 +75,10 @@ def estimate_score(
     resamples = np.random.default_rng(0).choice(count, (_RESAMPLES, round(worth)), p=weights)
     spread = np.var(list(map(scored, resamples)))
     if count >= _AUDITS_A_STRATUM and 0 < value < 1 and spread:
-        caution = stats.norm.ppf(_TAILS[1]) / stats.t.ppf(_TAILS[1], worth - 1)
+        caution = stats.norm.ppf(_UPPER_END) / stats.t.ppf(_UPPER_END, worth - 1)
         worth = value * (1 - value) / spread * caution**2
     worth = 1 / (1 / worth + 1 / max(rest.weights.sum(), 1))
-    right, wrong = worth * value, worth * (1 - value)
-    low = stats.beta.ppf(_TAILS[0], right, wrong + 1) if right else 0
-    high = stats.beta.ppf(_TAILS[1], right + 1, wrong) if wrong else 1
+    low, high = clopper_pearson(worth * value, worth * (1 - value))
     return Estimate(
         value, float(low * (1 - unchecked)), float(high + (1 - high) * unchecked), count
     )
@@ -93,7 +91,7 @@ def least_at_any_look(estimate: Estimate) -> float:
     """
     ratio = estimate.audited / _MIXTURE
     reach = np.sqrt((1 + 1 / ratio) * 2 * np.log(np.sqrt(1 + ratio) / (2 * 0.05) + 1))
-    gap = (estimate.accuracy - estimate.low) / stats.norm.ppf(_TAILS[1])
+    gap = (estimate.accuracy - estimate.low) / stats.norm.ppf(_UPPER_END)
     return float(estimate.accuracy - reach * gap)
 
 

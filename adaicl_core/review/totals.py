@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaincinv
+from scipy.special import betaincinv, gammaincinv
 
 from adaicl_core.review.design import Design
 from adaicl_core.types import Floats
@@ -56,6 +56,13 @@ class Total(NamedTuple):
         high = np.quantile(self.highs, 1 - _TAIL, axis=0)
         table = np.stack([self.value, np.minimum(low, self.value), np.maximum(high, self.value)])
         return [Interval(*one) for one in (table / np.maximum(size, 1e-9)).clip(0, 1).T.tolist()]
+
+
+def clopper_pearson(right: float, wrong: float) -> tuple[float, float]:
+    """The 95% interval of a share, from an even draw and no model."""
+    low = betaincinv(right, wrong + 1, _TAIL) if right else 0
+    high = betaincinv(right + 1, wrong, 1 - _TAIL) if wrong else 1
+    return float(low), float(high)
 
 
 def total(

@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scipy.special import betaincinv
-
 from adaicl_backend.errors import AdaICLError
 from adaicl_backend.labeling import Labeling
 from adaicl_backend.labeling.opinions import cell_of
@@ -16,11 +14,9 @@ from adaicl_backend.predicting.row_labeller import RowOutcome
 from adaicl_backend.tables.cells import answer_in
 from adaicl_backend.tables.rows import Cell, Row
 from adaicl_core.progress import Progress
-from adaicl_core.review.totals import Interval
+from adaicl_core.review.totals import Interval, clopper_pearson
 from adaicl_core.review.words import counted, percent
 from adaicl_core.types import Answer, Item
-
-_TAIL = 0.025
 
 
 class Judged(NamedTuple):
@@ -39,9 +35,9 @@ def accuracy(scores: Sequence[float | None], is_whole: bool = False) -> Interval
     least, most = sum(known), sum(known) + rows - len(known)
     if is_whole:
         return Interval(least / len(known), least / rows, most / rows)
-    low = betaincinv(least, rows - least + 1, _TAIL) if least else 0
-    high = betaincinv(most + 1, rows - most, 1 - _TAIL) if most < rows else 1
-    return Interval(least / len(known), float(low), float(high))
+    low, _ = clopper_pearson(least, rows - least)
+    _, high = clopper_pearson(most, rows - most)
+    return Interval(least / len(known), low, high)
 
 
 def measured(
